@@ -1,0 +1,12 @@
+//! A cache-stampede simulator. A [`Scenario`] describes traffic, caches and a database; simulating
+//! it gives a [`Run`].
+
+mod import;
+mod metrics;
+mod scenario;
+mod sim;
+mod time;
+
+pub use metrics::{Metric, Run, Status};
+pub use scenario::Scenario;
+pub use sim::RunError;

@@ -1,0 +1,142 @@
+//! What one simulated run leaves behind.
+
+use super::{Metric, Metrics};
+use crate::time::{Instant, Span};
+
+/// The results of one run of one scenario.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub(crate) status: Status,
+    /// The scenario's end, or the moment that an overloaded run stopped.
+    pub(crate) ended: Instant,
+    pub(crate) metrics: Metrics,
+    /// One for each of the scenario's groups, the unnamed one included.
+    pub(crate) groups: Vec<GroupRun>,
+    pub(crate) evidence: Evidence,
+    /// Only where it was asked for.
+    pub(crate) detail: Option<Box<Detail>>,
+}
+
+impl Run {
+    /// Whether the figures cover what the scenario asked about.
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    /// The metric's value, or `None` if it has no samples.
+    pub fn metric(&self, metric: Metric) -> Option<f64> {
+        self.metrics[metric]
+    }
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Status {
+    /// It covered its whole duration.
+    Ok,
+    /// It ended before the last key of a start batch could expire.
+    Short,
+    /// It stopped at the backlog limit.
+    Overloaded,
+}
+
+impl Status {
+    /// The word in the `status` column.
+    pub fn name(self) -> &'static str {
+        match self {
+            Status::Ok => "ok",
+            Status::Short => "short",
+            Status::Overloaded => "overloaded",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct GroupRun {
+    pub metrics: Metrics,
+    pub pace: Pace,
+    /// Successful requests by what supplied the value: edge, local, shared cache, database.
+    pub answered_by: [u64; 4],
+}
+
+/// How a group's requests were simulated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pace {
+    FastForward,
+    /// With the reason, worded to follow "because".
+    EveryRequest(&'static str),
+}
+
+/// Facts beside the metrics that explain them. All leave out the warm-up.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Evidence {
+    /// When demand first reached its peak.
+    pub peak_at: Instant,
+    /// The distinct keys being loaded then; the rest of the peak is duplicates.
+    pub keys_at_peak: u64,
+    /// The stretch with loads waiting in which the queue was longest.
+    pub worst_saturation: Option<Stretch>,
+    pub saturations: u64,
+    /// From the first trouble to the last, as `recovery_s` defines it.
+    pub trouble: Option<Stretch>,
+    /// The start of the whole second with the most expiries.
+    pub peak_expiries_at: Instant,
+    pub timeouts: u64,
+    /// Loads whose result was discarded, or which were cancelled, because their caller had left.
+    pub abandoned_loads: u64,
+    /// Loads that took over a lapsed lock from one still under way.
+    pub lock_takeovers: u64,
+    /// By layer: stores, and entries evicted before their TTL ended.
+    pub fills: [u64; 3],
+    pub fresh_evictions: [u64; 3],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stretch {
+    pub from: Instant,
+    pub to: Instant,
+}
+
+/// What charts need.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Detail {
+    pub interval: Span,
+    /// Row `i` starts at `i` intervals; the last may be cut short by [`Run::ended`].
+    pub timeline: Vec<TimelineRow>,
+    /// `None` if the database was never asked.
+    pub close_up: Option<CloseUp>,
+    /// Fraction of requests and their latency, rising from the least to the greatest (1.0).
+    pub latency: Vec<(f64, Span)>,
+    /// The same for the age of the values served, over all groups and then for each.
+    pub age: Vec<(f64, Span)>,
+    pub age_by_group: Vec<Vec<(f64, Span)>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct TimelineRow {
+    pub requests: u64,
+    pub hits: u64,
+    pub failed: u64,
+    pub expiries: u64,
+    pub db_queries: u64,
+    pub connections_mean: f64,
+    pub connections_max: u64,
+    pub queue_max: u64,
+    pub demand_max: u64,
+}
+
+/// The surge around the peak of demand, with a margin, at a step fine enough to show its shape.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct CloseUp {
+    pub start: Instant,
+    pub step: Span,
+    /// The most in each step.
+    pub levels: Vec<PoolLevel>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct PoolLevel {
+    pub connections: u32,
+    pub queue: u32,
+}

@@ -1,0 +1,6 @@
+//! Text and overrides in; a checked, typed [`Scenario`] out.
+
+mod model;
+
+pub use model::Scenario;
+pub(crate) use model::*;

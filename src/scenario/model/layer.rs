@@ -1,0 +1,109 @@
+//! One cache layer: what its groups share, and what each group sets for itself.
+
+use std::sync::Arc;
+
+use super::{Latency, TtlPolicy};
+use crate::import::TtlSnapshot;
+use crate::time::Span;
+
+/// The layers, in the order that a request meets them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Level {
+    Edge,
+    Local,
+    Cache,
+}
+
+impl Level {
+    pub const ALL: [Level; 3] = [Level::Edge, Level::Local, Level::Cache];
+
+    /// The name of the layer's section.
+    pub fn name(self) -> &'static str {
+        ["edge", "local", "cache"][self as usize]
+    }
+}
+
+/// The servers of a layer, which all groups share.
+#[derive(Clone, Debug)]
+pub(crate) struct Storage {
+    /// Sites for the edge, instances for the local layer, 1 for the shared cache.
+    pub copies: u32,
+    /// Entries per copy, at least 1.
+    pub capacity: Option<u32>,
+    pub eviction: Eviction,
+    pub shards: u32,
+    pub expire_cost: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Eviction {
+    Lru,
+    Lfu,
+    Random,
+    VolatileTtl,
+}
+
+/// How one group uses a layer.
+#[derive(Clone, Debug)]
+pub(crate) struct Layer {
+    pub ttl: TtlPolicy,
+    pub start: Start,
+    pub bypass: f64,
+    pub latency: Span,
+    pub sliding: bool,
+    pub coalesce: Option<Coalesce>,
+    pub stale_while_revalidate: Span,
+    pub stale_if_error: Span,
+    /// β, above 0.
+    pub xfetch: Option<f64>,
+    pub refresh_timer: Option<RefreshTimer>,
+    pub negative_ttl: Option<Span>,
+    pub invalidation: Option<Invalidation>,
+    pub version_check: bool,
+    /// With `respect_budget`: the budget less the margin, past which no value is kept.
+    pub age_limit: Option<Span>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Start {
+    Cold,
+    Batch,
+    Steady,
+    Snapshot(Arc<TtlSnapshot>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Coalesce {
+    pub scope: Scope,
+    pub lock: Lock,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    Instance,
+    Fleet,
+}
+
+/// The default wakes waiters at once and lets them wait for ever.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Lock {
+    pub ttl: Option<Span>,
+    /// Above zero.
+    pub poll: Option<Span>,
+    pub wait: Option<Span>,
+    /// `then = "fail"`.
+    pub then_fail: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RefreshTimer {
+    pub before: Span,
+    pub extend: Option<Span>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Invalidation {
+    pub delay: Latency,
+    pub loss: f64,
+    pub duplicate: f64,
+}

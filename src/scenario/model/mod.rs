@@ -1,0 +1,116 @@
+//! The checked, typed form of one variant of a scenario. Shares are fractions from 0 to 1.
+
+mod db;
+mod event;
+mod layer;
+mod traffic;
+mod ttl;
+
+pub(crate) use db::*;
+pub(crate) use event::*;
+pub(crate) use layer::*;
+pub(crate) use traffic::*;
+pub(crate) use ttl::*;
+
+use crate::metrics::Metric;
+use crate::time::{Instant, Span};
+
+/// One variant of a scenario file, checked and ready to simulate.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub(crate) title: String,
+    pub(crate) duration: Span,
+    pub(crate) warmup: Span,
+    pub(crate) interval: Span,
+    pub(crate) runs: u32,
+    pub(crate) seed: u64,
+    pub(crate) allow_short: bool,
+    /// The settings before any `set` event.
+    pub(crate) initial: Phase,
+    /// What `set` events make of `initial`, in time order, each in force until the next.
+    pub(crate) changes: Vec<PhaseChange>,
+    /// What the groups share of each layer, by [`Level`]. Present if any group has the layer.
+    pub(crate) storage: [Option<Storage>; 3],
+    pub(crate) app: App,
+    /// Every event but `set`, in file order.
+    pub(crate) events: Vec<Event>,
+    pub(crate) checks: Vec<Check>,
+}
+
+/// The settings in force for a stretch of a run. Phases differ only in what an event may set.
+#[derive(Clone, Debug)]
+pub(crate) struct Phase {
+    /// Never empty: a file without groups has one, with no name.
+    pub groups: Vec<Group>,
+    pub db: Db,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct PhaseChange {
+    pub at: Instant,
+    pub phase: std::sync::Arc<Phase>,
+}
+
+/// A class of keys, with the top level's defaults filled in.
+#[derive(Clone, Debug)]
+pub(crate) struct Group {
+    pub name: Option<String>,
+    pub traffic: Traffic,
+    /// By [`Level`]. A group with no layer goes straight to the database.
+    pub layers: [Option<Layer>; 3],
+    pub query_time: Latency,
+}
+
+impl Group {
+    /// The layers that this group has, in the order that a request meets them.
+    pub fn path(&self) -> impl DoubleEndedIterator<Item = (Level, &Layer)> {
+        Level::ALL
+            .into_iter()
+            .filter_map(|level| Some((level, self.layer(level)?)))
+    }
+
+    pub fn layer(&self, level: Level) -> Option<&Layer> {
+        self.layers[level as usize].as_ref()
+    }
+}
+
+/// One bound on one metric, in the metric's own unit.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Check {
+    /// Index into [`Phase::groups`]; `None` for the whole run.
+    pub group: Option<usize>,
+    pub metric: Metric,
+    pub relation: Relation,
+    pub bound: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Relation {
+    Below,
+    AtMost,
+    Above,
+    AtLeast,
+}
+
+impl Scenario {
+    pub(crate) fn end(&self) -> Instant {
+        Instant::START + self.duration
+    }
+
+    pub(crate) fn groups(&self) -> &[Group] {
+        &self.initial.groups
+    }
+
+    /// Every phase with the moment that it begins, the initial one first.
+    pub(crate) fn phases(&self) -> impl Iterator<Item = (Instant, &Phase)> + Clone {
+        let changes = self
+            .changes
+            .iter()
+            .map(|change| (change.at, &*change.phase));
+        std::iter::once((Instant::START, &self.initial)).chain(changes)
+    }
+
+    pub(crate) fn storage(&self, level: Level) -> Option<&Storage> {
+        self.storage[level as usize].as_ref()
+    }
+}

@@ -1,0 +1,118 @@
+//! Who asks for which keys, and how the values behind them change.
+
+use std::sync::Arc;
+
+use super::Latency;
+use crate::import::Trace;
+use crate::time::{Instant, Span};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Traffic {
+    /// At least 1. For a trace, its distinct keys.
+    pub keys: u32,
+    pub demand: Demand,
+    /// Rank k has weight k^-zipf, so 0 is uniform.
+    pub zipf: f64,
+    pub changes_every: Option<Span>,
+    pub missing: f64,
+    pub stale_budget: Option<Span>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Demand {
+    Poisson(Rate),
+    Clients { count: u32, think: Latency },
+    Replay(Replay),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Replay {
+    pub trace: Arc<Trace>,
+    pub use_ttls: bool,
+    pub writes: TracedWrites,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TracedWrites {
+    Ignore,
+    Store,
+    Delete,
+}
+
+/// Requests per second: linear between points, flat outside them.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Rate {
+    /// Never empty, and in time order. Two points at one time make a step.
+    pub points: Arc<[(Instant, f64)]>,
+}
+
+impl Rate {
+    pub fn constant(per_second: f64) -> Self {
+        let points = Arc::new([(Instant::START, per_second)]);
+        Self { points }
+    }
+
+    pub fn at(&self, time: Instant) -> f64 {
+        let next = self.points.partition_point(|&(at, _)| at <= time);
+        let (from, rate) = self.points[next.saturating_sub(1)];
+        match self.points.get(next) {
+            Some(&(to, next_rate)) if next > 0 => {
+                rate + (next_rate - rate) * (time - from).seconds() / (to - from).seconds()
+            }
+            _ => rate,
+        }
+    }
+}
+
+impl Traffic {
+    /// Requests per second over all keys: the mean for a trace, and for clients the rate that
+    /// they reach while answers take no time.
+    pub fn rate_at(&self, time: Instant) -> f64 {
+        match &self.demand {
+            Demand::Poisson(rate) => rate.at(time),
+            Demand::Clients { count, think } => f64::from(*count) / think.mean_seconds(),
+            Demand::Replay(replay) => replay.trace.mean_rate(),
+        }
+    }
+
+    /// Each key's share of the requests. Keys count from 0, hottest first except in a trace.
+    pub fn popularity(&self) -> Popularity<'_> {
+        let mut popularity = Popularity {
+            traffic: self,
+            scale: 1.0,
+        };
+        let total = match self.demand {
+            Demand::Poisson(_) | Demand::Clients { .. } if self.zipf == 0.0 => f64::from(self.keys),
+            _ => (0..self.keys).map(|key| popularity.share(key)).sum(),
+        };
+        popularity.scale = total.max(1.0).recip();
+        popularity
+    }
+
+    /// Whether `key` has no row at the start.
+    pub fn starts_missing(&self, key: u32) -> bool {
+        // In billionths, so that 29% of 100 is 29 and not 28.999.
+        const WHOLE: u64 = 1_000_000_000;
+        let share = (self.missing * WHOLE as f64 + 0.5) as u64;
+        share > 0 && (u64::from(key) + 1) * share / WHOLE > u64::from(key) * share / WHOLE
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Popularity<'a> {
+    traffic: &'a Traffic,
+    scale: f64,
+}
+
+impl Popularity<'_> {
+    pub fn share(&self, key: u32) -> f64 {
+        let rank = f64::from(key) + 1.0;
+        let weight = match (&self.traffic.demand, self.traffic.zipf) {
+            (Demand::Replay(replay), _) => replay.trace.reads_of(key) as f64,
+            (_, 0.0) => 1.0,
+            (_, 1.0) => rank.recip(),
+            (_, exponent) => rank.powf(-exponent),
+        };
+        weight * self.scale
+    }
+}

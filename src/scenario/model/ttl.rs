@@ -1,0 +1,110 @@
+//! How long a stored value lives.
+
+use crate::time::Span;
+
+#[derive(Clone, Debug)]
+pub(crate) struct TtlPolicy {
+    /// [`Span::FOREVER`] for `"never"`.
+    pub base: Span,
+    pub jitter: Jitter,
+    /// `jitter_per = "shard"`.
+    pub jitter_per_shard: bool,
+    /// Zero for no floor.
+    pub min: Span,
+    pub round: Option<Span>,
+    pub align: Option<Span>,
+    pub rules: Vec<Rule>,
+}
+
+/// A uniform offset between two ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Jitter {
+    pub low: Offset,
+    pub high: Offset,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Offset {
+    /// Of the TTL in use.
+    Share(f64),
+    Fixed(Span),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Rule {
+    pub load_below: Option<f64>,
+    pub rate_above: Option<f64>,
+    pub reads_above: Option<u64>,
+    pub ttl: Option<Span>,
+    pub jitter: Option<Jitter>,
+    /// `store = false`.
+    pub skip: bool,
+}
+
+/// What rules may ask about at a fill.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Conditions {
+    /// Busy share of the pool.
+    pub load: f64,
+    /// The key's requests per second.
+    pub rate: f64,
+    pub reads: u64,
+}
+
+/// A TTL before its jitter is drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Lifetime {
+    pub ttl: Span,
+    pub jitter: Jitter,
+}
+
+impl Jitter {
+    pub const NONE: Self = Self {
+        low: Offset::Fixed(Span::ZERO),
+        high: Offset::Fixed(Span::ZERO),
+    };
+}
+
+impl Offset {
+    pub fn of(self, ttl: Span) -> Span {
+        match self {
+            Offset::Share(share) => ttl.scaled(share),
+            Offset::Fixed(offset) => offset,
+        }
+    }
+}
+
+impl Rule {
+    pub fn holds(&self, conditions: Conditions) -> bool {
+        self.load_below.is_none_or(|limit| conditions.load < limit)
+            && self.rate_above.is_none_or(|limit| conditions.rate > limit)
+            && self
+                .reads_above
+                .is_none_or(|limit| conditions.reads > limit)
+    }
+}
+
+impl TtlPolicy {
+    /// What the rules make of the TTL `base`; `None` if the value is not to be stored.
+    pub fn choose(&self, base: Span, conditions: Conditions) -> Option<Lifetime> {
+        let rule = self.rules.iter().find(|rule| rule.holds(conditions));
+        let lifetime = Lifetime {
+            ttl: rule.and_then(|rule| rule.ttl).unwrap_or(base),
+            jitter: rule.and_then(|rule| rule.jitter).unwrap_or(self.jitter),
+        };
+        rule.is_none_or(|rule| !rule.skip).then_some(lifetime)
+    }
+
+    /// The TTL at `position`, from 0 to 1, of the jitter's range, after the floor and rounding.
+    pub fn jittered(&self, Lifetime { ttl, jitter }: Lifetime, position: f64) -> Span {
+        if ttl == Span::FOREVER {
+            return ttl;
+        }
+        let (low, high) = (jitter.low.of(ttl), jitter.high.of(ttl));
+        self.rounded((ttl + low + (high - low).scaled(position)).max(self.min))
+    }
+
+    pub fn rounded(&self, ttl: Span) -> Span {
+        self.round.map_or(ttl, |step| ttl.rounded_up_to(step))
+    }
+}

@@ -1,0 +1,1 @@
+//! Tests of the `stampede` command, a file per behaviour.
