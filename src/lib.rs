@@ -8,5 +8,5 @@ mod sim;
 mod time;
 
 pub use metrics::{Metric, Run, Status};
-pub use scenario::Scenario;
+pub use scenario::{Override, Scenario, ScenarioError, ScenarioFile};
 pub use sim::RunError;
