@@ -1,2 +1,5 @@
-//! x
-fn main() {}
+//! The `stampede` command.
+
+fn main() -> std::process::ExitCode {
+    stampede_sim::command_line()
+}

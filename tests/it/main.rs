@@ -1,1 +1,3 @@
 //! Tests of the `stampede` command, a file per behaviour.
+
+mod support;

@@ -1,0 +1,64 @@
+//! Arguments, progress and exit statuses. Each command is one file and one line below.
+
+mod console;
+mod error;
+mod input;
+mod output;
+mod work;
+
+mod compare;
+mod completions;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use error::{Error, Exit};
+
+macro_rules! commands {
+    ($($name:ident($args:ty),)*) => {
+        #[derive(clap::Subcommand)]
+        enum Command {
+            $($name($args),)*
+        }
+
+        impl Command {
+            fn execute(self) -> Result<Exit, Error> {
+                match self {
+                    $(Command::$name(args) => args.execute(),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
+    Run(run::Args),
+    Compare(compare::Args),
+    Completions(completions::Args),
+}
+
+/// Simulates a cache stampede: will expiring keys exhaust the connection pool, and what would
+/// prevent it?
+#[derive(Parser)]
+#[command(name = "stampede", version, max_term_width = 100)]
+#[command(
+    after_help = "Start with `stampede init`, then `stampede run` the file that it writes.\n\
+    Exit status: 0 done, 1 a check failed, 2 bad usage or input, 3 could not finish."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// The whole of the `stampede` binary.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    work::stop_on_ctrl_c();
+    let exit = command.execute().unwrap_or_else(|error| {
+        console::error(&error);
+        error.exit()
+    });
+    ExitCode::from(exit as u8)
+}

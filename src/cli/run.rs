@@ -1,0 +1,75 @@
+//! `stampede run`.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use super::input::{Input, StudyFlags, any_check, warn_about};
+use super::output::OutputFlags;
+use super::{Error, Exit};
+use crate::study::{Candidate, CommandLine};
+
+/// Simulate each file on its own, with its variants side by side
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Scenario files; the results of each go to DIR/<file stem>/
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    study: StudyFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+impl Args {
+    pub fn execute(self) -> Result<Exit, Error> {
+        let mut jobs = Vec::new();
+        for path in &self.files {
+            let input = Input::open(path, &self.study.scenario.variant)?;
+            let candidates = self.study.candidates(&input)?;
+            warn_about(&path.to_string_lossy(), &candidates);
+            jobs.push((input, candidates));
+        }
+        refuse_shared_folders(jobs.iter().map(|(input, _)| input))?;
+        let has_checks = jobs.iter().any(|(_, candidates)| any_check(candidates));
+        self.output.ready(has_checks)?;
+
+        let quiet = self.output.folder.quiet;
+        let results = self.study.work.with_runner(quiet, |runner| {
+            let results = jobs.into_iter().map(|(input, candidates)| {
+                let command = CommandLine::new("run").file(&input.path);
+                let command = self.study.reproduce(command);
+                let comparison = runner.compare(title(&input, &candidates), command, candidates)?;
+                Ok((input.folder(), comparison))
+            });
+            results.collect::<Result<Vec<_>, Error>>()
+        })?;
+        self.output.publish(&results)
+    }
+}
+
+/// The title that the variants share, if they do.
+pub(super) fn title(input: &Input, candidates: &[Candidate]) -> String {
+    let first = &candidates[0].scenario.title;
+    if candidates.iter().all(|it| it.scenario.title == *first) {
+        first.clone()
+    } else {
+        input.file.stem().to_owned()
+    }
+}
+
+fn refuse_shared_folders<'a>(inputs: impl Iterator<Item = &'a Input>) -> Result<(), Error> {
+    let mut owners = HashMap::new();
+    for input in inputs {
+        // Some file systems ignore case.
+        if let Some(owner) = owners.insert(input.folder().to_lowercase(), &input.path) {
+            return Err(Error::Usage(format!(
+                "{} and {} would both write to the folder `{}`: rename one, run each with its own \
+                 --out, or use `stampede compare`",
+                owner.display(),
+                input.path.display(),
+                input.folder(),
+            )));
+        }
+    }
+    Ok(())
+}

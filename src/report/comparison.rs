@@ -1,0 +1,113 @@
+//! What `run` and `compare` hand over.
+
+use serde::Serialize;
+
+use super::json::OutcomeJson;
+use super::{Block, FileSet, Report, checks, csv, junit, metric_table, sentence};
+use crate::metrics::Pace;
+use crate::study::{CommandLine, Comparison, Variant};
+
+impl Report for Comparison {
+    fn files(&self) -> FileSet {
+        let mut files = FileSet::default();
+        files.add("runs.csv", csv::runs(self));
+        files.add("summary.csv", csv::summary(self));
+        files.add("timeline.csv", csv::timeline(self));
+        files.add_or_remove("groups.csv", csv::groups(self));
+        files
+    }
+
+    fn page(&self) -> Vec<Block> {
+        let variants = || self.variants.iter();
+        let verdicts = variants().map(|it| format!("{}: {}.", it.label, sentence::verdict(it)));
+        let mut page = vec![
+            Block::Heading(self.title.clone()),
+            Block::Table(metric_table::side_by_side(self)),
+            Block::List(verdicts.collect()),
+            Block::List(sentence::premises(self)),
+            Block::List(variants().flat_map(passed_checks).collect()),
+        ];
+        page.extend(variants().flat_map(|it| checks::failures(&it.label, &it.outcome, &it.replay)));
+        page
+    }
+
+    fn json(&self) -> impl Serialize {
+        ComparisonJson {
+            title: &self.title,
+            command: &self.command,
+            passed: self.passed(),
+            variants: self.variants.iter().map(VariantJson::from).collect(),
+        }
+    }
+
+    fn tests(&self) -> Vec<junit::Suite> {
+        let variants = self.variants.iter();
+        let cases = variants.flat_map(|it| checks::cases(&it.label, &it.outcome, &it.replay));
+        vec![junit::Suite {
+            name: self.title.clone(),
+            cases: cases.collect(),
+        }]
+    }
+
+    fn passed(&self) -> bool {
+        self.variants.iter().all(|it| it.outcome.passed())
+    }
+}
+
+fn passed_checks(variant: &Variant) -> impl Iterator<Item = String> {
+    let Variant { label, outcome, .. } = variant;
+    let passed = outcome.checks.iter().filter(|check| check.passed());
+    let texts = passed.map(|check| checks::describe(check, outcome.trials.len()));
+    texts.map(move |text| format!("PASS {label}: {text}."))
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename = "comparison")]
+struct ComparisonJson<'a> {
+    title: &'a str,
+    command: &'a CommandLine,
+    passed: bool,
+    variants: Vec<VariantJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct VariantJson<'a> {
+    variant: &'a str,
+    replay: &'a CommandLine,
+    settings: serde_json::Value,
+    pace: Vec<PaceJson<'a>>,
+    #[serde(flatten)]
+    outcome: OutcomeJson<'a>,
+}
+
+#[derive(Serialize)]
+struct PaceJson<'a> {
+    group: Option<&'a str>,
+    fast_forward: bool,
+    reason: Option<&'a str>,
+}
+
+impl<'a> From<&'a Variant> for VariantJson<'a> {
+    fn from(variant: &'a Variant) -> Self {
+        let groups = variant
+            .scenario
+            .groups()
+            .iter()
+            .zip(&variant.runs[0].groups);
+        let pace = groups.map(|(group, run)| PaceJson {
+            group: group.name.as_deref(),
+            fast_forward: run.pace == Pace::FastForward,
+            reason: match run.pace {
+                Pace::FastForward => None,
+                Pace::EveryRequest(reason) => Some(reason),
+            },
+        });
+        Self {
+            variant: &variant.label,
+            replay: &variant.replay,
+            settings: variant.scenario.settings(),
+            pace: pace.collect(),
+            outcome: (&variant.outcome).into(),
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The result files that programs and spreadsheets read. Figures are exact.
+
+use crate::metrics::{Metric, Metrics};
+use crate::study::{Comparison, Outcome, Trial};
+
+/// A CSV file in memory.
+pub(super) struct Sheet(csv::Writer<Vec<u8>>);
+
+impl Sheet {
+    pub fn new<'a>(header: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut sheet = Self(csv::Writer::from_writer(Vec::new()));
+        sheet.row(header.into_iter().map(name));
+        sheet
+    }
+
+    pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
+        let written = self.0.write_record(cells);
+        written.expect("every row is as long as the header");
+    }
+
+    pub fn finish(self) -> Vec<u8> {
+        self.0.into_inner().expect("writing to memory cannot fail")
+    }
+}
+
+/// A name or title, which a spreadsheet must not take for a formula.
+pub(super) fn name(text: &str) -> String {
+    let is_formula =
+        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    let guard = if is_formula { "'" } else { "" };
+    format!("{guard}{text}")
+}
+
+pub(super) fn figure(value: Option<f64>) -> String {
+    // Adding zero turns -0 into 0.
+    value.map_or_else(String::new, |value| (value + 0.0).to_string())
+}
+
+/// The columns of `runs.csv`.
+pub(super) fn run_columns<'a>() -> impl Iterator<Item = &'a str> {
+    let metrics = Metric::ALL.iter().map(|metric| metric.name());
+    ["variant", "run", "status"].into_iter().chain(metrics)
+}
+
+pub(super) fn run_cells(variant: &str, trial: &Trial) -> impl Iterator<Item = String> {
+    let status = trial.status.name().to_owned();
+    let figures = figures(&trial.metrics, Metric::ALL);
+    [name(variant), trial.run.to_string(), status]
+        .into_iter()
+        .chain(figures)
+}
+
+fn figures(metrics: &Metrics, columns: &[Metric]) -> impl Iterator<Item = String> {
+    columns.iter().map(|&metric| figure(metrics[metric]))
+}
+
+fn trials(comparison: &Comparison) -> impl Iterator<Item = (&str, &Trial)> {
+    comparison.variants.iter().flat_map(|variant| {
+        let trials = variant.outcome.trials.iter();
+        trials.map(|trial| (variant.label.as_str(), trial))
+    })
+}
+
+pub(super) fn runs(comparison: &Comparison) -> Vec<u8> {
+    let mut sheet = Sheet::new(run_columns());
+    for (variant, trial) in trials(comparison) {
+        sheet.row(run_cells(variant, trial));
+    }
+    sheet.finish()
+}
+
+/// `None` if no variant has groups.
+pub(super) fn groups(comparison: &Comparison) -> Option<Vec<u8>> {
+    trials(comparison).find(|(_, trial)| !trial.groups.is_empty())?;
+    let mut columns = Metric::ALL.to_vec();
+    columns.retain(|metric| metric.is_per_group());
+    let names = columns.iter().map(|metric| metric.name());
+    let mut sheet = Sheet::new(
+        ["variant", "group", "run", "status"]
+            .into_iter()
+            .chain(names),
+    );
+    for (variant, trial) in trials(comparison) {
+        for group in &trial.groups {
+            let (run, status) = (trial.run.to_string(), trial.status.name().to_owned());
+            let labels = [name(variant), name(&group.name), run, status];
+            sheet.row(labels.into_iter().chain(figures(&group.metrics, &columns)));
+        }
+    }
+    Some(sheet.finish())
+}
+
+pub(super) const SUMMARY_COLUMNS: [&str; 5] = ["mean", "min", "max", "ci95_low", "ci95_high"];
+
+pub(super) fn summary_figures(outcome: &Outcome, metric: Metric) -> [Option<f64>; 5] {
+    let Some(stats) = outcome.stats(metric) else {
+        return [None; 5];
+    };
+    let (low, high) = stats.ci95().unzip();
+    [
+        Some(stats.mean),
+        Some(stats.min),
+        Some(stats.max),
+        low,
+        high,
+    ]
+}
+
+pub(super) fn summary(comparison: &Comparison) -> Vec<u8> {
+    let mut sheet = Sheet::new(["variant", "metric"].into_iter().chain(SUMMARY_COLUMNS));
+    for variant in &comparison.variants {
+        for &metric in Metric::ALL {
+            let labels = [name(&variant.label), metric.name().to_owned()];
+            let figures = summary_figures(&variant.outcome, metric).map(figure);
+            sheet.row(labels.into_iter().chain(figures));
+        }
+    }
+    sheet.finish()
+}
+
+pub(super) fn timeline(comparison: &Comparison) -> Vec<u8> {
+    let mut sheet = Sheet::new([
+        "variant",
+        "time_s",
+        "requests",
+        "hits",
+        "failed",
+        "expiries",
+        "db_queries",
+        "connections_mean",
+        "connections_max",
+        "queue_max",
+        "demand_max",
+    ]);
+    for variant in &comparison.variants {
+        let detail = variant.detail();
+        for (index, row) in detail.timeline.iter().enumerate() {
+            sheet.row([
+                name(&variant.label),
+                detail.interval.scaled(index as f64).seconds().to_string(),
+                row.requests.to_string(),
+                row.hits.to_string(),
+                row.failed.to_string(),
+                row.expiries.to_string(),
+                row.db_queries.to_string(),
+                figure(Some(row.connections_mean)),
+                row.connections_max.to_string(),
+                row.queue_max.to_string(),
+                row.demand_max.to_string(),
+            ]);
+        }
+    }
+    sheet.finish()
+}

@@ -1,0 +1,34 @@
+//! A result in, text and files out. Nothing here computes a result.
+
+mod checks;
+mod comparison;
+mod csv;
+mod files;
+pub(crate) mod format;
+pub(crate) mod json;
+pub(crate) mod junit;
+pub(crate) mod markdown;
+mod metric_table;
+mod page;
+mod sentence;
+pub(crate) mod terminal;
+
+pub(crate) use files::{FileSet, WriteError, pause_writing};
+pub(crate) use page::{Block, Table};
+
+/// A result in each of the forms that a command can hand over.
+pub(crate) trait Report {
+    /// The files of its folder.
+    fn files(&self) -> FileSet;
+
+    /// What the terminal and Markdown show.
+    fn page(&self) -> Vec<Block>;
+
+    /// Its entry in the `--json` document.
+    fn json(&self) -> impl serde::Serialize;
+
+    /// Its checks as tests, which fail exactly when [`Report::passed`] is false.
+    fn tests(&self) -> Vec<junit::Suite>;
+
+    fn passed(&self) -> bool;
+}

@@ -1,0 +1,25 @@
+//! The outline of a report, which the terminal and Markdown each set in their own way. All text in
+//! it is plain: whatever shows it must escape it.
+
+use crate::study::CommandLine;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Block {
+    Heading(String),
+    Paragraph(String),
+    List(Vec<String>),
+    Table(Table),
+    /// Why the gate is shut, with the command that shows it again. `--quiet` still prints these.
+    Failure {
+        text: String,
+        replay: Option<CommandLine>,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Table {
+    pub header: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+    /// How many columns name a row; figures fill the rest.
+    pub label_columns: usize,
+}

@@ -1,0 +1,92 @@
+//! Scenarios side by side, each run on the same seeds.
+
+use super::runner::in_parallel;
+use super::{CommandLine, Outcome, Runner, Trial};
+use crate::metrics::{Detail, Metric, Run};
+use crate::scenario::Scenario;
+use crate::sim::RunError;
+
+/// A labelled scenario that is yet to run.
+#[derive(Clone, Debug)]
+pub(crate) struct Candidate {
+    pub label: String,
+    pub scenario: Scenario,
+    /// The command that runs this scenario alone.
+    pub replay: CommandLine,
+}
+
+#[derive(Debug)]
+pub(crate) struct Comparison {
+    pub title: String,
+    /// The command that reproduces it.
+    pub command: CommandLine,
+    pub variants: Vec<Variant>,
+}
+
+/// A [`Candidate`] that has run.
+#[derive(Debug)]
+pub(crate) struct Variant {
+    pub label: String,
+    pub scenario: Scenario,
+    pub replay: CommandLine,
+    /// Never empty, and in the order of the outcome's trials. Only the first has its detail.
+    pub runs: Vec<Run>,
+    pub outcome: Outcome,
+}
+
+impl Runner<'_> {
+    pub fn compare(
+        &self,
+        title: String,
+        command: CommandLine,
+        candidates: Vec<Candidate>,
+    ) -> Result<Comparison, RunError> {
+        let runs = candidates.iter().map(|it| self.numbers(&it.scenario).len());
+        self.expect_runs(runs.sum());
+        Ok(Comparison {
+            title,
+            command,
+            variants: in_parallel(candidates, |candidate| self.run_variant(candidate))?,
+        })
+    }
+
+    fn run_variant(&self, candidate: Candidate) -> Result<Variant, RunError> {
+        let scenario = candidate.scenario;
+        let numbers = self.numbers(&scenario);
+        let runs = in_parallel(&numbers, |&number| {
+            self.simulate(&scenario, number, number == numbers[0])
+        })?;
+        let trials = numbers.iter().zip(&runs);
+        let trials = trials.map(|(&number, run)| Trial::new(&scenario, number, run));
+        Ok(Variant {
+            outcome: Outcome::new(&scenario.checks, trials.collect()),
+            label: candidate.label,
+            replay: candidate.replay,
+            scenario,
+            runs,
+        })
+    }
+}
+
+impl Variant {
+    /// The timeline and distributions of the first run.
+    pub fn detail(&self) -> &Detail {
+        let detail = self.runs[0].detail.as_deref();
+        detail.expect("the first run is asked for its detail")
+    }
+
+    /// The run that was hardest on the pool, with its number; the first of equals.
+    pub fn worst_run(&self) -> (u32, &Run) {
+        let harm = |run: &Run| {
+            let counts = [Metric::PeakQueue, Metric::Failed, Metric::PeakDemand];
+            let count = |metric| run.metric(metric).unwrap_or(0.0) as u64;
+            (run.status, counts.map(count))
+        };
+        let numbers = self.outcome.trials.iter().map(|trial| trial.run);
+        let worst = numbers
+            .zip(&self.runs)
+            .rev()
+            .max_by_key(|(_, run)| harm(run));
+        worst.expect("a variant has at least one run")
+    }
+}

@@ -1,0 +1,101 @@
+//! The metrics of a scenario's runs, and what its checks make of them.
+
+use serde::{Deserialize, Serialize};
+
+use super::runner::seed_of;
+use super::{CheckOutcome, Stats, stored};
+use crate::metrics::{Metric, Metrics, Run, Status};
+use crate::scenario::{Check, Scenario};
+
+/// A run reduced to its metrics.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Trial {
+    /// Counts from 1.
+    pub run: u32,
+    pub seed: u64,
+    #[serde(with = "stored::StatusName")]
+    pub status: Status,
+    pub metrics: Metrics,
+    /// Empty for a scenario that declares no groups.
+    pub groups: Vec<GroupTrial>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct GroupTrial {
+    pub name: String,
+    #[serde(serialize_with = "stored::group_metrics")]
+    pub metrics: Metrics,
+}
+
+impl Trial {
+    pub(super) fn new(scenario: &Scenario, number: u32, run: &Run) -> Self {
+        let groups = scenario.groups().iter().zip(&run.groups);
+        let named = groups.filter_map(|(group, run)| {
+            Some(GroupTrial {
+                name: group.name.clone()?,
+                metrics: run.metrics.clone(),
+            })
+        });
+        Self {
+            run: number,
+            seed: seed_of(scenario.seed, number),
+            status: run.status,
+            metrics: run.metrics.clone(),
+            groups: named.collect(),
+        }
+    }
+
+    /// A metric of the named group, or else of the whole run.
+    pub fn value(&self, group: Option<&str>, metric: Metric) -> Option<f64> {
+        match group {
+            Some(name) => self.groups.iter().find(|group| group.name == name)?.metrics[metric],
+            None => self.metrics[metric],
+        }
+    }
+}
+
+/// What came of running one scenario.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Outcome {
+    #[serde(rename = "runs")]
+    pub trials: Vec<Trial>,
+    pub checks: Vec<CheckOutcome>,
+}
+
+impl Outcome {
+    /// `trials` is never empty.
+    pub(super) fn new(checks: &[Check], trials: Vec<Trial>) -> Self {
+        let judged = checks.iter().map(|check| CheckOutcome::new(check, &trials));
+        Self {
+            checks: judged.collect(),
+            trials,
+        }
+    }
+
+    /// Whether every check held in every run, as it does where there is none.
+    pub fn passed(&self) -> bool {
+        self.checks.iter().all(|check| check.passed())
+    }
+
+    /// Whether this run went the distance and broke no check.
+    pub fn passed_in(&self, trial: &Trial) -> bool {
+        let broke = |check: &CheckOutcome| check.failed_runs.binary_search(&trial.run).is_ok();
+        trial.status == Status::Ok && !self.checks.iter().any(broke)
+    }
+
+    /// The gravest status of any run.
+    pub fn status(&self) -> Status {
+        let statuses = self.trials.iter().map(|trial| trial.status);
+        statuses.max().unwrap_or(Status::Ok)
+    }
+
+    /// Over the runs in which the metric has a value; `None` if it has none.
+    pub fn stats(&self, metric: Metric) -> Option<Stats> {
+        self.group_stats(None, metric)
+    }
+
+    pub fn group_stats(&self, group: Option<&str>, metric: Metric) -> Option<Stats> {
+        let trials = self.trials.iter();
+        Stats::of(trials.filter_map(|trial| trial.value(group, metric)))
+    }
+}

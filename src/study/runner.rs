@@ -1,0 +1,128 @@
+//! Numbered runs of a scenario, each with a seed of its own.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+
+use super::{Outcome, Trial};
+use crate::metrics::Run;
+use crate::scenario::Scenario;
+use crate::sim::{self, RunError};
+
+/// Simulates run `number` of `scenario`. Runs count from 1, and this is the very run that
+/// `stampede run --run NUMBER` makes.
+///
+/// # Errors
+///
+/// If the scenario replays a trace that can no longer be read.
+pub fn run(scenario: &Scenario, number: u32) -> Result<Run, RunError> {
+    let seed = seed_of(scenario.seed, number);
+    sim::simulate(scenario, seed, sim::Options::default())
+}
+
+/// The seed of run `number`. An odd stride gives no two numbers the same one, and 53 bits survive
+/// every JSON reader.
+pub(super) fn seed_of(scenario_seed: u64, number: u32) -> u64 {
+    const STRIDE: u64 = 0x9E37_79B9_7F4A_7C15;
+    let origin: u64 = Xoshiro256PlusPlus::seed_from_u64(scenario_seed).random();
+    origin.wrapping_add(STRIDE.wrapping_mul(number.into())) % (1 << 53)
+}
+
+/// Hears how far the work has come, in ticks.
+pub(crate) trait Progress: Sync {
+    /// This much more work lies ahead.
+    fn expect(&self, ticks: u64);
+    fn advance(&self, ticks: u64);
+}
+
+const TICKS_PER_RUN: u64 = 1_000;
+
+/// How a study makes its runs. They share rayon's pool, whose size changes no result.
+#[derive(Clone, Copy)]
+pub(crate) struct Runner<'a> {
+    pub every_request: bool,
+    /// This run alone, in place of the scenario's `runs`.
+    pub only_run: Option<u32>,
+    pub progress: &'a dyn Progress,
+}
+
+impl Runner<'_> {
+    /// The numbers of the runs to make of `scenario`.
+    pub(super) fn numbers(&self, scenario: &Scenario) -> Vec<u32> {
+        match self.only_run {
+            Some(number) => vec![number],
+            None => (1..=scenario.runs).collect(),
+        }
+    }
+
+    pub(super) fn expect_runs(&self, runs: usize) {
+        self.progress.expect(runs as u64 * TICKS_PER_RUN);
+    }
+
+    /// Makes the numbered runs and keeps only their metrics.
+    pub(super) fn measure(
+        &self,
+        scenario: &Scenario,
+        numbers: &[u32],
+    ) -> Result<Outcome, RunError> {
+        let trials = in_parallel(numbers, |&number| {
+            let run = self.simulate(scenario, number, false)?;
+            Ok(Trial::new(scenario, number, &run))
+        });
+        trials.map(|trials| Outcome::new(&scenario.checks, trials))
+    }
+
+    pub(super) fn simulate(
+        &self,
+        scenario: &Scenario,
+        number: u32,
+        detail: bool,
+    ) -> Result<Run, RunError> {
+        let reported = AtomicU64::new(0);
+        let watcher = |share: f64| {
+            let ticks = (share * TICKS_PER_RUN as f64) as u64;
+            let before = reported.fetch_max(ticks, Ordering::Relaxed);
+            self.progress.advance(ticks.saturating_sub(before));
+            true
+        };
+        let options = sim::Options {
+            every_request: self.every_request,
+            detail,
+            watcher: Some(&watcher),
+        };
+        let run = sim::simulate(scenario, seed_of(scenario.seed, number), options)?;
+        watcher(1.0);
+        Ok(run)
+    }
+}
+
+/// Works on the items in parallel and keeps their order. They are handed out singly, since one may
+/// take a thousand times as long as the next.
+pub(super) fn in_parallel<I, T, E>(
+    items: I,
+    work: impl Fn(I::Item) -> Result<T, E> + Send + Sync,
+) -> Result<Vec<T>, E>
+where
+    I: IntoParallelIterator<Iter: IndexedParallelIterator>,
+    T: Send,
+    E: Send,
+{
+    items.into_par_iter().with_max_len(1).map(work).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn neighbouring_seeds_share_no_run() {
+        let seeds: HashSet<u64> = (0..50)
+            .flat_map(|seed| (1..=200).map(move |number| seed_of(seed, number)))
+            .collect();
+        assert_eq!(seeds.len(), 50 * 200);
+    }
+}

@@ -1,0 +1,130 @@
+//! Every combination of some settings' values, for each variant, and the gate on the whole.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::{CommandLine, Outcome};
+use crate::scenario::{ScenarioError, Vary, VaryValue};
+
+/// One `--vary`. It is stored as it was typed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(crate) struct Axis {
+    pub path: String,
+    pub values: Vec<VaryValue>,
+    pub text: String,
+}
+
+impl FromStr for Axis {
+    type Err = ScenarioError;
+    fn from_str(text: &str) -> Result<Self, ScenarioError> {
+        let Vary { path, values } = text.parse()?;
+        let text = text.to_owned();
+        Ok(Self { path, values, text })
+    }
+}
+
+impl TryFrom<String> for Axis {
+    type Error = ScenarioError;
+    fn try_from(text: String) -> Result<Self, ScenarioError> {
+        text.parse()
+    }
+}
+
+impl From<Axis> for String {
+    fn from(axis: Axis) -> String {
+        axis.text
+    }
+}
+
+/// Which points must pass their checks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Require {
+    #[default]
+    All,
+    /// One for each variant.
+    Any,
+}
+
+/// What a sweep is, before any point has run. Every shard carries it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SweepPlan {
+    pub title: String,
+    /// The name of the folder for its results.
+    pub folder: String,
+    /// The command that reproduces the whole sweep.
+    pub command: CommandLine,
+    pub require: Require,
+    pub axes: Vec<Axis>,
+    pub variants: Vec<SweptVariant>,
+    /// Of everything that decides the results.
+    pub fingerprint: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SweptVariant {
+    pub label: String,
+    /// The command that runs it alone, without the varied settings.
+    pub replay: CommandLine,
+    /// The resolved settings at its first point.
+    pub settings: serde_json::Value,
+    /// What [`assumption`](super::assumption) says at its first point.
+    pub assumption: String,
+}
+
+#[derive(Debug)]
+pub(crate) struct Sweep {
+    pub plan: SweepPlan,
+    /// All of them: the first axis changes slowest, and the variant fastest.
+    pub points: Vec<Point>,
+}
+
+/// One variant at one value of each axis.
+#[derive(Debug)]
+pub(crate) struct Point {
+    pub variant: usize,
+    /// For each axis, an index into its values.
+    pub at: Vec<usize>,
+    pub outcome: Outcome,
+}
+
+impl SweepPlan {
+    /// The value of each axis at the indices `at`.
+    pub fn values_at<'a>(&'a self, at: &'a [usize]) -> impl Iterator<Item = &'a VaryValue> {
+        let axes = self.axes.iter().zip(at);
+        axes.map(|(axis, &index)| &axis.values[index])
+    }
+
+    /// The command that runs one point alone.
+    pub fn replay(&self, point: &Point) -> CommandLine {
+        let settings = self.values_at(&point.at).map(|value| &value.setting);
+        let variant = &self.variants[point.variant];
+        variant.replay.clone().flag("--set", settings)
+    }
+}
+
+impl Sweep {
+    pub fn points_of(&self, variant: usize) -> impl Iterator<Item = &Point> + Clone {
+        let variants = self.plan.variants.len();
+        self.points.iter().skip(variant).step_by(variants)
+    }
+
+    pub fn has_checks(&self) -> bool {
+        let is_checked = |point: &Point| !point.outcome.checks.is_empty();
+        self.points.iter().any(is_checked)
+    }
+
+    pub fn variant_passed(&self, variant: usize) -> bool {
+        let mut verdicts = self.points_of(variant).map(|point| point.outcome.passed());
+        match self.plan.require {
+            Require::All => verdicts.all(|passed| passed),
+            Require::Any => verdicts.any(|passed| passed),
+        }
+    }
+
+    pub fn passed(&self) -> bool {
+        (0..self.plan.variants.len()).all(|variant| self.variant_passed(variant))
+    }
+}
