@@ -22,6 +22,16 @@ pub(super) enum Problem {
     Spool(io::Error),
 }
 
+pub(super) type Result<T, E = Problem> = std::result::Result<T, E>;
+
+/// Returns a [`Problem`] with the input, worded as by `format!`.
+macro_rules! refuse {
+    ($($cause:tt)*) => {
+        return Err($crate::import::error::Problem::new(format!($($cause)*)))
+    };
+}
+pub(super) use refuse;
+
 impl ImportError {
     /// Whether the machine failed (a full disk, say), and not the user's file.
     pub fn is_machine_failure(&self) -> bool {
@@ -31,10 +41,31 @@ impl ImportError {
 
 impl Problem {
     pub fn new(cause: impl Into<String>) -> Self {
-        Self::Input {
-            line: None,
-            cause: cause.into(),
+        let cause = cause.into();
+        Self::Input { line: None, cause }
+    }
+
+    pub fn unreadable(error: io::Error) -> Self {
+        Self::new(match error.kind() {
+            io::ErrorKind::UnexpectedEof => format!("the file is cut short: {error}"),
+            _ => format!("cannot read the file: {error}"),
+        })
+    }
+
+    /// Places the problem, unless it has a line already.
+    pub fn on_line(mut self, number: impl Into<Option<u64>>) -> Self {
+        if let Self::Input { line, .. } = &mut self {
+            *line = line.or(number.into());
         }
+        self
+    }
+
+    /// Places the problem in a binary file, which has no lines.
+    pub fn in_record(mut self, number: u64) -> Self {
+        if let Self::Input { cause, .. } = &mut self {
+            *cause = format!("record {number}: {cause}");
+        }
+        self
     }
 
     pub fn in_file(self, path: &Path) -> ImportError {
@@ -56,7 +87,8 @@ impl fmt::Display for ImportError {
             } => write!(f, ", line {line}: {cause}"),
             Problem::Spool(error) => write!(
                 f,
-                ": cannot keep the parsed trace in a temporary file: {error}"
+                ": cannot keep the parsed trace in {} (TMPDIR chooses the folder): {error}",
+                std::env::temp_dir().display()
             ),
         }
     }

@@ -1,15 +1,26 @@
 //! Readers for the files that users bring. They know nothing of the model.
+//!
+//! Each of [`RateCurve`], [`Trace`] and [`TtlSnapshot`] has a folder, with a file for each format.
+//! The files beside those folders are what the formats share: lines, tables, numbers and times.
 
 mod curve;
 mod error;
+mod number;
+mod row;
 mod snapshot;
+mod source;
 mod summary;
+mod table;
 mod timestamp;
 mod trace;
+mod wording;
 
 pub(crate) use curve::{CurveOptions, RateCurve};
 pub(crate) use error::ImportError;
-pub(crate) use snapshot::{TtlSnapshot, Wave};
+pub(crate) use snapshot::TtlSnapshot;
 pub(crate) use summary::Summary;
 pub(crate) use timestamp::Timestamp;
 pub(crate) use trace::{Operation, OperationKind, Trace, TraceFormat};
+
+/// The most distinct keys in a trace or a snapshot.
+const MOST_KEYS: usize = 100_000_000;

@@ -1,7 +1,9 @@
 //! What was read from a file, in words, so that a misread is seen.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use super::wording::counted;
 
 /// Prints as the file's name, then an indented line for each fact and note.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +13,49 @@ pub(crate) struct Summary {
     pub facts: Vec<(&'static str, String)>,
     /// What was passed over or assumed, a sentence each.
     pub notes: Vec<String>,
+}
+
+/// The lines of a file that have something in common, such as being passed over for one reason.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tally {
+    count: u64,
+    first_line: Option<u64>,
+}
+
+impl Summary {
+    pub(super) fn of(path: &Path) -> Self {
+        Self {
+            path: path.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn fact(&mut self, name: &'static str, value: impl ToString) {
+        self.facts.push((name, value.to_string()));
+    }
+
+    /// Notes that the tallied lines, each a `noun`, were passed over, and `why`.
+    pub(super) fn passed_over(&mut self, tally: Tally, noun: &str, why: &str) {
+        let place = match (tally.count, tally.first_line) {
+            (0, _) => return,
+            (_, None) => String::new(),
+            (1, Some(line)) => format!(" (line {line})"),
+            (_, Some(line)) => format!(" (the first on line {line})"),
+        };
+        let what = counted(tally.count, noun);
+        self.notes.push(format!("passed over {what} {why}{place}"));
+    }
+}
+
+impl Tally {
+    pub fn add(&mut self, line: impl Into<Option<u64>>) {
+        self.count += 1;
+        self.first_line = self.first_line.or(line.into());
+    }
+
+    pub fn count(self) -> u64 {
+        self.count
+    }
 }
 
 impl fmt::Display for Summary {

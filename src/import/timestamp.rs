@@ -1,18 +1,304 @@
-//! Times as files spell them.
+//! Times as files spell them: counts of seconds or their parts, and dates.
 
 use std::str::FromStr;
+
+use jiff::civil::{Date, Time};
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
+
+use super::error::{Result, refuse};
+use super::number::{Numbers, fixed_point};
+use super::row::Row;
+use super::wording::quoted;
+use crate::time::Span;
+
+const NANOS_PER_SECOND: i128 = 1_000_000_000;
+const CENTURY: Span = Span::from_secs(36_525 * 86_400);
+
+const DAY_FIRST: &str = "%d/%m/%Y";
+const MONTH_FIRST: &str = "%m/%d/%Y";
+const UNMISTAKABLE_DATES: [&str; 8] = [
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%d.%m.%Y",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%d-%b-%Y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+];
+const CLOCKS: [&str; 6] = [
+    "%H:%M:%S%.f",
+    "%H:%M",
+    "%I:%M:%S%.f %p",
+    "%I:%M %p",
+    "%H:%M:%S%.f %z",
+    "%H:%M:%S%.f %:z",
+];
 
 /// Nanoseconds since 1970 UTC, or since whatever origin a file counts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Timestamp(i128);
 
+impl Timestamp {
+    pub(super) fn from_nanos(nanos: i128) -> Self {
+        Self(nanos)
+    }
+
+    pub(super) fn from_secs(seconds: u32) -> Self {
+        Self(i128::from(seconds) * NANOS_PER_SECOND)
+    }
+
+    pub(super) fn nanos_since(self, earlier: Self) -> i128 {
+        self.0 - earlier.0
+    }
+
+    /// How long after a file's first time this is.
+    pub(super) fn since(self, first: Self) -> Result<Span> {
+        match i64::try_from(self.0 - first.0).map(Span::from_nanos) {
+            Ok(span) if span <= CENTURY => Ok(span),
+            _ => refuse!("the time is more than 100 years from the first; are the units mixed?"),
+        }
+    }
+
+    /// How far into its second this is.
+    pub(super) fn subsecond(self) -> Span {
+        Span::from_nanos(self.0.rem_euclid(NANOS_PER_SECOND) as i64)
+    }
+}
+
+/// A moment that the user states: with its zone, or in Unix seconds as `LASTSAVE` gives it.
 impl FromStr for Timestamp {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let time = text
-            .parse::<jiff::Timestamp>()
-            .map_err(|error| error.to_string())?;
-        Ok(Self(time.as_nanosecond()))
+        let zoned = text.parse().ok().map(jiff::Timestamp::as_nanosecond);
+        zoned
+            .or_else(|| fixed_point(text.as_bytes(), 9))
+            .map(Self)
+            .ok_or_else(|| {
+                format!(
+                    "{} is not a date and time with a zone, such as \"2026-12-25T19:17:26Z\"",
+                    quoted(text)
+                )
+            })
+    }
+}
+
+/// What a numeric time counts; the value is its number of decimals down to a nanosecond.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Unit {
+    Seconds = 9,
+    Milliseconds = 6,
+    Microseconds = 3,
+    Nanoseconds = 0,
+}
+
+/// Reads a column of times, which are all spelt like the first.
+#[derive(Debug)]
+pub(super) struct Times {
+    numbers: Numbers,
+    stated_unit: Option<Unit>,
+    spelling: Option<Spelling>,
+    slashed_order: Option<&'static str>,
+    may_be_serial_dates: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Spelling {
+    Count(Unit),
+    Calendar,
+}
+
+/// The column of times in a header, and the unit that its name states.
+pub(super) fn time_column(header: &Row) -> Option<(usize, Option<Unit>)> {
+    const NAMES: [(&str, Option<Unit>); 12] = [
+        ("time", None),
+        ("time_ms", Some(Unit::Milliseconds)),
+        ("time_s", Some(Unit::Seconds)),
+        ("timestamp", None),
+        ("timestamp_ms", Some(Unit::Milliseconds)),
+        ("timestamp_s", Some(Unit::Seconds)),
+        ("time_utc", None),
+        ("timestamp_utc", None),
+        ("datetime", None),
+        ("ts", None),
+        ("seconds", Some(Unit::Seconds)),
+        ("date", None),
+    ];
+    NAMES
+        .into_iter()
+        .find_map(|(name, unit)| Some((header.column(name)?, unit)))
+}
+
+impl Times {
+    pub fn new(numbers: Numbers, stated_unit: Option<Unit>) -> Self {
+        Self {
+            numbers,
+            stated_unit,
+            spelling: None,
+            slashed_order: None,
+            may_be_serial_dates: false,
+        }
+    }
+
+    /// A date with no zone is taken as UTC.
+    #[inline]
+    pub fn read(&mut self, cell: &[u8]) -> Result<Timestamp> {
+        match self.spelling {
+            Some(Spelling::Count(unit)) => self.numbers.fixed(cell, unit as usize).map(Timestamp),
+            Some(Spelling::Calendar) => self.calendar(cell),
+            None => self.read_first(cell),
+        }
+    }
+
+    fn read_first(&mut self, cell: &[u8]) -> Result<Timestamp> {
+        // On a copy, so that the dots of a date are not learnt as a decimal mark.
+        let mut trial = self.numbers;
+        let Ok(count) = trial.float(cell) else {
+            self.spelling = Some(Spelling::Calendar);
+            return self.read(cell);
+        };
+        // As seconds, 10¹¹ would be in the year 5138; as milliseconds it is in 1973.
+        let unit = self.stated_unit.unwrap_or(match count {
+            ..1e11 => Unit::Seconds,
+            ..1e14 => Unit::Milliseconds,
+            ..1e17 => Unit::Microseconds,
+            _ => Unit::Nanoseconds,
+        });
+        // A spreadsheet's days for the years 2000 to 2049.
+        self.may_be_serial_dates =
+            self.stated_unit.is_none() && (36_526.0..54_789.0).contains(&count);
+        self.spelling = Some(Spelling::Count(unit));
+        self.read(cell)
+    }
+
+    /// The unit, if the size of the numbers showed that they are not seconds.
+    pub fn inferred_unit(&self) -> Option<Unit> {
+        match (self.stated_unit, self.spelling) {
+            (None, Some(Spelling::Count(unit))) if unit != Unit::Seconds => Some(unit),
+            _ => None,
+        }
+    }
+
+    /// Whether the first time could as well be a spreadsheet's count of days.
+    pub fn may_be_serial_dates(&self) -> bool {
+        self.may_be_serial_dates
+    }
+
+    fn calendar(&mut self, cell: &[u8]) -> Result<Timestamp> {
+        let moment = match Pieces::parse(cell) {
+            Ok(iso) => Some((
+                iso.date(),
+                iso.time().unwrap_or_default(),
+                iso.to_numeric_offset(),
+            )),
+            Err(_) => self.date(cell.trim_ascii())?.and_then(|(date, rest)| {
+                let (time, offset) = clock(rest)?;
+                Some((date, time, offset))
+            }),
+        };
+        let moment = moment.and_then(|(date, time, offset)| {
+            offset
+                .unwrap_or(Offset::UTC)
+                .to_timestamp(date.to_datetime(time))
+                .ok()
+        });
+        match moment {
+            Some(moment) => Ok(Timestamp(moment.as_nanosecond())),
+            None => refuse!(
+                "expected a time such as 2026-12-25 19:17:26, but found {}",
+                quoted(cell)
+            ),
+        }
+    }
+
+    /// The date with which `cell` begins, and the rest of it.
+    fn date<'a>(&mut self, cell: &'a [u8]) -> Result<Option<(Date, &'a [u8])>> {
+        let parse = |format: &str| {
+            let (fields, length) = BrokenDownTime::parse_prefix(format, cell).ok()?;
+            let date = fields.to_date().ok().filter(|date| date.year() >= 1000)?;
+            Some((date, &cell[length..]))
+        };
+        if let Some(order) = self.slashed_order {
+            return Ok(parse(order));
+        }
+        self.slashed_order = match (parse(DAY_FIRST), parse(MONTH_FIRST)) {
+            (None, None) => return Ok(UNMISTAKABLE_DATES.into_iter().find_map(parse)),
+            (Some(_), None) => Some(DAY_FIRST),
+            (None, Some(_)) => Some(MONTH_FIRST),
+            (one, other) if one == other => return Ok(one),
+            _ => refuse!(
+                "the date {} is ambiguous: the day or the month may come first; save dates as YYYY-MM-DD",
+                quoted(cell)
+            ),
+        };
+        self.date(cell)
+    }
+}
+
+/// The time of day that follows a date.
+fn clock(text: &[u8]) -> Option<(Time, Option<Offset>)> {
+    let text = str::from_utf8(text)
+        .ok()?
+        .trim_start_matches([' ', ',', 'T']);
+    let text = ["UTC", "GMT", "Z"]
+        .iter()
+        .find_map(|zone| text.strip_suffix(zone))
+        .unwrap_or(text)
+        .trim_end();
+    if text.is_empty() {
+        return Some((Time::midnight(), None));
+    }
+    let fields = CLOCKS
+        .iter()
+        .find_map(|format| BrokenDownTime::parse(format, text).ok())?;
+    Some((fields.to_time().ok()?, fields.offset()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(cells: &[&str]) -> Result<Vec<Timestamp>> {
+        let mut times = Times::new(Numbers::in_table(b','), None);
+        cells
+            .iter()
+            .map(|cell| times.read(cell.as_bytes()))
+            .collect()
+    }
+
+    #[test]
+    fn every_spelling_of_a_moment_is_that_moment() {
+        for text in [
+            "1706713440",
+            "1706713440000",
+            "1706713440000000",
+            "1706713440000000000",
+            "2024-01-31T15:04:00Z",
+            "2024-01-31 15:04:00.000",
+            "2024-01-31 15:04:00 UTC",
+            "2024-01-31T23:04:00+08:00",
+            "2024-01-31 23:04:00 +0800",
+            "2024/1/31 15:04",
+            "31.01.2024 15:04:00",
+            "31/01/2024 15:04",
+            "1/31/2024 3:04:00 PM",
+            "31 Jan 2024 15:04:00",
+            "January 31, 2024, 3:04 pm",
+        ] {
+            let time = read(&[text]).unwrap_or_else(|problem| panic!("{problem:?}"));
+            assert_eq!(time, [Timestamp::from_secs(1_706_713_440)], "{text}");
+        }
+    }
+
+    #[test]
+    fn slashed_dates_keep_the_order_that_the_first_one_shows() {
+        let days = read(&["31/01/2024", "01/02/2024"]).unwrap();
+        assert_eq!(days[1].since(days[0]).unwrap(), Span::from_secs(86_400));
+        assert!(read(&["01/02/2024"]).is_err());
+        assert!(read(&["31/01/2024", "02/13/2024"]).is_err());
+        assert!(read(&["31/01/24"]).is_err());
     }
 }

@@ -1,10 +1,23 @@
 //! Request rates over time, as dashboards export them.
 
+mod cell;
+mod prometheus;
+mod series;
+mod table;
+
+use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::Path;
 
-use super::error::Problem;
+use self::series::{Export, Series};
+use super::error::{Problem, Result, refuse};
+use super::source::{self, MIB};
+use super::summary::Tally;
+use super::wording::{counted, decimal, grouped, printable};
 use super::{ImportError, Summary};
 use crate::time::{Instant, Span};
+
+const LARGEST_FILE: usize = 64 * MIB;
 
 #[derive(Debug)]
 pub(crate) struct RateCurve {
@@ -24,7 +37,135 @@ pub(crate) struct CurveOptions<'a> {
 }
 
 impl RateCurve {
-    pub fn read(path: &Path, _options: CurveOptions<'_>) -> Result<Self, ImportError> {
-        Err(Problem::new("rate curves cannot be read yet").in_file(path))
+    pub fn read(path: &Path, options: CurveOptions<'_>) -> Result<Self, ImportError> {
+        Self::parse(path, options).map_err(|problem| problem.in_file(path))
+    }
+
+    fn parse(path: &Path, options: CurveOptions<'_>) -> Result<Self> {
+        let mut summary = Summary::of(path);
+        let text = whole_text(path)?;
+        let export = match text.trim_ascii_start() {
+            [b'{', ..] => prometheus::read(&text, &mut summary)?,
+            _ => table::read(&text, &mut summary)?,
+        };
+        let chosen = export.choose(options.column, &mut summary)?;
+        summary.fact("rows", grouped(export.rows));
+        match chosen[..] {
+            [only] => summary.fact("series", printable(only.name.as_bytes())),
+            _ => summary.fact("series", format!("the sum of {}", chosen.len())),
+        }
+        let values = add_up(&export, &chosen, options.per, &mut summary)?;
+        describe_values(&values, &mut summary);
+
+        let period = options.per.map_or(1.0, Span::seconds);
+        let rate = |(at, value)| (at, value / period * options.scale);
+        let points: Vec<_> = values.into_iter().map(rate).collect();
+        if points.iter().any(|(_, rate)| !rate.is_finite()) {
+            refuse!("the rates are too large to count");
+        }
+        describe_rates(&points, &mut summary);
+        Ok(Self { points, summary })
+    }
+}
+
+fn whole_text(path: &Path) -> Result<Vec<u8>> {
+    let mut text = Vec::new();
+    let mut reader = source::text(path)?.take(LARGEST_FILE as u64 + 1);
+    reader.read_to_end(&mut text).map_err(Problem::unreadable)?;
+    if text.len() > LARGEST_FILE {
+        refuse!(
+            "the file is larger than the limit of {} MiB for a rate curve",
+            LARGEST_FILE / MIB
+        );
+    }
+    Ok(text)
+}
+
+/// The total at each time. As in PromQL's `sum`, a series adds nothing where it has no value.
+fn add_up(
+    export: &Export,
+    chosen: &[&Series],
+    per: Option<Span>,
+    summary: &mut Summary,
+) -> Result<Vec<(Instant, f64)>> {
+    let mut cells = export.cell_reader(per);
+    let (mut totals, mut blanks) = (BTreeMap::new(), Tally::default());
+    for series in chosen {
+        series.check_order()?;
+        for sample in &series.samples {
+            let on_line = |problem: Problem| problem.on_line(sample.line);
+            let at = Instant::START + sample.time.since(export.start).map_err(on_line)?;
+            match cells.read(&sample.text).map_err(on_line)? {
+                Some(value) => *totals.entry(at).or_default() += value,
+                None => blanks.add(sample.line),
+            }
+        }
+    }
+    summary.passed_over(blanks, "point", "with no value");
+    Ok(totals.into_iter().collect())
+}
+
+fn describe_values(values: &[(Instant, f64)], summary: &mut Summary) {
+    let numbers = || values.iter().map(|&(_, value)| value);
+    let (least, most) = (
+        numbers().fold(f64::MAX, f64::min),
+        numbers().fold(0.0, f64::max),
+    );
+    let sum: f64 = numbers().sum();
+    let [least, most, mean, sum] = [least, most, sum / values.len() as f64, sum].map(decimal);
+    let count = grouped(values.len() as u64);
+    summary.fact(
+        "values",
+        format!("{count} from {least} to {most}, mean {mean}, sum {sum}"),
+    );
+}
+
+fn describe_rates(points: &[(Instant, f64)], summary: &mut Summary) {
+    let (first, last) = (points[0], points[points.len() - 1]);
+    let span = last.0.since_start();
+    summary.fact("span", format!("{span} ({} s)", decimal(span.seconds())));
+
+    let pairs = || {
+        points
+            .array_windows()
+            .map(|&[from, to]| (to.0 - from.0, from.1.midpoint(to.1)))
+    };
+    let requests = first.0.seconds() * first.1
+        + pairs()
+            .map(|(step, rate)| step.seconds() * rate)
+            .sum::<f64>();
+    let mean = if span > Span::ZERO {
+        requests / span.seconds()
+    } else {
+        first.1
+    };
+    let peak = points.iter().fold(
+        first,
+        |peak, &point| if point.1 > peak.1 { point } else { peak },
+    );
+    summary.fact("mean rate", format!("{}/s", decimal(mean)));
+    summary.fact(
+        "peak rate",
+        format!("{}/s, at {}", decimal(peak.1), peak.0.since_start()),
+    );
+    note_gaps(pairs().map(|(step, _)| step).collect(), summary);
+}
+
+/// Where most rows are evenly spaced, a longer step is probably missing data.
+fn note_gaps(mut steps: Vec<Span>, summary: &mut Summary) {
+    steps.sort_unstable();
+    let Some(&usual) = steps.get(steps.len() / 2) else {
+        return;
+    };
+    let even = steps.iter().filter(|&&step| step == usual).count();
+    let gaps = steps
+        .iter()
+        .filter(|&&step| step >= usual.scaled(1.5))
+        .count();
+    if gaps > 0 && 2 * even > steps.len() {
+        summary.notes.push(format!(
+            "drew a straight line across {} in the steps of {usual}; where there was no traffic, add rows with 0",
+            counted(gaps as u64, "gap"),
+        ));
     }
 }

@@ -1,18 +1,35 @@
 //! A request log, checked once and then replayed for each run.
+//!
+//! A format's reader hands each operation to the [`Recorder`], which numbers the keys and spools
+//! the operations to a temporary file. So memory follows the distinct keys, not the length.
+
+mod cells;
+mod csv;
+mod keys;
+mod meta;
+mod monitor;
+mod oracle;
+mod recorder;
+mod schedule;
+mod spool;
+mod twitter;
+mod zipf;
 
 use std::io;
 use std::path::Path;
 
-use super::error::Problem;
-use super::{ImportError, Summary};
+use self::recorder::{Entry, Recorder};
+use self::schedule::Schedule;
+use self::spool::Spool;
+use super::error::Result;
+use super::{ImportError, Summary, source};
 use crate::time::{Instant, Span};
 
 #[derive(Debug)]
 pub(crate) struct Trace {
     reads_by_key: Vec<u64>,
-    mean_rate: f64,
-    duration: Span,
-    operations: Vec<Operation>,
+    entries: Spool,
+    schedule: Schedule,
     pub summary: Summary,
 }
 
@@ -58,12 +75,22 @@ pub(crate) enum OperationKind {
 impl Trace {
     /// `rate`, in reads per second and positive, is needed where the file has no times, and
     /// refused elsewhere.
-    pub fn read(
-        path: &Path,
-        _format: TraceFormat,
-        _rate: Option<f64>,
-    ) -> Result<Self, ImportError> {
-        Err(Problem::new("traces cannot be read yet").in_file(path))
+    pub fn read(path: &Path, format: TraceFormat, rate: Option<f64>) -> Result<Self, ImportError> {
+        Self::parse(path, format, rate).map_err(|problem| problem.in_file(path))
+    }
+
+    fn parse(path: &Path, format: TraceFormat, rate: Option<f64>) -> Result<Self> {
+        let (mut recorder, mut summary) = (Recorder::new(rate)?, Summary::of(path));
+        let rows = match format {
+            TraceFormat::Csv => csv::read(source::text(path)?, &mut recorder, &mut summary),
+            TraceFormat::Twitter => twitter::read(source::text(path)?, &mut recorder, &mut summary),
+            TraceFormat::Meta => meta::read(source::text(path)?, &mut recorder, &mut summary),
+            TraceFormat::OracleGeneral => oracle::read(source::bytes(path)?, &mut recorder),
+            TraceFormat::RedisMonitor => {
+                monitor::read(source::text(path)?, &mut recorder, &mut summary)
+            }
+        }?;
+        recorder.finish(rows, summary)
     }
 
     /// Distinct keys, at least 1.
@@ -71,9 +98,9 @@ impl Trace {
         self.reads_by_key.len() as u32
     }
 
-    /// A run of this length covers the last operation.
+    /// A run of this length, in whole seconds, covers the last operation.
     pub fn duration(&self) -> Span {
-        self.duration
+        (self.schedule.last.since_start() + Span::from_nanos(1)).rounded_up_to(Span::SECOND)
     }
 
     pub fn reads_of(&self, key: u32) -> u64 {
@@ -82,11 +109,25 @@ impl Trace {
 
     /// Reads per second.
     pub fn mean_rate(&self) -> f64 {
-        self.mean_rate
+        self.schedule.mean_rate
     }
 
     /// The operations in time order. Several runs may replay one trace at once.
     pub fn replay(&self) -> impl Iterator<Item = io::Result<Operation>> + '_ {
-        self.operations.iter().copied().map(Ok)
+        let (mut entries, mut clock) = (self.entries.reader(), self.schedule.clock());
+        let mut entry = Entry::NONE;
+        let mut next = move || {
+            if entry.repeats == 0 {
+                if entries.is_at_end() {
+                    return Ok(None);
+                }
+                entry = Entry::read(&mut entries)?;
+            }
+            entry.repeats -= 1;
+            let Entry { key, kind, ttl, .. } = entry;
+            let at = clock.next(kind)?;
+            Ok(Some(Operation { at, key, kind, ttl }))
+        };
+        std::iter::from_fn(move || next().transpose())
     }
 }

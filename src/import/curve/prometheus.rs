@@ -1,0 +1,135 @@
+//! The answer of Prometheus's `/api/v1/query_range`.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::series::{Export, Sample, Series};
+use crate::import::error::{Problem, Result, refuse};
+use crate::import::number::Numbers;
+use crate::import::wording::quoted;
+use crate::import::{Summary, Timestamp};
+
+/// The parts that every answer has, whatever the shape of its result.
+#[derive(Deserialize)]
+struct Envelope {
+    status: String,
+    #[serde(default)]
+    error: String,
+    #[serde(default)]
+    warnings: Vec<String>,
+    data: Option<Shape>,
+}
+
+#[derive(Deserialize)]
+struct Shape {
+    #[serde(rename = "resultType")]
+    result_type: String,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    data: Matrix,
+}
+
+#[derive(Deserialize)]
+struct Matrix {
+    result: Vec<Range>,
+}
+
+#[derive(Deserialize)]
+struct Range {
+    #[serde(default)]
+    metric: BTreeMap<String, String>,
+    #[serde(default)]
+    values: Vec<(f64, Box<str>)>,
+    histograms: Option<IgnoredAny>,
+}
+
+pub(super) fn read(json: &[u8], summary: &mut Summary) -> Result<Export> {
+    let envelope: Envelope = parse(json)?;
+    if envelope.status != "success" {
+        refuse!("the Prometheus query failed: {}", quoted(&envelope.error));
+    }
+    if let Some(Shape { result_type }) = envelope.data.filter(|data| data.result_type != "matrix") {
+        refuse!(
+            "the result is a {}, not a matrix; ask /api/v1/query_range",
+            quoted(result_type)
+        );
+    }
+    let warnings = envelope.warnings.iter();
+    summary
+        .notes
+        .extend(warnings.map(|warning| format!("Prometheus warned: {}", quoted(warning))));
+
+    let ranges = parse::<Answer>(json)?.data.result;
+    if ranges.is_empty() {
+        refuse!("the Prometheus query matched no series");
+    }
+    if let Some(counter) = ranges.iter().find(|range| range.is_counter()) {
+        summary.notes.push(format!(
+            "{} looks like a counter's running total, not a rate; query rate() of it",
+            quoted(counter.name())
+        ));
+    }
+    let series = ranges
+        .into_iter()
+        .map(Range::into_series)
+        .collect::<Result<Vec<_>>>()?;
+    let rows = series.iter().map(|series| series.samples.len()).max();
+    Export::new(series, rows.unwrap_or(0) as u64, Numbers::PLAIN)
+}
+
+fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
+    serde_json::from_slice(json).map_err(|error| {
+        let fault = if error.is_eof() {
+            "the file is cut short"
+        } else {
+            "this is not the answer to a Prometheus range query"
+        };
+        Problem::new(format!("{fault}: {error}"))
+    })
+}
+
+impl Range {
+    /// As PromQL and Grafana write it: `hits{code="200", job="web"}`.
+    fn name(&self) -> String {
+        let labels = self.metric.iter().filter(|(label, _)| *label != "__name__");
+        let labels: Vec<_> = labels
+            .map(|(label, value)| format!("{label}=\"{value}\""))
+            .collect();
+        format!("{}{{{}}}", self.metric_name(), labels.join(", "))
+    }
+
+    /// Empty for the result of a function such as `rate`.
+    fn metric_name(&self) -> &str {
+        self.metric.get("__name__").map_or("", String::as_str)
+    }
+
+    fn is_counter(&self) -> bool {
+        ["_total", "_count"]
+            .iter()
+            .any(|suffix| self.metric_name().ends_with(suffix))
+    }
+
+    fn into_series(self) -> Result<Series> {
+        let name = self.name();
+        if self.histograms.is_some() {
+            refuse!(
+                "{} holds histograms; query histogram_count(rate(…)) of it",
+                quoted(name)
+            );
+        }
+        let sample = |(seconds, text): (f64, _)| {
+            let millis = (seconds * 1e3).round() as i64;
+            Sample {
+                line: None,
+                time: Timestamp::from_nanos(i128::from(millis) * 1_000_000),
+                text,
+            }
+        };
+        let samples = self.values.into_iter().map(sample).collect();
+        Ok(Series { name, samples })
+    }
+}

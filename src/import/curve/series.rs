@@ -1,0 +1,160 @@
+//! The series of an export, and the choice among them.
+
+use super::cell::{self, CellReader};
+use crate::import::error::{Problem, Result, refuse};
+use crate::import::number::Numbers;
+use crate::import::wording::{listed, quoted};
+use crate::import::{Summary, Timestamp};
+use crate::time::Span;
+
+pub(super) struct Export {
+    pub series: Vec<Series>,
+    pub rows: u64,
+    /// The earliest time of any series, so that curves from one file line up.
+    pub start: Timestamp,
+    pub numbers: Numbers,
+}
+
+pub(super) struct Series {
+    pub name: String,
+    pub samples: Vec<Sample>,
+}
+
+/// A value stays text until its series is chosen, so that no other column can cause an error.
+pub(super) struct Sample {
+    pub line: Option<u64>,
+    pub time: Timestamp,
+    pub text: Box<str>,
+}
+
+impl Export {
+    pub fn new(series: Vec<Series>, rows: u64, numbers: Numbers) -> Result<Self> {
+        let samples = series.iter().flat_map(|series| &series.samples);
+        let Some(start) = samples.map(|sample| sample.time).min() else {
+            refuse!("there are no values");
+        };
+        Ok(Self {
+            series,
+            rows,
+            start,
+            numbers,
+        })
+    }
+
+    /// The series that `column` means, at least one and each with a number in it.
+    pub fn choose(&self, column: Option<&str>, summary: &mut Summary) -> Result<Vec<&Series>> {
+        let (numeric, others): (Vec<_>, Vec<_>) =
+            self.series.iter().partition(|series| series.has_numbers());
+        if numeric.is_empty() {
+            refuse!("there are no numbers in {}", names(&others));
+        }
+        let named = column.map_or_else(Vec::new, |column| self.named(column));
+        match (column, &named[..]) {
+            (_, [only]) if only.has_numbers() => return Ok(named),
+            (_, [only]) => refuse!("there are no numbers in {}", quoted(&only.name)),
+            (Some(column), [_, _, ..]) => {
+                refuse!(
+                    "`column` {} matches several series: {}",
+                    quoted(column),
+                    names(&named)
+                )
+            }
+            (Some(column), []) if !column.eq_ignore_ascii_case("sum") => {
+                refuse!(
+                    "`column` {} matches none of the series: {}",
+                    quoted(column),
+                    names(&numeric)
+                )
+            }
+            (None, _) if numeric.len() > 1 => refuse!(
+                "there are {} series, so set `column` to \"sum\" or to one of: {}",
+                numeric.len(),
+                names(&numeric)
+            ),
+            _ => {}
+        }
+        if !others.is_empty() {
+            summary
+                .notes
+                .push(format!("passed over {}, with no numbers", names(&others)));
+        }
+        Ok(numeric)
+    }
+
+    /// The series with this very name, or else those with these labels.
+    fn named(&self, column: &str) -> Vec<&Series> {
+        let exact: Vec<_> = self
+            .series
+            .iter()
+            .filter(|series| series.name == column)
+            .collect();
+        if !exact.is_empty() {
+            return exact;
+        }
+        let wanted = terms(column);
+        self.series
+            .iter()
+            .filter(|series| series.has_terms(&wanted))
+            .collect()
+    }
+
+    /// A reader that has seen every cell, since any of them may show the decimal mark.
+    pub fn cell_reader(&self, per: Option<Span>) -> CellReader {
+        let samples = self.series.iter().flat_map(|series| &series.samples);
+        CellReader::new(self.numbers, samples.map(|sample| &*sample.text), per)
+    }
+}
+
+impl Series {
+    pub fn new(name: String) -> Self {
+        Self {
+            name,
+            samples: Vec::new(),
+        }
+    }
+
+    pub fn check_order(&self) -> Result<()> {
+        let mut pairs = self.samples.array_windows();
+        let Some([before, sample]) = pairs.find(|[before, sample]| sample.time <= before.time)
+        else {
+            return Ok(());
+        };
+        let fault = if sample.time == before.time {
+            "repeats the one before"
+        } else {
+            "is out of order"
+        };
+        let cause = format!(
+            "the time {fault}; sort the rows oldest first, and export in UTC if the clocks changed"
+        );
+        Err(Problem::new(cause).on_line(sample.line))
+    }
+
+    fn has_numbers(&self) -> bool {
+        self.samples
+            .iter()
+            .any(|sample| cell::looks_numeric(&sample.text))
+    }
+
+    fn has_terms(&self, wanted: &[String]) -> bool {
+        let own = terms(&self.name);
+        let is_own = |term: &String| {
+            own.iter().any(|own| {
+                own == term || own.split_once('=').is_some_and(|(_, value)| value == term)
+            })
+        };
+        !wanted.is_empty() && wanted.iter().all(is_own)
+    }
+}
+
+/// `Hits{code="200", job="web"}` has the terms `hits`, `code=200` and `job=web`.
+fn terms(name: &str) -> Vec<String> {
+    let terms = name
+        .split(['{', '}', ','])
+        .map(|term| term.replace(['"', '\'', ' '], "").to_lowercase());
+    terms.filter(|term| !term.is_empty()).collect()
+}
+
+fn names(series: &[&Series]) -> String {
+    listed(series.iter().map(|series| quoted(&series.name)))
+}

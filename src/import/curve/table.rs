@@ -1,0 +1,149 @@
+//! Curves in a table: a plain time/value CSV, or any of Grafana's CSV exports.
+
+use indexmap::IndexMap;
+
+use super::series::{Export, Sample, Series};
+use crate::import::Summary;
+use crate::import::error::{Result, refuse};
+use crate::import::number::Numbers;
+use crate::import::row::Row;
+use crate::import::table::Table;
+use crate::import::timestamp::{Times, time_column};
+use crate::time::Span;
+
+const EXPECTED: &str = "a column of times and a column of rates";
+
+/// Where a row keeps its values.
+enum Layout {
+    /// A column for each series.
+    Wide(Vec<(usize, Series)>),
+    /// A row for each series and time, as Grafana wrote before version 7.
+    Long {
+        name: usize,
+        value: usize,
+        series: IndexMap<Vec<u8>, Series>,
+    },
+}
+
+pub(super) fn read(text: &[u8], summary: &mut Summary) -> Result<Export> {
+    let (table, header) = find_table(text)?;
+    let (time, unit) = time_column(&header).unwrap_or((0, None));
+    let date = header.column("date").filter(|&date| date != time);
+    let numbers = table.numbers();
+    let mut times = Times::new(numbers, unit);
+    let mut layout = Layout::of(&header, table.top.len(), |column| {
+        column != time && Some(column) != date
+    });
+    let mut has_fractions = false;
+    let rows = table.read_rows(summary, |row| {
+        let time = match date {
+            Some(date) if is_time_of_day(row.cell(time)) => times.read(&[row.cell(date), row.cell(time)].join(&b' '))?,
+            _ => times.read(row.cell(time))?,
+        };
+        has_fractions |= time.subsecond() != Span::ZERO;
+        if has_fractions && times.may_be_serial_dates() {
+            refuse!(
+                "the times may be seconds or a spreadsheet's serial dates; format them as dates, or name the column `time_s`"
+            );
+        }
+        layout.add(row, |text| Sample { line: Some(row.line), time, text: lossy(text).trim().into() });
+        Ok(())
+    })?;
+    Export::new(layout.into_series(), rows, numbers)
+}
+
+/// The table and its header, which is an empty row if it has none.
+fn find_table(text: &[u8]) -> Result<(Table<&[u8]>, Row)> {
+    // `Date,2026-12-25` above the table is a detail of the export, not its header.
+    let names_time = |row: &Row| {
+        time_column(row).is_some() && !row.cells().any(|cell| cell.len() >= 8 && is_time(cell))
+    };
+    let has_two_columns = |row: &Row| row.filled_len() >= 2;
+    let table = Table::find(text, EXPECTED, |row| {
+        has_two_columns(row) && names_time(row)
+    })
+    .or_else(|_| Table::find(text, EXPECTED, has_two_columns))?;
+    if is_time(table.top.cell(0)) && !names_time(&table.top) {
+        return Ok((table.without_header(), Row::default()));
+    }
+    let header = table.top.clone();
+    Ok((table, header))
+}
+
+fn is_time(cell: &[u8]) -> bool {
+    Times::new(Numbers::in_table(b';'), None).read(cell).is_ok()
+}
+
+fn is_time_of_day(cell: &[u8]) -> bool {
+    cell.iter().take(3).any(|&byte| byte == b':')
+}
+
+fn lossy(cell: &[u8]) -> String {
+    String::from_utf8_lossy(cell).into_owned()
+}
+
+impl Layout {
+    fn of(header: &Row, width: usize, holds_values: impl Fn(usize) -> bool) -> Self {
+        if let (Some(name), Some(value)) = (header.column("series"), header.column("value")) {
+            return Self::Long {
+                name,
+                value,
+                series: IndexMap::new(),
+            };
+        }
+        let series = |column| match lossy(header.cell(column)).trim() {
+            "" => (column, Series::new(unnamed(column))),
+            name => (column, Series::new(name.to_owned())),
+        };
+        Self::Wide(
+            (0..width)
+                .filter(|&column| holds_values(column))
+                .map(series)
+                .collect(),
+        )
+    }
+
+    fn add(&mut self, row: &Row, sample: impl Fn(&[u8]) -> Sample) {
+        match self {
+            Self::Wide(columns) => {
+                for (column, series) in columns
+                    .iter_mut()
+                    .take_while(|(column, _)| *column < row.len())
+                {
+                    series.samples.push(sample(row.cell(*column)));
+                }
+            }
+            Self::Long {
+                name,
+                value,
+                series,
+            } => {
+                let name = row.cell(*name);
+                let series = series
+                    .entry(name.to_vec())
+                    .or_insert_with(|| Series::new(lossy(name)));
+                series.samples.push(sample(row.cell(*value)));
+            }
+        }
+    }
+
+    fn into_series(self) -> Vec<Series> {
+        // What a separator at the end of every row leaves.
+        let is_padding = |(column, series): &(usize, Series)| {
+            series.name == unnamed(*column)
+                && series.samples.iter().all(|sample| sample.text.is_empty())
+        };
+        match self {
+            Self::Wide(columns) => columns
+                .into_iter()
+                .filter(|column| !is_padding(column))
+                .map(|(_, series)| series)
+                .collect(),
+            Self::Long { series, .. } => series.into_values().collect(),
+        }
+    }
+}
+
+fn unnamed(column: usize) -> String {
+    format!("column {}", column + 1)
+}

@@ -1,0 +1,158 @@
+//! One row of a table, split into cells.
+//!
+//! The csv crate is not used here because it miscounts lines after empty rows and CRs, lets an
+//! unclosed quote swallow the rest of a file, and misreads a space before a quoted cell.
+
+use std::ops::Range;
+
+use super::error::{Result, refuse};
+
+/// Reused from row to row, so that reading allocates nothing.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Row {
+    /// Where the row begins.
+    pub line: u64,
+    text: Vec<u8>,
+    cells: Vec<Range<usize>>,
+    /// Where the last cell begins, while its closing quote has yet to come.
+    open_quote: Option<usize>,
+}
+
+impl Row {
+    /// Splits at every separator, taking quotes as ordinary text.
+    pub fn split_plain(&mut self, line: u64, text: &[u8], separator: u8) {
+        self.begin(line);
+        self.text.extend_from_slice(text);
+        let mut start = 0;
+        for (at, &byte) in text.iter().enumerate() {
+            if byte == separator {
+                self.cells.push(trimmed(text, start..at));
+                start = at + 1;
+            }
+        }
+        self.cells.push(trimmed(text, start..text.len()));
+    }
+
+    /// Splits as CSV. The row goes on in the next line if [`Self::is_open`].
+    pub fn split_quoted(&mut self, line: u64, text: &[u8], separator: u8) -> Result<()> {
+        self.begin(line);
+        self.extend_quoted(text, separator)
+    }
+
+    /// Adds the cells of another line.
+    pub fn extend_quoted(&mut self, mut rest: &[u8], separator: u8) -> Result<()> {
+        loop {
+            let opening = after_spaces(rest).strip_prefix(b"\"");
+            if let (None, Some(inside)) = (self.open_quote, opening) {
+                (self.open_quote, rest) = (Some(self.text.len()), inside);
+            }
+            rest = match self.open_quote {
+                Some(start) => self.take_quoted(start, rest),
+                None => self.take_plain(rest, separator),
+            };
+            match after_spaces(rest) {
+                [] => return Ok(()),
+                [next, after @ ..] if *next == separator => rest = after,
+                _ => refuse!("a cell goes on after its closing quote"),
+            }
+        }
+    }
+
+    fn begin(&mut self, line: u64) {
+        (self.line, self.open_quote) = (line, None);
+        self.text.clear();
+        self.cells.clear();
+    }
+
+    fn take_plain<'a>(&mut self, text: &'a [u8], separator: u8) -> &'a [u8] {
+        let (cell, rest) = text.split_at(memchr::memchr(separator, text).unwrap_or(text.len()));
+        let start = self.text.len();
+        self.text.extend_from_slice(cell.trim_ascii());
+        self.cells.push(start..self.text.len());
+        rest
+    }
+
+    fn take_quoted<'a>(&mut self, start: usize, mut text: &'a [u8]) -> &'a [u8] {
+        while let Some(quote) = memchr::memchr(b'"', text) {
+            self.text.extend_from_slice(&text[..quote]);
+            if text.get(quote + 1) != Some(&b'"') {
+                self.open_quote = None;
+                self.cells.push(start..self.text.len());
+                return &text[quote + 1..];
+            }
+            self.text.push(b'"');
+            text = &text[quote + 2..];
+        }
+        self.text.extend_from_slice(text);
+        self.text.push(b'\n');
+        &[]
+    }
+
+    /// Makes the row `width` cells wide, by counting its surplus separators as text of `column`.
+    pub fn absorb_surplus(&mut self, column: usize, width: usize) {
+        if self.len() > width {
+            let last = column + self.len() - width;
+            self.cells[last].start = self.cells[column].start;
+            self.cells.drain(column..last);
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.open_quote.is_some()
+    }
+
+    pub fn size(&self) -> usize {
+        self.text.len() + self.cells.len()
+    }
+
+    pub fn len(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// The number of cells up to the last one that is not empty.
+    pub fn filled_len(&self) -> usize {
+        let last = self.cells.iter().rposition(|cell| !cell.is_empty());
+        last.map_or(0, |last| last + 1)
+    }
+
+    /// Empty past the end of the row.
+    pub fn cell(&self, column: usize) -> &[u8] {
+        self.cells
+            .get(column)
+            .map_or(&[], |cell| &self.text[cell.clone()])
+    }
+
+    /// Empty if the table has no such column.
+    pub fn optional(&self, column: Option<usize>) -> &[u8] {
+        column.map_or(&[], |column| self.cell(column))
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
+        (0..self.len()).map(|column| self.cell(column))
+    }
+
+    /// The column with this heading, however it is capitalised or spaced: `Time (ms)` is `time_ms`.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        fn letters(text: &[u8]) -> impl Iterator<Item = u8> {
+            let kept = text.iter().filter(|byte| !b" _-()[]@".contains(byte));
+            kept.map(u8::to_ascii_lowercase)
+        }
+        self.cells()
+            .position(|cell| letters(cell).eq(letters(name.as_bytes())))
+    }
+}
+
+fn trimmed(text: &[u8], Range { mut start, mut end }: Range<usize>) -> Range<usize> {
+    while start < end && text[start].is_ascii_whitespace() {
+        start += 1;
+    }
+    while start < end && text[end - 1].is_ascii_whitespace() {
+        end -= 1;
+    }
+    start..end
+}
+
+/// Not `trim_ascii_start`, since a tab may be the separator.
+fn after_spaces(text: &[u8]) -> &[u8] {
+    &text[text.iter().take_while(|&&byte| byte == b' ').count()..]
+}

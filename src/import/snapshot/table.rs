@@ -1,0 +1,118 @@
+//! The three tables of TTLs: ours, and the memory reports of redis-rdb-tools and HDT3213/rdb.
+
+use std::io::Read;
+use std::path::Path;
+
+use crate::import::error::{Result, refuse};
+use crate::import::number::ttl_from_nanos;
+use crate::import::row::Row;
+use crate::import::table::Table;
+use crate::import::timestamp::{Times, Unit};
+use crate::import::wording::{grouped, quoted};
+use crate::import::{MOST_KEYS, Summary, Timestamp, source};
+use crate::time::Span;
+
+const EXPECTED: &str = "the header `key,ttl_ms`, or that of an RDB memory report";
+
+pub(super) fn read(
+    path: &Path,
+    taken_at: Option<Timestamp>,
+    summary: &mut Summary,
+) -> Result<Vec<Span>> {
+    let is_header = |row: &Row| {
+        let names = ["ttl_ms", "expiry", "expiration", "database"];
+        row.column("key").is_some() && names.iter().any(|name| row.column(name).is_some())
+    };
+    let table = Table::find(source::text(path)?, EXPECTED, is_header)?;
+    match ["ttl_ms", "expiry", "expiration", "key"].map(|name| table.top.column(name)) {
+        [Some(_), ..] if taken_at.is_some() => {
+            refuse!("this file holds remaining TTLs, so `taken_at` has no effect; remove it")
+        }
+        [Some(ttl), ..] => remaining_ttls(table, ttl, summary),
+        // redis-rdb-tools writes keys as they are, commas and all.
+        [_, Some(expiry), _, Some(key)] => {
+            expiry_times(table.with_raw_column(key), expiry, taken_at, summary)
+        }
+        [_, _, Some(expiration), _] => expiry_times(table, expiration, taken_at, summary),
+        _ => refuse!(
+            "this memory report has no expiry column; make it with a newer version of the tool"
+        ),
+    }
+}
+
+/// Replies of `PTTL`: −1 is no TTL, and −2 a key that is gone.
+fn remaining_ttls(
+    table: Table<impl Read>,
+    column: usize,
+    summary: &mut Summary,
+) -> Result<Vec<Span>> {
+    let mut numbers = table.numbers();
+    collect(table, column, summary, |cell| {
+        match numbers.fixed(cell, Unit::Milliseconds as usize)? {
+            -1_000_000 => Ok(Span::FOREVER),
+            nanos @ (0.. | -2_000_000) => Ok(ttl_from_nanos(nanos)),
+            _ => refuse!(
+                "`ttl_ms` is milliseconds, or -1 for no TTL, but found {}",
+                quoted(cell)
+            ),
+        }
+    })
+}
+
+fn expiry_times(
+    table: Table<impl Read>,
+    column: usize,
+    taken_at: Option<Timestamp>,
+    summary: &mut Summary,
+) -> Result<Vec<Span>> {
+    let Some(taken_at) = taken_at else {
+        refuse!(
+            "this report holds expiry times, but not when the dump was taken; say so with `taken_at = \"2026-12-25T19:17:26Z\"`"
+        );
+    };
+    let mut times = Times::new(table.numbers(), None);
+    let remaining = collect(table, column, summary, |cell| {
+        if cell.is_empty() {
+            return Ok(Span::FOREVER);
+        }
+        let expiry = times.read(cell)?;
+        if times.may_be_serial_dates() {
+            refuse!(
+                "{} looks like a spreadsheet's serial date; format the column as dates",
+                quoted(cell)
+            );
+        }
+        Ok(ttl_from_nanos(expiry.nanos_since(taken_at)))
+    })?;
+    let expired = remaining.iter().filter(|&&ttl| ttl == Span::ZERO).count();
+    let expiring = remaining
+        .iter()
+        .filter(|&&ttl| ttl != Span::FOREVER)
+        .count();
+    if 2 * expired > expiring {
+        summary.notes.push(
+            "most keys with a TTL had expired by `taken_at`; check it and its zone".to_owned(),
+        );
+    }
+    Ok(remaining)
+}
+
+fn collect(
+    table: Table<impl Read>,
+    column: usize,
+    summary: &mut Summary,
+    mut ttl: impl FnMut(&[u8]) -> Result<Span>,
+) -> Result<Vec<Span>> {
+    let mut remaining = Vec::new();
+    table.read_rows(summary, |row| {
+        if remaining.len() == MOST_KEYS {
+            refuse!(
+                "there are more keys than the limit of {}",
+                grouped(MOST_KEYS as u64)
+            );
+        }
+        remaining.push(ttl(row.cell(column))?);
+        Ok(())
+    })?;
+    Ok(remaining)
+}

@@ -1,0 +1,125 @@
+//! From a path to bytes, text or lines, whatever the compression and the line ends.
+
+use std::fs::File;
+use std::io::{Cursor, ErrorKind, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::error::{Problem, Result, refuse};
+
+pub(super) const MIB: usize = 1 << 20;
+
+/// The file's content, with every gzip member or zstd frame unpacked.
+pub(super) fn bytes(path: &Path) -> Result<Box<dyn Read>> {
+    let file = File::open(path).map_err(Problem::unreadable)?;
+    let mut magic = Vec::new();
+    (&file)
+        .take(4)
+        .read_to_end(&mut magic)
+        .map_err(Problem::unreadable)?;
+    let whole = Cursor::new(magic.clone()).chain(file);
+    Ok(match magic[..] {
+        [0x1f, 0x8b, 0x08, ..0x20] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
+        // A frame, or the skippable frame with which pzstd begins.
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+            Box::new(zstd::Decoder::new(whole).map_err(Problem::unreadable)?)
+        }
+        [b'P', b'K', 3, 4] => refuse!("this is a workbook or a ZIP archive; save its table as CSV"),
+        _ => Box::new(whole),
+    })
+}
+
+/// As [`bytes`], with UTF-16 decoded and no byte-order mark. Keys need not be valid UTF-8.
+pub(super) fn text(path: &Path) -> Result<impl Read + use<>> {
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    Ok(decoder
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes(path)?))
+}
+
+/// Numbered lines of bounded length, which may end in LF, CRLF or CR.
+pub(super) struct Lines<R> {
+    reader: R,
+    buffer: Vec<u8>,
+    /// The unread part of the buffer.
+    start: usize,
+    end: usize,
+    after_cr: bool,
+    number: u64,
+    longest: usize,
+}
+
+impl<R: Read> Lines<R> {
+    pub fn new(reader: R, longest: usize) -> Self {
+        let buffer = vec![0; 1 << 16];
+        Self {
+            reader,
+            buffer,
+            start: 0,
+            end: 0,
+            after_cr: false,
+            number: 0,
+            longest,
+        }
+    }
+
+    /// The next line's number, from 1, and its text.
+    pub fn next(&mut self) -> Result<Option<(u64, &[u8])>> {
+        self.number += 1;
+        let length = self
+            .measure()
+            .map_err(|problem| problem.on_line(self.number))?;
+        if self.start == self.end {
+            return Ok(None);
+        }
+        let (line, rest) = self.buffer[self.start..self.end].split_at(length);
+        self.after_cr = rest.first() == Some(&b'\r');
+        self.start += length + rest.len().min(1);
+        Ok(Some((self.number, line)))
+    }
+
+    /// Brings the whole of the next line into the buffer, and gives its length.
+    fn measure(&mut self) -> Result<usize> {
+        if self.after_cr && (self.start < self.end || self.refill()?) {
+            self.start += usize::from(self.buffer[self.start] == b'\n');
+        }
+        let mut length = 0;
+        loop {
+            let unseen = &self.buffer[self.start + length..self.end];
+            let line_end = memchr::memchr2(b'\n', b'\r', unseen);
+            length += line_end.unwrap_or(unseen.len());
+            if length > self.longest {
+                refuse!(
+                    "the line is longer than the limit of {} MiB",
+                    self.longest / MIB
+                );
+            }
+            if line_end.is_some() || !self.refill()? {
+                return Ok(length);
+            }
+        }
+    }
+
+    /// Reads more, keeping what is unread. False at the end of the file.
+    fn refill(&mut self) -> Result<bool> {
+        if self.start > 0 {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+        }
+        if self.end == self.buffer.len() {
+            self.buffer.resize((2 * self.end).min(self.longest + 1), 0);
+        }
+        loop {
+            match self.reader.read(&mut self.buffer[self.end..]) {
+                Ok(count) => {
+                    self.end += count;
+                    return Ok(count > 0);
+                }
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(Problem::unreadable(error)),
+            }
+        }
+    }
+}

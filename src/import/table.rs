@@ -1,0 +1,179 @@
+//! Tables as people save them: any usual separator, a title above the header, empty rows.
+
+use std::io::Read;
+
+use super::error::{Problem, Result, refuse};
+use super::number::Numbers;
+use super::row::Row;
+use super::source::{Lines, MIB};
+use super::summary::{Summary, Tally};
+use super::wording::{counted, quoted};
+
+const LONGEST_ROW: usize = MIB;
+/// How many lines of titles and export details may stand above the data.
+pub(super) const LONGEST_PREAMBLE: u64 = 30;
+/// The comma comes last, since it is also a decimal mark.
+const SEPARATORS: [u8; 4] = *b"\t;|,";
+
+pub(super) struct Table<R> {
+    lines: Lines<R>,
+    separator: u8,
+    /// The header, or the first row of a table that has none.
+    pub top: Row,
+    has_header: bool,
+    raw_column: Option<usize>,
+    preamble: Tally,
+}
+
+impl<R: Read> Table<R> {
+    /// Finds the first row that `is_top` under some separator. `expected` describes it in errors.
+    pub fn find(text: R, expected: &str, is_top: impl Fn(&Row) -> bool) -> Result<Self> {
+        let mut lines = Lines::new(text, LONGEST_ROW);
+        let (mut top, mut preamble) = (Row::default(), Tally::default());
+        let mut first_line = None;
+        while preamble.count() <= LONGEST_PREAMBLE
+            && let Some((line, text)) = lines.next()?
+        {
+            let separator = SEPARATORS
+                .into_iter()
+                .filter(|mark| text.contains(mark))
+                .chain(*b",")
+                .find(|&separator| top.split_quoted(line, text, separator).is_ok() && is_top(&top));
+            if let Some(separator) = separator {
+                return Ok(Self {
+                    lines,
+                    separator,
+                    top,
+                    has_header: true,
+                    raw_column: None,
+                    preamble,
+                });
+            }
+            if !says_nothing(text) {
+                preamble.add(line);
+                first_line.get_or_insert_with(|| (line, quoted(text)));
+            }
+        }
+        let Some((line, found)) = first_line else {
+            refuse!("the file is empty");
+        };
+        Err(Problem::new(format!("expected {expected}, but found {found}")).on_line(line))
+    }
+
+    /// Takes the top row as data.
+    pub fn without_header(self) -> Self {
+        Self {
+            has_header: false,
+            ..self
+        }
+    }
+
+    /// For writers that never quote: quotes are text, as are the separators within `column`.
+    pub fn with_raw_column(self, column: usize) -> Self {
+        Self {
+            raw_column: Some(column),
+            ..self
+        }
+    }
+
+    pub fn numbers(&self) -> Numbers {
+        Numbers::in_table(self.separator)
+    }
+
+    /// Visits every row of data, each as wide as the top one, and says how many there were.
+    pub fn read_rows(
+        mut self,
+        summary: &mut Summary,
+        mut visit: impl FnMut(&Row) -> Result<()>,
+    ) -> Result<u64> {
+        let (mut rows, mut repeated_headers) = (0, Tally::default());
+        let mut row = self.top.clone();
+        let mut is_pending = !self.has_header;
+        while std::mem::take(&mut is_pending) || self.next_row(&mut row)? {
+            if row.filled_len() == 0 {
+                continue;
+            }
+            if self.has_header && row.cells().eq(self.top.cells()) {
+                repeated_headers.add(row.line);
+                continue;
+            }
+            rows += 1;
+            let visited = self.fit(&mut row).and_then(|()| visit(&row));
+            visited.map_err(|problem| problem.on_line(row.line))?;
+        }
+        if rows == 0 {
+            refuse!("there are no rows below the header");
+        }
+        summary.passed_over(self.preamble, "line", "above the table");
+        summary.passed_over(repeated_headers, "row", "repeating the header");
+        Ok(rows)
+    }
+
+    fn next_row(&mut self, row: &mut Row) -> Result<bool> {
+        let Some((line, text)) = self.lines.next()? else {
+            return Ok(false);
+        };
+        // A raw table that a spreadsheet saved again may have every cell in quotes.
+        let has_quotes = match self.raw_column {
+            Some(_) => text.starts_with(b"\""),
+            None => memchr::memchr(b'"', text).is_some(),
+        };
+        if has_quotes {
+            let split = row.split_quoted(line, text, self.separator);
+            let closed = split.and_then(|()| self.close_quote(row));
+            closed.map_err(|problem| problem.on_line(line))?;
+        } else {
+            row.split_plain(line, text, self.separator);
+        }
+        Ok(true)
+    }
+
+    fn close_quote(&mut self, row: &mut Row) -> Result<()> {
+        while row.is_open() {
+            if row.size() > LONGEST_ROW {
+                refuse!(
+                    "a quote is not closed within the limit of {} MiB",
+                    LONGEST_ROW / MIB
+                );
+            }
+            let Some((_, text)) = self.lines.next()? else {
+                refuse!("a quote is never closed; is the file cut short?");
+            };
+            row.extend_quoted(text, self.separator)?;
+        }
+        Ok(())
+    }
+
+    fn fit(&self, row: &mut Row) -> Result<()> {
+        let width = self.top.filled_len();
+        let model = if self.has_header {
+            "the header"
+        } else {
+            "a whole row"
+        };
+        if let Some(column) = self.raw_column {
+            row.absorb_surplus(column, self.top.len());
+        }
+        if row.len() < width {
+            let found = counted(row.len() as u64, "cell");
+            refuse!("the row is cut short: it has {found}, and {model} has {width}");
+        }
+        if row.filled_len() > self.top.len() {
+            refuse!(
+                "the row has {} cells, and {model} has {width}; a cell that holds `{}` needs quotes",
+                row.filled_len(),
+                self.separator.escape_ascii(),
+            );
+        }
+        Ok(())
+    }
+}
+
+/// An empty row, or Excel's `sep=;`: the separator is plain from the header anyway.
+fn says_nothing(line: &[u8]) -> bool {
+    let is_filler = |byte| SEPARATORS.contains(byte) || b" \"".contains(byte);
+    line.strip_prefix(b"sep=")
+        .unwrap_or(line)
+        .iter()
+        .all(is_filler)
+}

@@ -1,0 +1,53 @@
+//! The cells that the tabular trace formats have in common.
+
+use super::OperationKind;
+use crate::import::error::{Result, refuse};
+use crate::import::number::{Numbers, ttl_from_nanos};
+use crate::import::timestamp::Unit;
+use crate::import::wording::{listed, quoted};
+use crate::time::Span;
+
+/// A format's names for its operations.
+pub(super) type Vocabulary = [(&'static str, OperationKind)];
+
+#[inline]
+pub(super) fn kind(cell: &[u8], vocabulary: &Vocabulary) -> Result<OperationKind> {
+    match vocabulary
+        .iter()
+        .find(|(name, _)| cell.eq_ignore_ascii_case(name.as_bytes()))
+    {
+        Some(&(_, kind)) => Ok(kind),
+        None => {
+            let names = listed(vocabulary.iter().map(|(name, _)| name.to_string()));
+            refuse!(
+                "expected an operation ({names}), but found {}",
+                quoted(cell)
+            )
+        }
+    }
+}
+
+#[inline]
+pub(super) fn key(cell: &[u8]) -> Result<&[u8]> {
+    if cell.is_empty() {
+        refuse!("the key is empty");
+    }
+    Ok(cell)
+}
+
+/// Seconds. An empty cell or 0 gives no TTL, and −1 one that never ends.
+#[inline]
+pub(super) fn ttl(cell: &[u8], numbers: &mut Numbers) -> Result<Option<Span>> {
+    if cell.is_empty() {
+        return Ok(None);
+    }
+    match numbers.fixed(cell, Unit::Seconds as usize)? {
+        0 => Ok(None),
+        -1_000_000_000 => Ok(Some(Span::FOREVER)),
+        nanos @ 1.. => Ok(Some(ttl_from_nanos(nanos))),
+        _ => refuse!(
+            "a TTL is seconds, or -1 for no expiry, but found {}",
+            quoted(cell)
+        ),
+    }
+}

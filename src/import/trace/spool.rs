@@ -1,0 +1,135 @@
+//! A list of numbers in a temporary file: written once, then read by any number of threads.
+//!
+//! Each number takes seven bits a byte, low bits first. The file has no name, so it goes away with
+//! the process, however that ends.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::sync::{Mutex, PoisonError};
+
+const BLOCK: usize = 1 << 16;
+
+pub(super) struct SpoolWriter {
+    file: File,
+    block: Vec<u8>,
+}
+
+#[derive(Debug)]
+pub(super) struct Spool {
+    file: Mutex<File>,
+    length: u64,
+}
+
+pub(super) struct SpoolReader<'a> {
+    spool: &'a Spool,
+    /// Where in the file the next block begins.
+    offset: u64,
+    block: Vec<u8>,
+    position: usize,
+}
+
+impl SpoolWriter {
+    pub fn new() -> io::Result<Self> {
+        Ok(Self {
+            file: tempfile::tempfile()?,
+            block: Vec::new(),
+        })
+    }
+
+    #[inline]
+    pub fn push(&mut self, mut number: u64) -> io::Result<()> {
+        while number >= 0x80 {
+            self.block.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.block.push(number as u8);
+        if self.block.len() >= BLOCK {
+            self.file.write_all(&self.block)?;
+            self.block.clear();
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> io::Result<Spool> {
+        self.file.write_all(&self.block)?;
+        let length = self.file.stream_position()?;
+        Ok(Spool {
+            file: Mutex::new(self.file),
+            length,
+        })
+    }
+}
+
+impl Spool {
+    pub fn reader(&self) -> SpoolReader<'_> {
+        SpoolReader {
+            spool: self,
+            offset: 0,
+            block: Vec::new(),
+            position: 0,
+        }
+    }
+}
+
+impl SpoolReader<'_> {
+    pub fn is_at_end(&self) -> bool {
+        self.position == self.block.len() && self.offset == self.spool.length
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> io::Result<u64> {
+        let mut number = 0;
+        for shift in (0..u64::BITS).step_by(7) {
+            if self.position == self.block.len() {
+                self.load_block()?;
+            }
+            let byte = self.block[self.position];
+            self.position += 1;
+            number |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                break;
+            }
+        }
+        Ok(number)
+    }
+
+    #[cold]
+    fn load_block(&mut self) -> io::Result<()> {
+        // Never nothing, so that reading past the end is an error.
+        let length = (self.spool.length - self.offset).clamp(1, BLOCK as u64);
+        self.block.resize(length as usize, 0);
+        self.position = 0;
+        let mut file = self
+            .spool
+            .file
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(self.offset))?;
+        file.read_exact(&mut self.block)?;
+        self.offset += length;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn readers_that_take_turns_each_get_every_number() {
+        let numbers = (0..50_000).map(|index| u64::MAX >> (index % 64)).chain([0]);
+        let mut writer = SpoolWriter::new().unwrap();
+        numbers
+            .clone()
+            .for_each(|number| writer.push(number).unwrap());
+        let spool = writer.finish().unwrap();
+        let mut readers = [spool.reader(), spool.reader()];
+        for number in numbers {
+            for reader in &mut readers {
+                assert!(!reader.is_at_end());
+                assert_eq!(reader.pop().unwrap(), number);
+            }
+        }
+        assert!(readers[0].is_at_end() && readers[0].pop().is_err());
+    }
+}
