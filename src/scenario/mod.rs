@@ -1,10 +1,32 @@
 //! Text and overrides in; a checked, typed [`Scenario`] out.
+//!
+//! Every setting is stated once, in `declared`. From that, `read` turns TOML into a `tree` of typed
+//! values that remember where they were written. Variants, groups, the command line and `set`
+//! events are all such trees, laid over one another, and `build` makes the `model` of the result.
 
-mod api;
+mod attachments;
+mod batch;
+mod build;
 pub(crate) mod bundled;
+mod declared;
+mod error;
+pub(crate) mod estimate;
+mod file;
+mod limits;
 mod model;
+mod overrides;
+mod read;
+mod shadow;
+mod show;
+mod tree;
+mod vary;
+mod warnings;
 
-pub(crate) use api::{MAX_SWEEP_POINTS, Quantity, QuantityUnit, Vary, VaryValue};
-pub use api::{Override, ScenarioError, ScenarioFile};
+pub(crate) use declared::json_schema;
+pub use error::ScenarioError;
+pub use file::ScenarioFile;
+pub(crate) use limits::MAX_SWEEP_POINTS;
 pub use model::Scenario;
 pub(crate) use model::*;
+pub use overrides::Override;
+pub(crate) use vary::{Quantity, QuantityUnit, Vary, VaryValue};

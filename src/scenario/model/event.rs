@@ -19,6 +19,39 @@ pub(crate) struct Event {
     pub action: Action,
 }
 
+impl Event {
+    pub fn schedule(&self) -> Schedule {
+        let Self {
+            at, every, times, ..
+        } = *self;
+        Schedule { at, every, times }
+    }
+}
+
+/// When an event acts.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Schedule {
+    pub at: Instant,
+    pub every: Option<Span>,
+    pub times: Option<u64>,
+}
+
+impl Schedule {
+    pub fn count_before(self, end: Instant) -> u64 {
+        let room = (end - self.at).nanos().max(0) as u64;
+        let fitting = self
+            .every
+            .map_or(room.min(1), |every| room.div_ceil(every.nanos() as u64));
+        fitting.min(self.times.unwrap_or(u64::MAX))
+    }
+
+    pub fn moments_before(self, end: Instant) -> impl Iterator<Item = Instant> {
+        let every = self.every.unwrap_or(Span::ZERO).nanos();
+        (0..self.count_before(end) as i64)
+            .map(move |repeat| self.at + Span::from_nanos(every * repeat))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pick {
     Same,

@@ -12,6 +12,11 @@ pub(crate) use layer::*;
 pub(crate) use traffic::*;
 pub(crate) use ttl::*;
 
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::Arc;
+
+use super::build::Written;
 use crate::metrics::Metric;
 use crate::time::{Instant, Span};
 
@@ -35,6 +40,7 @@ pub struct Scenario {
     /// Every event but `set`, in file order.
     pub(crate) events: Vec<Event>,
     pub(crate) checks: Vec<Check>,
+    pub(super) written: Arc<Written>,
 }
 
 /// The settings in force for a stretch of a run. Phases differ only in what an event may set.
@@ -45,10 +51,17 @@ pub(crate) struct Phase {
     pub db: Db,
 }
 
+impl Phase {
+    /// Whether any group has the layer.
+    pub fn has(&self, level: Level) -> bool {
+        self.groups.iter().any(|group| group.layer(level).is_some())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct PhaseChange {
     pub at: Instant,
-    pub phase: std::sync::Arc<Phase>,
+    pub phase: Arc<Phase>,
 }
 
 /// A class of keys, with the top level's defaults filled in.
@@ -82,6 +95,25 @@ pub(crate) struct Check {
     pub metric: Metric,
     pub relation: Relation,
     pub bound: f64,
+    /// As `--check` would take it.
+    pub text: String,
+}
+
+impl Check {
+    pub fn holds(&self, value: f64) -> bool {
+        match self.relation {
+            Relation::Below => value < self.bound,
+            Relation::AtMost => value <= self.bound,
+            Relation::Above => value > self.bound,
+            Relation::AtLeast => value >= self.bound,
+        }
+    }
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +140,13 @@ impl Scenario {
             .iter()
             .map(|change| (change.at, &*change.phase));
         std::iter::once((Instant::START, &self.initial)).chain(changes)
+    }
+
+    /// Every phase once, however often it comes into force, the initial one first.
+    pub(crate) fn distinct_phases(&self) -> impl Iterator<Item = &Phase> {
+        let mut seen = HashSet::new();
+        let phases = self.phases().map(|(_, phase)| phase);
+        phases.filter(move |&phase| seen.insert(std::ptr::from_ref(phase)))
     }
 
     pub(crate) fn storage(&self, level: Level) -> Option<&Storage> {

@@ -52,6 +52,13 @@ impl Rate {
         Self { points }
     }
 
+    pub fn peak(&self) -> f64 {
+        self.points
+            .iter()
+            .map(|&(_, rate)| rate)
+            .fold(0.0, f64::max)
+    }
+
     pub fn at(&self, time: Instant) -> f64 {
         let next = self.points.partition_point(|&(at, _)| at <= time);
         let (from, rate) = self.points[next.saturating_sub(1)];
@@ -83,7 +90,8 @@ impl Traffic {
         };
         let total = match self.demand {
             Demand::Poisson(_) | Demand::Clients { .. } if self.zipf == 0.0 => f64::from(self.keys),
-            _ => (0..self.keys).map(|key| popularity.share(key)).sum(),
+            Demand::Poisson(_) | Demand::Clients { .. } => zipf_total(self.keys, self.zipf),
+            Demand::Replay(_) => (0..self.keys).map(|key| popularity.share(key)).sum(),
         };
         popularity.scale = total.max(1.0).recip();
         popularity
@@ -96,6 +104,25 @@ impl Traffic {
         let share = (self.missing * WHOLE as f64 + 0.5) as u64;
         share > 0 && (u64::from(key) + 1) * share / WHOLE > u64::from(key) * share / WHOLE
     }
+}
+
+/// The sum of k^-`exponent` for k from 1 to `keys`. Past the first terms it takes the
+/// Euler-Maclaurin formula, whose next term is below the precision of the sum.
+fn zipf_total(keys: u32, exponent: f64) -> f64 {
+    const SUMMED: u32 = 512;
+    let weight = |rank: f64| rank.powf(-exponent);
+    let head: f64 = (1..=keys.min(SUMMED)).map(|rank| weight(rank.into())).sum();
+    if keys <= SUMMED {
+        return head;
+    }
+    let (from, to) = (f64::from(SUMMED), f64::from(keys));
+    let log_ratio = (to / from).ln();
+    let integral = match 1.0 - exponent {
+        0.0 => log_ratio,
+        power => from.powf(power) * (power * log_ratio).exp_m1() / power,
+    };
+    let correction = |rank: f64| weight(rank) * (0.5 - exponent / (12.0 * rank));
+    head + integral + correction(to) - correction(from)
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -75,6 +75,28 @@ impl Offset {
 }
 
 impl Rule {
+    /// What applies when no rule holds: everything comes from the layer.
+    const FALLBACK: Self = Self {
+        load_below: None,
+        rate_above: None,
+        reads_above: None,
+        ttl: None,
+        jitter: None,
+        skip: false,
+    };
+
+    /// Whether this rule holds whenever `other` does.
+    fn covers(&self, other: &Rule) -> bool {
+        self.load_below
+            .is_none_or(|limit| other.load_below.is_some_and(|theirs| theirs <= limit))
+            && self
+                .rate_above
+                .is_none_or(|limit| other.rate_above.is_some_and(|theirs| theirs >= limit))
+            && self
+                .reads_above
+                .is_none_or(|limit| other.reads_above.is_some_and(|theirs| theirs >= limit))
+    }
+
     pub fn holds(&self, conditions: Conditions) -> bool {
         self.load_below.is_none_or(|limit| conditions.load < limit)
             && self.rate_above.is_none_or(|limit| conditions.rate > limit)
@@ -93,6 +115,34 @@ impl TtlPolicy {
             jitter: rule.and_then(|rule| rule.jitter).unwrap_or(self.jitter),
         };
         rule.is_none_or(|rule| !rule.skip).then_some(lifetime)
+    }
+
+    /// Whether some fill gets as far as the rule at `index`, or past the last if there is none.
+    pub fn reaches(&self, index: usize) -> bool {
+        let rule = self.rules.get(index).unwrap_or(&Rule::FALLBACK);
+        !self
+            .rules
+            .iter()
+            .take(index)
+            .any(|earlier| earlier.covers(rule))
+    }
+
+    /// The rules that can apply, with an empty one last if it can happen that none holds.
+    pub fn reachable_rules(&self) -> impl Iterator<Item = &Rule> {
+        let rules = self.rules.iter().chain([&Rule::FALLBACK]).enumerate();
+        rules
+            .filter(|&(index, _)| self.reaches(index))
+            .map(|(_, rule)| rule)
+    }
+
+    /// Everything that the rules can make of the TTL `base`.
+    pub fn lifetimes(&self, base: Span) -> impl Iterator<Item = Lifetime> {
+        self.reachable_rules()
+            .filter(|rule| !rule.skip)
+            .map(move |rule| Lifetime {
+                ttl: rule.ttl.unwrap_or(base),
+                jitter: rule.jitter.unwrap_or(self.jitter),
+            })
     }
 
     /// The TTL at `position`, from 0 to 1, of the jitter's range, after the floor and rounding.

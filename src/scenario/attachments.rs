@@ -1,0 +1,127 @@
+//! The files that a scenario names. Each is read once, however many variants and points use it.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::Rate;
+use super::error::Result;
+use super::tree::Node;
+use crate::import::{
+    CurveOptions, ImportError, RateCurve, Summary, Timestamp, Trace, TraceFormat, TtlSnapshot,
+};
+use crate::time::Span;
+
+#[derive(Debug, Default)]
+pub(super) struct Attachments {
+    folder: PathBuf,
+    curves: Memo<CurveKey, (Rate, Arc<Summary>)>,
+    traces: Memo<(PathBuf, &'static str, Option<u64>), Arc<Trace>>,
+    snapshots: Memo<(PathBuf, Option<Timestamp>), Arc<TtlSnapshot>>,
+}
+
+/// The file, its column, its period, and the bits of its scale.
+type CurveKey = (PathBuf, Option<Arc<str>>, Option<Span>, u64);
+
+impl Attachments {
+    pub fn new(folder: PathBuf) -> Self {
+        Self {
+            folder,
+            ..Self::default()
+        }
+    }
+
+    /// The curve that a `rate = { file }` names.
+    pub fn curve(&self, rate: &Node) -> Result<(Rate, Arc<Summary>)> {
+        let path = self.path(rate, "file")?;
+        let column: Option<Arc<str>> = rate.get("column");
+        let options = CurveOptions {
+            column: column.as_deref(),
+            per: rate.get("per"),
+            scale: rate.require("scale")?,
+        };
+        let key = (
+            path.clone(),
+            column.clone(),
+            options.per,
+            options.scale.to_bits(),
+        );
+        self.curves.get_or_read(key, rate, || {
+            let RateCurve { points, summary } = RateCurve::read(&path, options)?;
+            let points = points.into();
+            Ok((Rate { points }, Arc::new(summary)))
+        })
+    }
+
+    pub fn trace(&self, trace: &Node) -> Result<Arc<Trace>> {
+        let path = self.path(trace, "file")?;
+        let format = trace.choose("format", &TraceFormat::NAMES)?;
+        let rate: Option<f64> = trace.get("rate");
+        if rate == Some(0.0) {
+            return Err(trace.place_of("rate").refuse("must be above zero"));
+        }
+        let key = (
+            path.clone(),
+            trace.require("format")?,
+            rate.map(f64::to_bits),
+        );
+        self.traces.get_or_read(key, trace, || {
+            Trace::read(&path, format, rate).map(Arc::new)
+        })
+    }
+
+    /// The snapshot that a `start = { snapshot }` names.
+    pub fn snapshot(&self, start: &Node) -> Result<Arc<TtlSnapshot>> {
+        let path = self.path(start, "snapshot")?;
+        let taken_at = start.get::<Arc<str>>("taken_at").map(|text| text.parse());
+        let taken_at = taken_at.transpose().map_err(|cause| {
+            start
+                .place_of("taken_at")
+                .refuse(format!("cannot be read: {cause}"))
+        })?;
+        self.snapshots
+            .get_or_read((path.clone(), taken_at), start, || {
+                TtlSnapshot::read(&path, taken_at).map(Arc::new)
+            })
+    }
+
+    fn path(&self, table: &Node, key: &str) -> Result<PathBuf> {
+        Ok(self.folder.join(&*table.require::<Arc<str>>(key)?))
+    }
+}
+
+#[derive(Debug)]
+struct Memo<K, V>(Mutex<HashMap<K, V>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+    /// Holds the lock while it reads, so that threads that want one file do not each read it.
+    fn get_or_read(
+        &self,
+        key: K,
+        setting: &Node,
+        read: impl FnOnce() -> Result<V, ImportError>,
+    ) -> Result<V> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(value) = known.get(&key) {
+            return Ok(value.clone());
+        }
+        let value = read().map_err(|error| {
+            let refusal = setting.place.error(error.to_string());
+            refusal
+                .note(format!(
+                    "while reading the file of `{}`",
+                    setting.place.path()
+                ))
+                .blame_machine(error.is_machine_failure())
+        })?;
+        known.insert(key, value.clone());
+        Ok(value)
+    }
+}

@@ -1,0 +1,197 @@
+//! `[event.NAME]`.
+
+use std::sync::Arc;
+
+use crate::scenario::error::{Place, Result};
+use crate::scenario::overrides::named_in;
+use crate::scenario::tree::Node;
+use crate::scenario::{Action, Event, Level, Phase, Pick, Schedule};
+use crate::time::{Instant, Span};
+
+/// Each action, with the settings that it takes besides those of its schedule.
+const ACTIONS: [(&str, &[&str]); 6] = [
+    ("write", &["group", "layer", "over", "pick", "ttl"]),
+    ("flush", &["group", "layer", "over", "pick"]),
+    ("change", &["group", "over", "pick"]),
+    ("restart", &["layer", "over", "pick"]),
+    ("clock_jump", &["layer"]),
+    ("set", &["group", "for"]),
+];
+
+/// An event that changes settings.
+#[derive(Debug)]
+pub(in crate::scenario) struct SetEvent {
+    pub name: String,
+    pub schedule: Schedule,
+    /// [`Span::FOREVER`] without `for`.
+    pub lasts: Span,
+    pub group: Option<Arc<str>>,
+    pub settings: Node,
+}
+
+/// The events that act on keys and layers, and those that change settings.
+pub(super) fn events(root: &Node, phase: &Phase) -> Result<(Vec<Event>, Vec<SetEvent>)> {
+    let (mut events, mut sets) = (Vec::new(), Vec::new());
+    for (name, node) in root.named("event") {
+        let action = action_of(node)?;
+        let group = node.get::<Arc<str>>("group");
+        let group = group.map(|name| named_in(root, "group", &name, node.place_of("group")));
+        let target = Target {
+            phase,
+            group: group.transpose()?,
+        };
+        match action {
+            "set" => sets.push(set_event(name, node, target)?),
+            _ => events.push(event(name, node, action, target)?),
+        }
+    }
+    Ok((events, sets))
+}
+
+/// The groups that an event acts on.
+#[derive(Clone, Copy)]
+struct Target<'a> {
+    phase: &'a Phase,
+    group: Option<usize>,
+}
+
+impl Target<'_> {
+    fn check_has(self, level: Level, place: &Place) -> Result<()> {
+        let owner = match self.group.map(|index| &self.phase.groups[index]) {
+            Some(group) if group.layer(level).is_none() => "its group",
+            None if !self.phase.has(level) => "the scenario",
+            _ => return Ok(()),
+        };
+        Err(place.refuse(format!(
+            "acts on [{}], which {owner} does not have",
+            level.name()
+        )))
+    }
+}
+
+/// The key of the event's one action, if its other settings all go with that.
+fn action_of(event: &Node) -> Result<&'static str> {
+    let Some(&(action, options)) = ACTIONS.iter().find(|(key, _)| event.child(key).is_some())
+    else {
+        let actions = ACTIONS.map(|(key, _)| key).join(", ");
+        return Err(event
+            .place
+            .refuse("has no action")
+            .help(format!("give it one of: {actions}")));
+    };
+    let belongs =
+        |key| key == action || ["at", "every", "times"].contains(&key) || options.contains(&key);
+    match event
+        .entries()
+        .find(|&(key, node)| !node.is_cleared() && !belongs(key))
+    {
+        Some((_, stray)) => {
+            let help = format!(
+                "an event has one action, and `{action}` takes: {}",
+                options.join(", ")
+            );
+            Err(stray
+                .place
+                .refuse(format!("does not go with `{action}`"))
+                .help(help))
+        }
+        None => Ok(action),
+    }
+}
+
+fn schedule(event: &Node) -> Result<Schedule> {
+    let (every, times) = (event.get("every"), event.get("times"));
+    if every.is_none() && times.is_some_and(|times| times > 1) {
+        return Err(event
+            .place_of("times")
+            .refuse("needs `every`, the time between repeats"));
+    }
+    let at = Instant::START + event.require::<Span>("at")?;
+    Ok(Schedule { at, every, times })
+}
+
+fn event(name: &str, event: &Node, key: &str, target: Target) -> Result<Event> {
+    let share = || event.require(key);
+    let action = match key {
+        "write" => Action::Write {
+            share: share()?,
+            ttl: event.get("ttl"),
+        },
+        "flush" => Action::Flush { share: share()? },
+        "change" => Action::Change { share: share()? },
+        "restart" => Action::Restart { share: share()? },
+        _ => Action::ClockJump(event.require(key)?),
+    };
+    let restarts = matches!(action, Action::Restart { .. });
+    let level = match Level::ALL
+        .into_iter()
+        .find(|level| event.get("layer") == Some(level.name()))
+    {
+        None | Some(Level::Local) if restarts => Level::Local,
+        Some(_) if restarts => {
+            return Err(event
+                .place_of("layer")
+                .refuse(r#"can only be "local" for a restart"#));
+        }
+        level => level.unwrap_or(Level::Cache),
+    };
+    if !matches!(action, Action::Change { .. }) {
+        target.check_has(level, event.place_of(key))?;
+    }
+    let pick = match event.get("pick") {
+        Some("hottest") if restarts => {
+            return Err(event
+                .place_of("pick")
+                .refuse(r#"cannot be "hottest" for a restart"#));
+        }
+        Some("hottest") => Pick::Hottest,
+        Some("next") => Pick::Next,
+        _ => Pick::Same,
+    };
+    let Schedule { at, every, times } = schedule(event)?;
+    Ok(Event {
+        name: name.to_owned(),
+        at,
+        every,
+        times,
+        over: event.get("over").unwrap_or(Span::ZERO),
+        group: target.group,
+        level,
+        pick,
+        action,
+    })
+}
+
+fn set_event(name: &str, event: &Node, target: Target) -> Result<SetEvent> {
+    let settings = event.require_child("set")?;
+    if settings.entries().next().is_none() {
+        return Err(settings.place.refuse("sets nothing"));
+    }
+    for (heading, section) in settings.entries() {
+        if section.is_cleared() {
+            return Err(section.place.refuse("cannot be cleared during a run"));
+        }
+        if let Some(&level) = Level::ALL.iter().find(|level| level.name() == heading) {
+            target.check_has(level, &section.place)?;
+        }
+        let shared = |key| {
+            section
+                .declaration()
+                .and_then(|it| it.setting(key))
+                .is_some_and(|it| it.shared)
+        };
+        if target.group.is_some()
+            && let Some((_, node)) = section.entries().find(|&(key, _)| shared(key))
+        {
+            let error = node.place.refuse("is shared by all groups");
+            return Err(error.help("set it in an event that has no `group`"));
+        }
+    }
+    Ok(SetEvent {
+        name: name.to_owned(),
+        schedule: schedule(event)?,
+        lasts: event.get("for").unwrap_or(Span::FOREVER),
+        group: event.get("group"),
+        settings: settings.clone(),
+    })
+}

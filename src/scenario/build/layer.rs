@@ -1,0 +1,191 @@
+//! `[edge]`, `[local]` and `[cache]`.
+
+use super::{Builder, db};
+use crate::scenario::error::Result;
+use crate::scenario::limits::{MAX_RULES, MAX_SPAN};
+use crate::scenario::tree::Node;
+use crate::scenario::{
+    App, Coalesce, Eviction, Invalidation, Latency, Layer, Level, Lifetime, Lock, RefreshTimer,
+    Rule, Scope, Start, Storage, TtlPolicy,
+};
+use crate::time::Span;
+
+pub(super) fn storage(layer: &Node, level: Level, app: &App) -> Result<Storage> {
+    let evictions = [
+        ("lru", Eviction::Lru),
+        ("lfu", Eviction::Lfu),
+        ("random", Eviction::Random),
+        ("volatile-ttl", Eviction::VolatileTtl),
+    ];
+    let (copies, shards, expire_cost) = match level {
+        Level::Edge => (layer.require("sites")?, 1, Span::ZERO),
+        Level::Local => (app.instances, 1, Span::ZERO),
+        Level::Cache => (1, layer.require("shards")?, layer.require("expire_cost")?),
+    };
+    Ok(Storage {
+        copies,
+        capacity: layer.get("capacity"),
+        eviction: layer.choose("eviction", &evictions)?,
+        shards,
+        expire_cost,
+    })
+}
+
+impl Builder<'_> {
+    pub(super) fn layer(&mut self, layer: &Node, level: Level, traffic: &Node) -> Result<Layer> {
+        let built = Layer {
+            ttl: ttl_policy(layer, level)?,
+            start: self.start(layer, level, traffic)?,
+            bypass: layer.require("bypass")?,
+            latency: layer.require("latency")?,
+            sliding: layer.require("sliding")?,
+            coalesce: coalesce(layer)?,
+            stale_while_revalidate: layer.require("stale_while_revalidate")?,
+            stale_if_error: layer.require("stale_if_error")?,
+            xfetch: layer.get("xfetch").filter(|&beta| beta > 0.0),
+            refresh_timer: layer
+                .child("refresh_timer")
+                .map(refresh_timer)
+                .transpose()?,
+            negative_ttl: layer.get("negative_ttl"),
+            invalidation: layer.child("invalidation").map(invalidation).transpose()?,
+            version_check: layer.require("version_check")?,
+            age_limit: age_limit(layer, traffic)?,
+        };
+        let extension = built.refresh_timer.and_then(|timer| timer.extend);
+        for base in [built.ttl.base].into_iter().chain(extension) {
+            for lifetime in built.ttl.lifetimes(base) {
+                check_jitter(lifetime, layer)?;
+            }
+        }
+        Ok(built)
+    }
+
+    fn start(&mut self, layer: &Node, level: Level, traffic: &Node) -> Result<Start> {
+        let Some(start) = layer.child("start") else {
+            let batch = level == Level::Cache && traffic.child("trace").is_none();
+            return Ok(if batch { Start::Batch } else { Start::Cold });
+        };
+        Ok(match start.to() {
+            Some("batch") => Start::Batch,
+            Some("steady") => Start::Steady,
+            Some(_) => Start::Cold,
+            None => {
+                let snapshot = self.attachments.snapshot(start)?;
+                self.note_file(&snapshot.summary);
+                Start::Snapshot(snapshot)
+            }
+        })
+    }
+}
+
+fn ttl_policy(layer: &Node, level: Level) -> Result<TtlPolicy> {
+    Ok(TtlPolicy {
+        base: layer.require("ttl")?,
+        jitter: layer.require("jitter")?,
+        jitter_per_shard: level == Level::Cache && layer.get("jitter_per") == Some("shard"),
+        min: layer.get("min_ttl").unwrap_or(Span::ZERO),
+        round: layer.get("round_ttl"),
+        align: layer.get("align_expiry"),
+        rules: layer.child("rules").map_or(Ok(Vec::new()), rules)?,
+    })
+}
+
+fn rules(rules: &Node) -> Result<Vec<Rule>> {
+    if rules.items()?.count() > MAX_RULES {
+        return Err(rules
+            .place
+            .refuse(format!("has more than the limit of {MAX_RULES} rules")));
+    }
+    rules.items()?.map(rule).collect()
+}
+
+fn rule(rule: &Node) -> Result<Rule> {
+    let skip = rule.get("store") == Some(false);
+    if let Some(unused) = rule.child("ttl").or(rule.child("jitter")).filter(|_| skip) {
+        return Err(unused.place.refuse("does not go with `store = false`"));
+    }
+    Ok(Rule {
+        load_below: rule.get("load_below"),
+        rate_above: rule.get("rate_above"),
+        reads_above: rule.get("reads_above"),
+        ttl: rule.get("ttl"),
+        jitter: rule.get("jitter"),
+        skip,
+    })
+}
+
+fn check_jitter(Lifetime { ttl, jitter }: Lifetime, layer: &Node) -> Result<()> {
+    let (shortest, longest) = (ttl + jitter.low.of(ttl), ttl + jitter.high.of(ttl));
+    let (problem, help) = if ttl == Span::FOREVER {
+        return Ok(());
+    } else if shortest > longest {
+        (
+            format!("runs backwards for a TTL of {ttl}"),
+            "put its lower end first",
+        )
+    } else if shortest < Span::ZERO && layer.child("min_ttl").is_none() {
+        let help = r#"narrow it, or give the layer a floor such as min_ttl = "1s""#;
+        (format!("can make a TTL of {ttl} negative"), help)
+    } else if longest > MAX_SPAN {
+        let help = r#"narrow it, or write ttl = "never""#;
+        (
+            format!("can take a TTL of {ttl} above the limit of {MAX_SPAN}"),
+            help,
+        )
+    } else {
+        return Ok(());
+    };
+    let rules = layer.child("rules").and_then(|rules| rules.items().ok());
+    let mut owners = rules.into_iter().flatten();
+    let owner = owners.find(|rule| rule.get("jitter") == Some(jitter));
+    Err(owner
+        .unwrap_or(layer)
+        .place_of("jitter")
+        .refuse(problem)
+        .help(help))
+}
+
+fn coalesce(layer: &Node) -> Result<Option<Coalesce>> {
+    let scopes = [
+        ("none", None),
+        ("instance", Some(Scope::Instance)),
+        ("fleet", Some(Scope::Fleet)),
+    ];
+    let lock = layer.child("lock").map_or_else(Lock::default, |lock| Lock {
+        ttl: lock.get("ttl"),
+        poll: lock.get("poll"),
+        wait: lock.get("wait"),
+        then_fail: lock.get("then") == Some("fail"),
+    });
+    let scope = layer.choose("coalesce", &scopes)?;
+    Ok(scope.map(|scope| Coalesce { scope, lock }))
+}
+
+fn refresh_timer(timer: &Node) -> Result<RefreshTimer> {
+    Ok(RefreshTimer {
+        before: timer.to().map_or_else(|| timer.require("before"), Ok)?,
+        extend: timer.get("extend"),
+    })
+}
+
+fn invalidation(invalidation: &Node) -> Result<Invalidation> {
+    let delay = invalidation.child("delay");
+    Ok(Invalidation {
+        delay: delay.map_or(Ok(Latency::Constant(Span::ZERO)), db::latency)?,
+        loss: invalidation.require("loss")?,
+        duplicate: invalidation.require("duplicate")?,
+    })
+}
+
+fn age_limit(layer: &Node, traffic: &Node) -> Result<Option<Span>> {
+    let no_margin = (layer.get("respect_budget") == Some(true)).then_some(Span::ZERO);
+    let margin = layer.get("respect_budget").or(no_margin);
+    match margin.zip(traffic.get::<Span>("stale_budget")) {
+        Some((margin, budget)) if margin > budget => {
+            let problem = format!("is a margin of {margin}, more than the budget of {budget}");
+            Err(layer.place_of("respect_budget").refuse(problem))
+        }
+        limit => Ok(limit.map(|(margin, budget)| budget - margin)),
+    }
+}

@@ -1,0 +1,137 @@
+//! The settings of the top level, traffic, the database, the application and events.
+
+use super::Role::{Form, Heading, Options};
+use super::Shape::{self, *};
+use super::layer::{CACHE, EDGE, LOCAL};
+use super::{COUNT, Context, DURATION, PERIOD, RATE, SHARE, Section, TTL, setting};
+use crate::scenario::limits::*;
+use crate::time::Span;
+
+const AT_LEAST_ONE: Shape = Count(1, u32::MAX as u64);
+
+#[rustfmt::skip]
+pub(in crate::scenario) static ROOT: Section = Section::new("scenario", Heading, &[&[
+    setting("title", Text, "Heads charts and reports; by default the file's name").shared(),
+    setting("duration", Duration(Span::from_nanos(1), MAX_DURATION), "How much time a run covers").shared(),
+    setting("warmup", DURATION, "Time at the start that the summary leaves out").or("0s").shared(),
+    setting("interval", PERIOD, "Step of the timeline; by default a round one that gives about 1,000 rows").shared(),
+    setting("runs", Count(1, MAX_RUNS), "Runs of each variant").or_number(5).shared(),
+    setting("seed", COUNT, "Each run's random numbers derive from this and the run's number").or_number(1).shared(),
+    setting("allow_short", Flag, "Accept a run that ends before its start batch has expired").or_false().shared(),
+    setting("traffic", Table(&TRAFFIC), "Who asks for which keys").settable(),
+    setting("edge", Table(&EDGE), "A CDN, with one copy per site").settable(),
+    setting("local", Table(&LOCAL), "An in-process cache, with one copy per instance").settable(),
+    setting("cache", Table(&CACHE), "The shared cache").settable(),
+    setting("db", Table(&DB), "The database and its connection pool").settable(),
+    setting("app", Table(&APP), "The application's instances, deadlines and retries").shared(),
+    setting("group", Named(&Overlay(Context::Group), MAX_GROUPS), "Classes of keys, each with its own traffic").shared(),
+    setting("event", Named(&Table(&EVENT), MAX_EVENTS), "Things done to the system at set times").shared(),
+    setting("check", Checks, "Bounds on metrics that every run must keep"),
+    setting("variant", Named(&Overlay(Context::Variant), MAX_VARIANTS), "Versions of the scenario to compare").shared(),
+]]);
+
+#[rustfmt::skip]
+static TRAFFIC: Section = Section::new("traffic", Heading, &[&[
+    setting("keys", Count(1, MAX_ENTRIES), "Number of distinct keys"),
+    setting("rate", Either(&[RATE, List(&Tuple(&[DURATION, RATE])), Table(&RATE_FILE)]), "Requests per second over all keys").settable(),
+    setting("popularity", Either(&[Words(&["uniform"]), Table(&ZIPF)]), "How requests spread over the keys; uniform by default"),
+    setting("clients", Count(1, MAX_CLIENTS), "Instead of a rate: clients that each wait for an answer before asking again"),
+    setting("think", LATENCY, "How long a client pauses before each request"),
+    setting("trace", Table(&TRACE), "Instead of keys and a rate: a request log to replay"),
+    setting("changes_every", Either(&[PERIOD, Words(&["never"])]), "Mean time between changes of each key's source value").or("never"),
+    setting("missing", SHARE, "Share of the keys that have no row yet").or("0%"),
+    setting("stale_budget", DURATION, "Greatest age of a served value that is acceptable"),
+]]);
+
+#[rustfmt::skip]
+static RATE_FILE: Section = Section::new("rate", Form, &[&[
+    setting("file", Text, "A CSV or Prometheus JSON file of rates over time"),
+    setting("column", Text, "The series to take, by name or label, or \"sum\""),
+    setting("per", PERIOD, "The file's values are counts per this period"),
+    setting("scale", Number(1e12), "Multiplies every value").or_number(1),
+]]);
+
+#[rustfmt::skip]
+static ZIPF: Section = Section::new("popularity", Form, &[&[
+    setting("zipf", Number(100.0), "The key of rank k has weight k to the power of minus this"),
+]]);
+
+#[rustfmt::skip]
+static TRACE: Section = Section::new("trace", Options, &[&[
+    setting("file", Text, "The log: plain, gzip or zstd"),
+    setting("format", Words(&["csv", "twitter", "meta", "oracle-general", "redis-monitor"]), "The log's format"),
+    setting("use_ttls", Flag, "Give each key the last TTL that the log gave it").or_false(),
+    setting("writes", Words(&["ignore", "store", "delete"]), "What a logged write does").or("ignore"),
+    setting("rate", RATE, "Operations per second, for a log without times"),
+]]);
+
+pub(super) const LATENCY: Shape = Either(&[
+    DURATION,
+    Table(&LOG_NORMAL),
+    Table(&EXPONENTIAL),
+    Table(&UNIFORM),
+]);
+
+#[rustfmt::skip]
+static LOG_NORMAL: Section = Section::new("log-normal", Form, &[&[
+    setting("p50", PERIOD, "Median of a log-normal distribution"),
+    setting("p99", PERIOD, "99th percentile of a log-normal distribution"),
+]]);
+
+#[rustfmt::skip]
+static EXPONENTIAL: Section = Section::new("exponential", Form, &[&[
+    setting("exponential", DURATION, "Mean of an exponential distribution"),
+]]);
+
+#[rustfmt::skip]
+static UNIFORM: Section = Section::new("uniform", Form, &[&[
+    setting("min", DURATION, "Least value of a uniform distribution"),
+    setting("max", DURATION, "Greatest value of a uniform distribution"),
+]]);
+
+#[rustfmt::skip]
+static DB: Section = Section::new("db", Heading, &[&[
+    setting("pool", AT_LEAST_ONE, "Connections in the pool").shared().settable(),
+    setting("pool_per", Words(&["fleet", "instance"]), "Whether there is one pool, or one in each instance").or("fleet").shared(),
+    setting("latency", LATENCY, "How long a query takes").settable(),
+    setting("cores", AT_LEAST_ONE, "Queries that run at full speed; more than that share the cores").shared().settable(),
+    setting("queue", COUNT, "Loads that may wait for a connection; one more fails at once").shared(),
+    setting("wait_timeout", DURATION, "A load fails after waiting this long for a connection").shared(),
+    setting("errors", SHARE, "Share of the queries that fail").or("0%").shared().settable(),
+]]);
+
+#[rustfmt::skip]
+static APP: Section = Section::new("app", Heading, &[&[
+    setting("instances", Count(1, MAX_COPIES), "Instances of the application").or_number(1),
+    setting("timeout", PERIOD, "Deadline of one attempt"),
+    setting("on_timeout", Words(&["fill", "discard", "cancel"]), "What becomes of the load that a timed-out attempt began").or("fill"),
+    setting("retries", Count(0, MAX_RETRIES), "Further attempts after a failure or a time-out").or_number(0),
+    setting("backoff", Table(&BACKOFF), "The pause before each retry"),
+    setting("retry_budget", Share(MAX_RETRIES as f64), "Retries allowed, as a share of the last 10 s of requests"),
+]]);
+
+#[rustfmt::skip]
+static BACKOFF: Section = Section::new("backoff", Options, &[&[
+    setting("base", DURATION, "Longest pause before the first retry; it doubles with each"),
+    setting("cap", DURATION, "Longest pause before any retry"),
+    setting("jitter", Words(&["full", "equal", "none"]), "How much of the pause is random: all, half or none").or("full"),
+]]);
+
+#[rustfmt::skip]
+static EVENT: Section = Section::new("event", Options, &[&[
+    setting("at", DURATION, "When the event first acts"),
+    setting("every", PERIOD, "Time between repeats"),
+    setting("times", Count(1, u64::MAX), "How often it acts in all; by default until the end"),
+    setting("group", Text, "The group that it acts on; by default all"),
+    setting("layer", Words(&["edge", "local", "cache"]), "The layer that it acts on; the shared cache by default"),
+    setting("write", SHARE, "Store this share of the keys, with no query"),
+    setting("flush", SHARE, "Drop this share of the keys"),
+    setting("change", SHARE, "Change the source value of this share of the keys"),
+    setting("restart", SHARE, "This share of the instances lose their local layer"),
+    setting("clock_jump", Duration(Span::from_nanos(-MAX_SPAN.nanos()), MAX_SPAN), "The layer's clock jumps forward, or back if negative"),
+    setting("set", Overlay(Context::Set), "Settings to change"),
+    setting("for", PERIOD, "How long the settings stay changed; by default for good"),
+    setting("ttl", TTL, "The exact TTL of the keys that are written"),
+    setting("over", DURATION, "Spread the action evenly over this time"),
+    setting("pick", Words(&["same", "next", "hottest"]), "Which keys make up the share; the same random ones by default"),
+]]);

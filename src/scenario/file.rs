@@ -1,0 +1,151 @@
+//! A scenario file: read once, then resolved for each variant and set of overrides.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::attachments::Attachments;
+use super::error::{Place, Result, ScenarioError, Source};
+use super::limits::MAX_FILE_BYTES;
+use super::overrides::overlay;
+use super::tree::Node;
+use super::{Override, Scenario, build, read, shadow};
+
+/// The name of the one variant of a file that declares none.
+const BASE: &str = "base";
+
+/// The settings and variants of a scenario file. Each value has been checked on its own;
+/// [`resolve`](Self::resolve) checks them together.
+#[derive(Debug)]
+pub struct ScenarioFile {
+    stem: String,
+    base: Node,
+    overlays: Node,
+    variants: Vec<String>,
+    attachments: Attachments,
+}
+
+impl ScenarioFile {
+    /// Reads the file at `path`. The files that it names are looked for from its folder.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let unreadable = |error: io::Error| {
+            ScenarioError::new(format!("cannot read {}: {error}", path.display()))
+        };
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+            .map_err(unreadable)?;
+        check_size(path, bytes.len())?;
+        let decoder = DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .build(&*bytes);
+        let text = io::read_to_string(decoder).map_err(unreadable)?;
+        Self::read(path, &text, path.parent().map(Path::to_owned))
+    }
+
+    /// Reads `text` as a file called `name`. The files that it names are looked for from the
+    /// current folder.
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        check_size(Path::new(name), text.len())?;
+        Self::read(Path::new(name), text, None)
+    }
+
+    fn read(path: &Path, text: &str, folder: Option<PathBuf>) -> Result<Self> {
+        let text = text.trim_start_matches('\u{feff}');
+        let source = Source::File {
+            name: path.display().to_string(),
+            text: text.to_owned(),
+        };
+        let mut base = read::file(text, Place::of(source))?;
+        let overlays = base.section("variant");
+        let mut variants: Vec<_> = base
+            .named("variant")
+            .map(|(name, _)| name.to_owned())
+            .collect();
+        if variants.is_empty() {
+            variants.push(BASE.to_owned());
+        }
+        base.remove("variant");
+        Ok(Self {
+            stem: path.file_stem().unwrap_or_default().display().to_string(),
+            base,
+            overlays,
+            variants,
+            attachments: Attachments::new(folder.unwrap_or_default()),
+        })
+    }
+
+    /// The file's name without its folder and extension.
+    pub fn stem(&self) -> &str {
+        &self.stem
+    }
+
+    /// The names of the variants, in the file's order. A file that declares none has `base`.
+    pub fn variants(&self) -> &[String] {
+        &self.variants
+    }
+
+    /// Whether the file names any variant.
+    pub fn declares_variants(&self) -> bool {
+        self.overlays.child(&self.variants[0]).is_some()
+    }
+
+    /// The variants among `names`, in the file's order; all of them if `names` is empty.
+    pub fn select(&self, names: &[String]) -> Result<Vec<&str>> {
+        names.iter().try_for_each(|name| self.check_variant(name))?;
+        let variants = self.variants.iter();
+        let selected = variants.filter(|variant| names.is_empty() || names.contains(variant));
+        Ok(selected.map(String::as_str).collect())
+    }
+
+    /// The scenario that results from the file, then `variant`, then each of `overrides`.
+    pub fn resolve(&self, variant: &str, overrides: &[Override]) -> Result<Scenario> {
+        self.check_variant(variant)?;
+        self.build(variant, overrides).map_err(|error| {
+            if self.declares_variants() {
+                error.note(format!("in variant `{variant}`"))
+            } else {
+                error
+            }
+        })
+    }
+
+    fn build(&self, variant: &str, overrides: &[Override]) -> Result<Scenario> {
+        let mut root = self.base.clone();
+        if let Some(settings) = self.overlays.child(variant) {
+            overlay(&mut root, settings)?;
+        }
+        for setting in overrides {
+            setting.apply(&mut root)?;
+        }
+        let scenario = build::scenario(root, &self.stem, &self.attachments)?;
+        for setting in overrides.iter().filter(|one| one.must_take_effect()) {
+            shadow::check(setting, &scenario)?;
+        }
+        Ok(scenario)
+    }
+
+    fn check_variant(&self, name: &str) -> Result<()> {
+        let known = self.variants.iter().map(String::as_str);
+        if known.clone().any(|variant| variant == name) {
+            return Ok(());
+        }
+        let error = self
+            .base
+            .place
+            .error(format!("there is no variant `{name}`"));
+        Err(error.suggest(name, known))
+    }
+}
+
+fn check_size(path: &Path, bytes: usize) -> Result<()> {
+    if bytes <= MAX_FILE_BYTES {
+        return Ok(());
+    }
+    let path = path.display();
+    let error = ScenarioError::new(format!("{path} is above the limit of 1 MiB for a scenario"));
+    Err(error.help(r#"a long rate curve can have its own file: rate = { file = "qps.csv" }"#))
+}

@@ -1,0 +1,228 @@
+//! The limits that keep a run within memory and time, checked before any work is done. Those on
+//! single values are declared with the settings; those on values together are checked here.
+
+use std::fmt::Display;
+
+use super::error::{Place, Result};
+use super::{Action, Demand, Group, Layer, Level, Phase, Scenario, picked};
+use crate::time::Span;
+
+pub(super) const MAX_FILE_BYTES: usize = 1 << 20;
+pub(crate) const MAX_SWEEP_POINTS: usize = 100_000;
+pub(super) const MAX_VARIANTS: usize = 1_000;
+pub(super) const MAX_GROUPS: usize = 1_000;
+pub(super) const MAX_EVENTS: usize = 10_000;
+pub(super) const MAX_RULES: usize = 100;
+pub(super) const MAX_RUNS: u64 = 100_000;
+/// Keys over all groups, and entries over all layers and copies.
+pub(super) const MAX_ENTRIES: u64 = 100_000_000;
+/// Instances, and sites.
+pub(super) const MAX_COPIES: u64 = 1_000_000;
+pub(super) const MAX_SHARDS: u64 = 16_384;
+pub(super) const MAX_CLIENTS: u64 = 10_000_000;
+pub(super) const MAX_RETRIES: u64 = 1_000;
+pub(super) const MAX_RATE: f64 = 1e8;
+pub(super) const MAX_JITTER_SHARE: f64 = 1_000.0;
+pub(super) const MAX_DURATION: Span = Span::from_secs(366 * 86_400);
+/// A hundred years. Virtual time holds 292, which leaves room for sums.
+pub(super) const MAX_SPAN: Span = Span::from_secs(36_525 * 86_400);
+pub(super) const MIN_POLL: Span = Span::from_nanos(100_000);
+/// Different combinations of `set` events; and those times the groups.
+pub(super) const MAX_PHASES: usize = 1_000;
+pub(super) const MAX_GROUP_PHASES: usize = 50_000;
+/// Repeats of `set` events; and of clock jumps.
+pub(super) const MAX_SWITCHES: u64 = 100_000;
+const MAX_TIMELINE_ROWS: u64 = 1_000_000;
+/// Each kind of work that a run does with no request asking for it.
+const MAX_UNPROMPTED: f64 = 1e10;
+
+pub(super) fn check(scenario: &Scenario) -> Result<()> {
+    timeline(scenario)?;
+    size(scenario)?;
+    events(scenario)?;
+    changes(scenario)?;
+    timers(scenario)?;
+    scenario
+        .distinct_phases()
+        .try_for_each(|phase| demand(scenario, phase))
+}
+
+/// A number with commas between its thousands.
+pub(super) fn grouped(number: impl Display) -> String {
+    let mut text = number.to_string();
+    let first_digit = usize::from(text.starts_with('-'));
+    let mut at = text.find('.').unwrap_or(text.len());
+    while at > first_digit + 3 {
+        at -= 3;
+        text.insert(at, ',');
+    }
+    text
+}
+
+/// A running total that is held to a limit.
+struct Budget {
+    spent: f64,
+    limit: f64,
+    what: &'static str,
+}
+
+impl Budget {
+    fn new(limit: f64, what: &'static str) -> Self {
+        let spent = 0.0;
+        Self { spent, limit, what }
+    }
+
+    /// Adds what the setting at `place` asks for.
+    fn spend(&mut self, amount: f64, place: &Place) -> Result<()> {
+        self.spent += amount;
+        if self.spent <= self.limit {
+            return Ok(());
+        }
+        let (spent, what, limit) = (grouped(self.spent.ceil()), self.what, grouped(self.limit));
+        Err(place.refuse(format!(
+            "leads to {spent} {what}, above the limit of {limit}"
+        )))
+    }
+}
+
+fn timeline(scenario: &Scenario) -> Result<()> {
+    let rows = (scenario.duration.nanos() as u64).div_ceil(scenario.interval.nanos() as u64);
+    Budget::new(MAX_TIMELINE_ROWS as f64, "timeline rows")
+        .spend(rows as f64, scenario.written.root.place_of("interval"))
+        .map_err(|error| error.help("choose a longer one: peaks are exact at any interval"))
+}
+
+fn size(scenario: &Scenario) -> Result<()> {
+    let mut keys = Budget::new(MAX_ENTRIES as f64, "keys");
+    for (group, written) in scenario.groups().iter().zip(&scenario.written.groups) {
+        let place = &written.tree.nearest(&["traffic", "keys"]).place;
+        keys.spend(group.traffic.keys.into(), place)?;
+    }
+    let mut entries = Budget::new(MAX_ENTRIES as f64, "entries over all layers and copies");
+    for level in Level::ALL {
+        let Some(storage) = scenario.storage(level) else {
+            continue;
+        };
+        let users = scenario
+            .groups()
+            .iter()
+            .filter(|group| group.layer(level).is_some());
+        let keys: u32 = users.map(|group| group.traffic.keys).sum();
+        let held = keys.min(storage.capacity.unwrap_or(keys));
+        let (name, copies) = (level.name(), storage.copies);
+        let place = scenario.written.root.section(name).place;
+        entries
+            .spend(f64::from(held) * f64::from(copies), &place)
+            .map_err(|error| {
+                error
+                .note(format!("[{name}] holds {} × {} entries", grouped(copies), grouped(held)))
+                .help("lower `traffic.keys`, `app.instances` or `edge.sites`, or set a `capacity`")
+            })?;
+    }
+    Ok(())
+}
+
+fn demand(scenario: &Scenario, phase: &Phase) -> Result<()> {
+    let mut rate = Budget::new(MAX_RATE, "requests/s");
+    let mut clients = Budget::new(MAX_CLIENTS as f64, "clients");
+    for (group, written) in phase.groups.iter().zip(&scenario.written.groups) {
+        let place = |key| &written.tree.nearest(&["traffic", key]).place;
+        match &group.traffic.demand {
+            Demand::Poisson(curve) => rate.spend(curve.peak(), place("rate"))?,
+            Demand::Clients { count, think } => {
+                clients.spend(f64::from(*count), place("clients"))?;
+                rate.spend(f64::from(*count) / think.mean_seconds(), place("think"))?;
+            }
+            Demand::Replay(_) => {}
+        }
+    }
+    Ok(())
+}
+
+fn events(scenario: &Scenario) -> Result<()> {
+    let mut touched = Budget::new(MAX_UNPROMPTED, "keys touched by events");
+    let mut jumps = Budget::new(MAX_SWITCHES as f64, "clock jumps");
+    let mut days_jumped = Budget::new(MAX_SPAN.seconds() / 86_400.0, "days of clock jumps");
+    for event in &scenario.events {
+        let place = &scenario
+            .written
+            .root
+            .nearest(&["event", &event.name, "every"])
+            .place;
+        let repeats = event.schedule().count_before(scenario.end()) as f64;
+        let items = match event.action {
+            Action::Write { share, .. } | Action::Flush { share } | Action::Change { share } => {
+                let groups = scenario.groups();
+                let groups = event.group.map_or(groups, |index| &groups[index..=index]);
+                groups
+                    .iter()
+                    .map(|group| picked(share, group.traffic.keys))
+                    .sum()
+            }
+            Action::Restart { share } => picked(share, scenario.app.instances),
+            Action::ClockJump(jump) => {
+                jumps.spend(repeats, place)?;
+                days_jumped.spend(repeats * jump.seconds().abs() / 86_400.0, place)?;
+                scenario
+                    .groups()
+                    .iter()
+                    .map(|group| group.traffic.keys)
+                    .sum()
+            }
+        };
+        touched.spend(repeats * f64::from(items.max(1)), place)?;
+    }
+    Ok(())
+}
+
+fn changes(scenario: &Scenario) -> Result<()> {
+    let mut changes = Budget::new(MAX_UNPROMPTED, "source changes");
+    for (group, written) in scenario.groups().iter().zip(&scenario.written.groups) {
+        if let Some(every) = group.traffic.changes_every {
+            let each = scenario.duration.seconds() / every.seconds();
+            let place = &written.tree.nearest(&["traffic", "changes_every"]).place;
+            changes.spend(each * f64::from(group.traffic.keys), place)?;
+        }
+    }
+    Ok(())
+}
+
+fn timers(scenario: &Scenario) -> Result<()> {
+    let mut reloads = Budget::new(MAX_UNPROMPTED, "reloads by timers");
+    for (index, written) in scenario.written.groups.iter().enumerate() {
+        let group = &scenario.groups()[index];
+        for (level, _) in group
+            .path()
+            .filter(|(_, layer)| layer.refresh_timer.is_some())
+        {
+            let rates = scenario.distinct_phases().filter_map(|phase| {
+                let group = &phase.groups[index];
+                reload_rate(group, group.layer(level)?)
+            });
+            let (keys, storage) = (group.traffic.keys, scenario.storage(level));
+            let entries = storage.map_or(0.0, |storage| {
+                f64::from(storage.copies) * f64::from(keys.min(storage.capacity.unwrap_or(keys)))
+            });
+            let each = rates.fold(0.0, f64::max) * scenario.duration.seconds();
+            let place = &written.tree.nearest(&[level.name(), "refresh_timer"]).place;
+            reloads.spend(entries * each, place).map_err(|error| {
+                error.help("make it a smaller part of the TTL, or shorten the run")
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// The most reloads per second that a timer keeps up for one entry. A TTL that is no longer than
+/// the timer sets none, which ends the chain.
+fn reload_rate(group: &Group, layer: &Layer) -> Option<f64> {
+    let timer = layer.refresh_timer.filter(|timer| timer.extend.is_none())?;
+    let policy = &layer.ttl;
+    let cut = |ttl: Span| ttl.min(layer.age_limit.unwrap_or(ttl));
+    let rates = policy.lifetimes(policy.base).filter_map(|lifetime| {
+        let [shortest, mean] = [0.0, 0.5].map(|at| cut(policy.jittered(lifetime, at)));
+        let period = (mean - timer.before).seconds() + group.query_time.mean_seconds();
+        (mean > timer.before && shortest >= timer.before).then(|| period.recip())
+    });
+    rates.reduce(f64::max)
+}

@@ -1,0 +1,167 @@
+//! Settings and checks given from outside the file.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::error::{Place, Result, ScenarioError, Source};
+use super::read::{self, argument};
+use super::tree::{Node, Value};
+
+/// A setting that takes the place of the file's, as `--set` gives one. It is parsed from
+/// `PATH=VALUE`, where the value is TOML whose strings need no quotes: `cache.jitter=20%`.
+#[derive(Clone, Debug)]
+pub struct Override {
+    path: String,
+    value: String,
+    /// A scenario that holds nothing but this setting.
+    tree: Node,
+    /// Whether it is a check to keep besides those of the file.
+    adds_check: bool,
+}
+
+impl Override {
+    /// `path` set to `value` by `flag`, which errors name. A `flag` without dashes is the name of
+    /// a command that chose the setting itself, and may take the place of a user's `--set`.
+    pub(crate) fn from_flag(flag: &str, path: &str, value: &str) -> Result<Self> {
+        let place = match flag.strip_prefix("--") {
+            Some(name) if name == path => Place::of_flag(flag, value),
+            _ => Place::of_flag(flag, &format!("{path}={value}")),
+        };
+        Self::read(path, value, place)
+    }
+
+    /// A further check, from `METRIC <= VALUE` or `GROUP.METRIC <= VALUE`.
+    pub(crate) fn check(text: &str) -> Result<Self> {
+        let place = Place::of_flag("--check", text);
+        let Some(relation) = text.rfind(['<', '>', '≤', '≥']) else {
+            let error = place.error("a check needs a metric, one of <, <=, > and >=, and a value");
+            return Err(error.help("for example: --check 'peak_queue <= 0'"));
+        };
+        let (subject, bound) = (text[..relation].trim(), text[relation..].trim());
+        let path = match subject.rsplit_once('.') {
+            Some((group, metric)) => {
+                let group = argument::toml_key(&argument::unquote(group));
+                format!("group.{group}.check.{metric}")
+            }
+            None => format!("check.{subject}"),
+        };
+        Ok(Self {
+            path: subject.to_owned(),
+            adds_check: true,
+            ..Self::read(&path, bound, place)?
+        })
+    }
+
+    fn read(path: &str, value: &str, place: Place) -> Result<Self> {
+        Ok(Self {
+            path: path.to_owned(),
+            value: value.to_owned(),
+            tree: read::assignment(&toml_line(path, value), keys(path).len(), place)?,
+            adds_check: false,
+        })
+    }
+
+    pub(crate) fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// The value as it was typed.
+    pub(crate) fn value(&self) -> &str {
+        &self.value
+    }
+
+    /// The line that has the same effect in a variant.
+    pub(crate) fn to_toml(&self) -> String {
+        toml_line(&self.path, &self.value)
+    }
+
+    pub(super) fn tree(&self) -> &Node {
+        &self.tree
+    }
+
+    /// Whether a user asked for this value, and so must be told if it does nothing.
+    pub(super) fn must_take_effect(&self) -> bool {
+        !self.adds_check && is_typed(&self.tree.place)
+    }
+
+    pub(super) fn apply(&self, root: &mut Node) -> Result<()> {
+        if !self.adds_check {
+            return overlay(root, &self.tree);
+        }
+        for (name, group) in self.tree.named("group") {
+            named_in(root, "group", name, &group.place)?;
+        }
+        let mut checks = self.tree.clone();
+        for (path, _) in self.tree.leaves() {
+            let earlier = root.descendant(&path);
+            let added = path
+                .iter()
+                .try_fold(&mut checks, |node, key| node.child_mut(key));
+            if let (Some(earlier), Some(added)) = (earlier, added)
+                && let (Value::Bounds(kept), Value::Bounds(bounds)) =
+                    (&earlier.value, &mut added.value)
+            {
+                bounds.splice(..0, kept.iter().cloned());
+                added.place = earlier.place.clone();
+            }
+        }
+        root.merge(&checks)
+    }
+}
+
+impl FromStr for Override {
+    type Err = ScenarioError;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (path, value) = argument::sides(text).ok_or_else(|| {
+            let error = Place::of_flag("--set", text).error("expected PATH=VALUE");
+            error.help("for example: --set cache.jitter=20%")
+        })?;
+        Self::from_flag("--set", path, value)
+    }
+}
+
+/// The argument that would give this override again.
+impl fmt::Display for Override {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let separator = if self.adds_check { ' ' } else { '=' };
+        write!(f, "{}{separator}{}", self.path, self.value)
+    }
+}
+
+/// Lays a variant or an override over `root`, unless it clears a name that is not there.
+pub(super) fn overlay(root: &mut Node, over: &Node) -> Result<()> {
+    for kind in ["group", "event"] {
+        for (name, node) in over.child(kind).into_iter().flat_map(Node::entries) {
+            let known = root.child(kind).and_then(|table| table.written(name));
+            if node.is_cleared() && known.is_none() {
+                named_in(root, kind, name, &node.place)?;
+            }
+        }
+    }
+    root.merge(over)
+}
+
+/// The position of `name` among the groups or events of `root`.
+pub(super) fn named_in(root: &Node, kind: &str, name: &str, place: &Place) -> Result<usize> {
+    let names = || root.named(kind).map(|(name, _)| name);
+    names().position(|known| known == name).ok_or_else(|| {
+        let error = place.error(format!("there is no {kind} `{name}`"));
+        error.suggest(name, names())
+    })
+}
+
+/// Whether the setting at `place` comes from a flag that the user typed.
+pub(super) fn is_typed(place: &Place) -> bool {
+    matches!(place.source(), Source::Flag { flag, .. } if flag.starts_with("--"))
+}
+
+fn keys(path: &str) -> Vec<String> {
+    let keys = argument::split(path, '.').into_iter();
+    keys.map(|key| argument::toml_key(&argument::unquote(key)))
+        .collect()
+}
+
+fn toml_line(path: &str, value: &str) -> String {
+    format!("{} = {}", keys(path).join("."), argument::toml_value(value))
+}

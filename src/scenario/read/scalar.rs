@@ -1,0 +1,181 @@
+//! One scalar against its declared shape, and what to say when it does not fit.
+
+use super::spelling::{self, Bound, percent};
+use crate::metrics::{Metric, Unit};
+use crate::scenario::declared::{Scalar, Shape};
+use crate::scenario::error::{Place, Result, ScenarioError, closest};
+use crate::scenario::limits::{MAX_JITTER_SHARE, MAX_SPAN, grouped};
+use crate::scenario::tree::Value;
+use crate::scenario::{Jitter, Offset};
+use crate::time::Span;
+
+pub(super) fn read(scalar: Scalar, shape: &Shape, place: &Place) -> Result<Value> {
+    let (value, shape) = parse(scalar, shape).ok_or_else(|| misfit(scalar, shape, place))?;
+    check_range(&value, shape, place)?;
+    Ok(value)
+}
+
+/// The value, with the alternative of `shape` that it has.
+pub(in crate::scenario) fn parse<'s>(
+    scalar: Scalar,
+    shape: &'s Shape,
+) -> Option<(Value, &'s Shape)> {
+    let mut alternatives = shape.alternatives().iter();
+    alternatives.find_map(|shape| Some((parse_as(scalar, shape)?, shape)))
+}
+
+fn parse_as(scalar: Scalar, shape: &Shape) -> Option<Value> {
+    let number = number_in(scalar);
+    let text = match scalar {
+        Scalar::Text(text) => Some(text),
+        _ => (number == Some(0.0)).then_some("0"),
+    };
+    Some(match (shape, scalar) {
+        (Shape::Flag, Scalar::Flag(flag)) => Value::Flag(flag),
+        (Shape::Text, Scalar::Text(text)) => Value::Text(text.into()),
+        (Shape::Words(words), _) => Value::Word(words.iter().find(|&&word| Some(word) == text)?),
+        (Shape::Count(..), Scalar::Integer(count)) => Value::Count(count),
+        (Shape::Count(..), _) => Value::Count(number.filter(|n| n.fract() == 0.0)? as i128),
+        (Shape::Number(_), _) => Value::Number(number?),
+        (Shape::Share(_), _) => Value::Share(spelling::share(text?)?),
+        (Shape::Duration(..), _) => Value::Span(spelling::duration(text?)?),
+        (Shape::Jitter, _) => Value::Jitter(spelling::jitter(text?)?),
+        _ => return None,
+    })
+}
+
+fn number_in(scalar: Scalar) -> Option<f64> {
+    match scalar {
+        Scalar::Integer(number) => Some(number as f64),
+        Scalar::Float(number) if number.is_finite() => Some(number + 0.0),
+        _ => None,
+    }
+}
+
+fn check_range(value: &Value, shape: &Shape, place: &Place) -> Result<()> {
+    match (value, *shape) {
+        (&Value::Count(count), Shape::Count(min, max)) => {
+            within(count, min.into(), max.into(), grouped, place)
+        }
+        (&Value::Number(number), Shape::Number(max)) => within(number, 0.0, max, grouped, place),
+        (&Value::Share(share), Shape::Share(max)) => within(share, 0.0, max, percent, place),
+        (&Value::Span(span), Shape::Duration(min, _)) if span <= Span::ZERO && min > Span::ZERO => {
+            Err(place.refuse(format!("must be above zero, not {span}")))
+        }
+        (&Value::Span(span), Shape::Duration(min, max)) => {
+            within(span, min, max, |span| span.to_string(), place)
+        }
+        (&Value::Jitter(jitter), _) => check_jitter(jitter, place),
+        _ => Ok(()),
+    }
+}
+
+fn within<T: PartialOrd>(
+    value: T,
+    min: T,
+    max: T,
+    show: impl Fn(T) -> String,
+    place: &Place,
+) -> Result<()> {
+    if value < min {
+        Err(place.refuse(format!(
+            "must be at least {}, not {}",
+            show(min),
+            show(value)
+        )))
+    } else if value > max {
+        Err(place.refuse(format!("is above the limit of {}", show(max))))
+    } else {
+        Ok(())
+    }
+}
+
+fn check_jitter(jitter: Jitter, place: &Place) -> Result<()> {
+    for end in [jitter.low, jitter.high] {
+        match end {
+            Offset::Share(share) => within(share.abs(), 0.0, MAX_JITTER_SHARE, percent, place)?,
+            Offset::Fixed(span) => {
+                let size = span.max(Span::ZERO - span);
+                within(size, Span::ZERO, MAX_SPAN, |span| span.to_string(), place)?;
+            }
+        }
+    }
+    // A range from a share to a duration may be in order for one TTL and not for another.
+    let backwards = |ttl| jitter.low.of(ttl) > jitter.high.of(ttl);
+    if backwards(Span::SECOND) && backwards(MAX_SPAN) {
+        let (low, high) = (jitter.low, jitter.high);
+        let error = place.refuse(format!("runs backwards, from {low} to {high}"));
+        return Err(error.help(format!(r#"write "{high}..{low}""#)));
+    }
+    Ok(())
+}
+
+fn misfit(scalar: Scalar, shape: &Shape, place: &Place) -> ScenarioError {
+    let found = match scalar {
+        Scalar::Flag(flag) => flag.to_string(),
+        Scalar::Integer(number) => number.to_string(),
+        Scalar::Float(number) => number.to_string().to_lowercase(),
+        Scalar::Text(text) => format!("{text:?}"),
+    };
+    let error = place.refuse(format!("cannot be {found}"));
+    match likely_spelling(scalar, shape) {
+        Some(help) => error.help(help),
+        None => error.help(format!("it must be {}", shape.describe())),
+    }
+}
+
+fn likely_spelling(scalar: Scalar, shape: &Shape) -> Option<String> {
+    let text = match scalar {
+        Scalar::Text(text) => text,
+        _ => "",
+    };
+    if let Some(word) = closest(text, shape.words().chain(["none"])) {
+        return Some(format!(r#"did you mean "{word}"?"#));
+    }
+    let number = number_in(scalar).or_else(|| spelling::number(text));
+    let as_share = |number: f64| match number {
+        ..=1.0 => percent(number),
+        _ => format!("{number}%"),
+    };
+    shape.alternatives().iter().find_map(|shape| {
+        Some(match (shape, number) {
+            (Shape::Duration(..), Some(number)) => {
+                format!(r#"a duration needs a unit: "{number}s" or "{number}ms""#)
+            }
+            (Shape::Duration(..), None) if spelling::duration(&text.to_lowercase()).is_some() => {
+                let lower = text.to_lowercase();
+                format!(r#"units are in lower case, and m is a minute: "{lower}""#)
+            }
+            (Shape::Share(_), Some(number)) => {
+                format!(r#"a share needs a percent sign: "{}""#, as_share(number))
+            }
+            (Shape::Jitter, Some(number)) => {
+                format!(
+                    r#"a jitter needs a unit: "{}" or "{number}s""#,
+                    as_share(number)
+                )
+            }
+            (Shape::Count(..) | Shape::Number(_), Some(number)) if !text.is_empty() => {
+                format!("write it without quotes: {number}")
+            }
+            _ => return None,
+        })
+    })
+}
+
+pub(super) fn bound(text: &str, metric: Metric, place: &Place) -> Result<Bound> {
+    let example = match metric.unit() {
+        Unit::Ratio => r#"">= 99%" or ">= 0.99""#,
+        Unit::Seconds | Unit::Milliseconds => r#""<= 500ms""#,
+        Unit::Count | Unit::Level | Unit::PerSecond => r#""<= 100""#,
+    };
+    let Some(bound) = spelling::bound(text, metric.unit()) else {
+        let error = place.refuse(format!("cannot be {text:?}"));
+        return Err(error.help(format!("give <, <=, > or >= and a value, as in {example}")));
+    };
+    if metric.unit() == Unit::Ratio && bound.value > 1.0 && !bound.text.ends_with('%') {
+        let error = place.refuse("bounds a ratio, which is never above 1");
+        return Err(error.help(format!(r#"did you mean "{}%"?"#, bound.text)));
+    }
+    Ok(bound)
+}

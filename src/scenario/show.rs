@@ -1,0 +1,206 @@
+//! The resolved settings of a scenario, with the defaults filled in, as JSON and as TOML.
+
+use std::fmt::Write;
+
+use serde_json::{Map, Value as Json};
+
+use super::declared::{Context, ROOT, Role, Shape, headed_settings};
+use super::read::argument::{toml_key, toml_string};
+use super::read::spelling::percent;
+use super::tree::{Node, Value};
+use super::{Demand, Group, Scenario, Start};
+
+impl Scenario {
+    /// Every setting in force, spelt as in a scenario file. With groups, each `group.NAME` is
+    /// complete, but for the settings that it takes from a top level that a `set` event changes.
+    pub fn settings(&self) -> Json {
+        let mut root = self.written.root.clone();
+        put(&mut root, "title", Value::Text(self.title.as_str().into()));
+        put(&mut root, "duration", Value::Span(self.duration));
+        put(&mut root, "interval", Value::Span(self.interval));
+        root.insert("app", root.section("app"));
+        if let [only @ Group { name: None, .. }] = self.groups() {
+            return json(&completed(&root, only), true);
+        }
+        let mut settings = json(&root, true);
+        for (heading, setting) in headed_settings(Context::Group) {
+            if !self.is_set_for_all(heading, setting.key) {
+                remove(&mut settings, heading, setting.key);
+            }
+        }
+        for (group, written) in self.groups().iter().zip(&self.written.groups) {
+            let name = written.name.as_deref().unwrap_or_default();
+            let own = root.section("group").section(name);
+            settings["group"][name] =
+                self.group_settings(&completed(&written.tree, group), &own, &settings);
+        }
+        settings
+    }
+
+    /// The [`settings`](Self::settings) as a file that resolves to this scenario again.
+    pub fn to_toml(&self) -> String {
+        let mut toml = String::new();
+        write_section(&mut toml, "", &self.settings());
+        toml
+    }
+
+    fn group_settings(&self, in_force: &Node, own: &Node, top: &Json) -> Json {
+        let keys = ROOT.settings_in(Context::Group).map(|setting| setting.key);
+        let sections = keys.filter_map(|key| match in_force.child(key) {
+            Some(section) => Some((key, json(section, true))),
+            None => (key != "check" && top.get(key).is_some()).then(|| (key, "none".into())),
+        });
+        let mut settings: Json = sections.collect();
+        for (heading, setting) in headed_settings(Context::File) {
+            let follows_top = self.is_set_for_all(heading, setting.key);
+            let written = own
+                .child(heading)
+                .and_then(|section| section.written(setting.key));
+            match written {
+                Some(written) if follows_top => {
+                    settings[heading][setting.key] = json(written, false)
+                }
+                _ if follows_top || setting.shared => remove(&mut settings, heading, setting.key),
+                _ => {}
+            }
+        }
+        settings
+    }
+
+    fn is_set_for_all(&self, heading: &str, key: &str) -> bool {
+        let sets = self.written.sets.iter().filter(|set| set.group.is_none());
+        let mut sections = sets.filter_map(|set| set.settings.child(heading));
+        sections.any(|section| section.written(key).is_some())
+    }
+}
+
+/// `tree` with the defaults that depend on other settings.
+fn completed(tree: &Node, group: &Group) -> Node {
+    let mut tree = tree.clone();
+    if !matches!(group.traffic.demand, Demand::Replay(_))
+        && let Some(traffic) = tree.child_mut("traffic")
+    {
+        put(traffic, "keys", Value::Count(group.traffic.keys.into()));
+        put(traffic, "popularity", Value::Word("uniform"));
+    }
+    for (level, layer) in group.path() {
+        let start = if matches!(layer.start, Start::Batch) {
+            "batch"
+        } else {
+            "cold"
+        };
+        if let Some(section) = tree.child_mut(level.name()) {
+            put(section, "start", Value::Word(start));
+        }
+    }
+    tree
+}
+
+/// Gives `key` a value if it has none.
+fn put(table: &mut Node, key: &str, value: Value) {
+    if table.child(key).is_none() {
+        let place = table.place.clone();
+        table.insert(key, Node { value, place });
+    }
+}
+
+fn remove(settings: &mut Json, heading: &str, key: &str) {
+    if let Some(Json::Object(section)) = settings.get_mut(heading) {
+        section.shift_remove(key);
+    }
+}
+
+/// With `filled`, the settings in force; without, only those written, as an overlay needs them.
+fn json(node: &Node, filled: bool) -> Json {
+    match &node.value {
+        Value::Cleared => "none".into(),
+        Value::Flag(flag) => (*flag).into(),
+        Value::Count(count) => (*count as u64).into(),
+        Value::Number(number) if number.fract() == 0.0 => (*number as u64).into(),
+        Value::Number(number) => (*number).into(),
+        Value::Share(share) => percent(*share).into(),
+        Value::Span(span) => span.to_string().into(),
+        Value::Jitter(jitter) => jitter.to_string().into(),
+        Value::Word(word) => (*word).into(),
+        Value::Text(text) => (**text).into(),
+        Value::Bounds(bounds) => match &bounds[..] {
+            [bound] => bound.text.as_str().into(),
+            bounds => bounds.iter().map(|bound| bound.text.as_str()).collect(),
+        },
+        Value::List(items) => {
+            let items = items.iter().filter(|item| !item.is_cleared());
+            items.map(|item| json(item, filled)).collect()
+        }
+        Value::Table(_) => table_json(node, filled).into(),
+    }
+}
+
+fn table_json(table: &Node, filled: bool) -> Map<String, Json> {
+    let Some(section) = table.declaration().filter(|_| filled) else {
+        let entries = table
+            .entries()
+            .filter(|(_, node)| !(filled && node.is_cleared()));
+        return entries
+            .map(|(key, node)| (key.to_owned(), json(node, filled)))
+            .collect();
+    };
+    let entries = section.settings().filter_map(|setting| {
+        let default = || {
+            let (value, place) = (setting.default_value()?, table.place.clone());
+            Some(Node { value, place })
+        };
+        let node = table.child(setting.key).cloned().or_else(default)?;
+        let filled = !matches!(setting.shape, Shape::Overlay(_));
+        Some((setting.key.to_owned(), json(&node, filled)))
+    });
+    entries.collect()
+}
+
+/// Writes the values of a table under its `heading`, and then the tables that get their own.
+fn write_section(toml: &mut String, heading: &str, table: &Json) {
+    let holds_names = matches!(heading, "group" | "event");
+    let holds_sections = heading.is_empty() || heading.starts_with("group.");
+    let is_section = |key: &str| {
+        let section = ROOT.setting(key).map(|setting| setting.shape);
+        holds_names
+            || holds_sections
+                && section.is_some_and(|shape| match shape {
+                    Shape::Table(section) => section.role == Role::Heading,
+                    shape => matches!(shape, Shape::Named(..) | Shape::Checks),
+                })
+    };
+    let entries = table.as_object().into_iter().flatten();
+    let (sections, values): (Vec<_>, Vec<_>) =
+        entries.partition(|(key, value)| value.is_object() && is_section(key));
+    if !heading.is_empty() && !values.is_empty() {
+        let _ = writeln!(toml, "\n[{heading}]");
+    }
+    for (key, value) in values {
+        let _ = writeln!(toml, "{} = {}", toml_key(key), inline(value));
+    }
+    for (key, section) in sections {
+        let dot = if heading.is_empty() { "" } else { "." };
+        write_section(toml, &format!("{heading}{dot}{}", toml_key(key)), section);
+    }
+}
+
+fn inline(value: &Json) -> String {
+    match value {
+        Json::String(text) => toml_string(text),
+        Json::Array(items) => {
+            format!(
+                "[{}]",
+                items.iter().map(inline).collect::<Vec<_>>().join(", ")
+            )
+        }
+        Json::Object(entries) => {
+            let entry =
+                |(key, value): (&String, _)| format!(" {} = {}", toml_key(key), inline(value));
+            format!(
+                "{{{} }}",
+                entries.iter().map(entry).collect::<Vec<_>>().join(",")
+            )
+        }
+        scalar => scalar.to_string(),
+    }
+}

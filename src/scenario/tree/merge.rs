@@ -1,0 +1,63 @@
+//! The one override mechanism, behind variants, groups, the command line and `set` events.
+
+use std::sync::Arc;
+
+use super::{Keys, Node, Table, Value};
+use crate::scenario::error::{Result, ScenarioError};
+
+impl Node {
+    /// Lays `over` over this node. Tables merge key by key, and anything else is replaced.
+    pub fn merge(&mut self, over: &Node) -> Result<()> {
+        match (&mut self.value, &over.value) {
+            (Value::Table(table), Value::Table(over)) if over.merges_into(table) => {
+                let entries = &mut Arc::make_mut(table).entries;
+                for (key, node) in &over.entries {
+                    match entries.get_mut(key) {
+                        Some(entry) => entry.merge(node)?,
+                        None => drop(entries.insert(key.clone(), node.clone())),
+                    }
+                }
+            }
+            (Value::List(items), Value::Table(over)) if matches!(over.keys, Keys::Indices) => {
+                let (length, items) = (items.len(), Arc::make_mut(items));
+                for (index, node) in &over.entries {
+                    let item = index.parse().ok().and_then(|i: usize| items.get_mut(i));
+                    item.ok_or_else(|| node.no_such_item(length))?.merge(node)?;
+                }
+            }
+            _ => *self = over.clone(),
+        }
+        Ok(())
+    }
+
+    /// The values that a merge would put in place whole, each with its path.
+    pub fn leaves(&self) -> Vec<(Vec<&str>, &Node)> {
+        if self.table().is_none_or(|table| table.replaces) {
+            return vec![(Vec::new(), self)];
+        }
+        let below = self.entries().flat_map(|(key, node)| {
+            let leaves = node.leaves().into_iter();
+            leaves.map(move |(path, leaf)| ([vec![key], path].concat(), leaf))
+        });
+        below.collect()
+    }
+
+    pub(super) fn no_such_item(&self, length: usize) -> ScenarioError {
+        let error = self.place.refuse("does not exist");
+        match length {
+            0 => error.help("there is no array to reach into, so give a whole one"),
+            _ => error.help(format!("the array's items count from 0 to {}", length - 1)),
+        }
+    }
+}
+
+impl Table {
+    fn merges_into(&self, base: &Table) -> bool {
+        let alike = match (self.keys, base.keys) {
+            (Keys::Declared(one), Keys::Declared(other)) => std::ptr::eq(one, other),
+            (Keys::Names, Keys::Names) | (Keys::Indices, Keys::Indices) => true,
+            _ => false,
+        };
+        alike && !self.replaces
+    }
+}

@@ -1,0 +1,263 @@
+//! Settings that are legal, but do nothing or flatter the result.
+
+use indexmap::IndexSet;
+
+use super::error::printable;
+use super::estimate::total_steady_load;
+use super::limits::grouped;
+use super::tree::Node;
+use super::{Action, Group, Jitter, Layer, Level, OnTimeout, Scenario, Scope, Start, shadow};
+use crate::import::Summary;
+use crate::time::Span;
+
+impl Scenario {
+    /// A sentence for each thing that a reader of this scenario's results should be told.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings: Vec<_> = self.short_warning().into_iter().collect();
+        warnings.extend(self.saturation_warning());
+        for level in Level::ALL {
+            warnings.extend(self.layer_warnings(level));
+        }
+        warnings.extend(self.idle_shared_settings());
+        warnings.extend(self.event_warnings());
+        for Summary { path, notes, .. } in self.files() {
+            warnings.extend(
+                notes
+                    .iter()
+                    .map(|note| format!("{}: {note}", path.display())),
+            );
+        }
+        warnings.iter().map(|text| printable(text)).collect()
+    }
+
+    /// What each file that the scenario names was found to hold.
+    pub(crate) fn files(&self) -> &[Summary] {
+        &self.written.files
+    }
+
+    fn short_warning(&self) -> Option<String> {
+        let needed = self
+            .batch_expires_by()
+            .filter(|_| self.is_short())?
+            .since_start();
+        Some(format!(
+            "the run ends at {}, before its start batch has expired, so its status is `short`: it \
+             needs a `duration` above {needed}, or `allow_short = true`",
+            self.duration
+        ))
+    }
+
+    fn saturation_warning(&self) -> Option<String> {
+        let (load, db) = (total_steady_load(self), &self.initial.db);
+        let pool = db.connections(&self.app);
+        let (size, limit) = match db.cores.map(u64::from) {
+            Some(cores) if cores < pool => (cores, "`db.cores`"),
+            _ => (pool, "`db.pool`"),
+        };
+        (load.connections >= size as f64).then(|| {
+            format!(
+                "the steady load alone would saturate the pool: about {} queries/s need {} \
+                 connections, and {limit} allows {}",
+                grouped(load.queries_per_s.round()),
+                grouped(load.connections.round()),
+                grouped(size),
+            )
+        })
+    }
+
+    /// A setting that groups inherit is worth a warning only if it is idle in all that have it.
+    fn layer_warnings(&self, level: Level) -> IndexSet<String> {
+        let groups = self.groups().iter().zip(&self.written.groups);
+        let uses = groups.filter_map(|(group, written)| {
+            Some(LayerUse {
+                scenario: self,
+                group,
+                level,
+                layer: group.layer(level)?,
+                written: written.tree.child(level.name())?,
+            })
+        });
+        let uses: Vec<_> = uses
+            .map(|it| (it.written, it.idle_settings(), it))
+            .collect();
+        let mut warnings = IndexSet::new();
+        for (written, idle, layer) in &uses {
+            for (key, why) in idle {
+                let place = written.place_of(key);
+                let mut sharers = uses
+                    .iter()
+                    .filter(|(other, ..)| other.place_of(key) == place);
+                if sharers.all(|(_, idle, _)| idle.iter().any(|(other, _)| other == key)) {
+                    warnings.insert(format!("`{}` {why}", place.path()));
+                }
+            }
+            warnings.extend(layer.erased_jitter());
+            warnings.extend(layer.missed_wave());
+        }
+        warnings
+    }
+
+    fn idle_shared_settings(&self) -> impl Iterator<Item = String> {
+        let app = &self.app;
+        let no_retries = app.retries == 0;
+        let idle = [
+            (
+                app.timeout.is_none() && app.on_timeout != OnTimeout::Fill,
+                "`app.on_timeout` does nothing without `app.timeout`",
+            ),
+            (
+                no_retries && app.backoff.is_some(),
+                "`app.backoff` does nothing without `app.retries`",
+            ),
+            (
+                no_retries && app.retry_budget.is_some(),
+                "`app.retry_budget` does nothing without `app.retries`",
+            ),
+            (
+                app.instances == 1 && self.initial.db.pool_per == Scope::Instance,
+                "`db.pool_per = \"instance\"` does nothing with one instance: set `app.instances`",
+            ),
+        ];
+        idle.into_iter()
+            .filter(|(idle, _)| *idle)
+            .map(|(_, text)| text.to_owned())
+    }
+
+    fn event_warnings(&self) -> impl Iterator<Item = String> {
+        let events = self.events.iter().map(|event| (&event.name, event.at));
+        let sets = self
+            .written
+            .sets
+            .iter()
+            .map(|set| (&set.name, set.schedule.at));
+        let late = events.chain(sets).filter(|&(_, at)| at >= self.end());
+        let late = late.map(|(name, at)| {
+            let (at, end) = (at.since_start(), self.duration);
+            format!("the event `{name}` never happens: it is at {at}, and the run ends at {end}")
+        });
+        let shadowed = shadow::idle_sets(self).into_iter().map(|place| {
+            format!(
+                "`{}` does nothing, since every group has its own value",
+                place.path()
+            )
+        });
+        late.chain(shadowed)
+    }
+}
+
+/// One group's use of one layer.
+struct LayerUse<'a> {
+    scenario: &'a Scenario,
+    group: &'a Group,
+    level: Level,
+    layer: &'a Layer,
+    written: &'a Node,
+}
+
+impl LayerUse<'_> {
+    /// The keys of the settings that do nothing or flatter, each with the reason.
+    fn idle_settings(&self) -> Vec<(&'static str, &'static str)> {
+        let (layer, policy, traffic) = (self.layer, &self.layer.ttl, &self.group.traffic);
+        let storage = self.scenario.storage(self.level);
+        let lock = layer.coalesce.map(|coalesce| coalesce.lock);
+        let timer = layer.refresh_timer.map(|timer| timer.before);
+        let respects_budget = self.written.get("respect_budget") != Some(false);
+        let steady_ttls = self.scenario.changes.is_empty();
+        let lifetimes = || policy.lifetimes(policy.base);
+        #[rustfmt::skip]
+        let idle = [
+            ("coalesce", self.coalesces_in_one_place(),
+             "is \"instance\", but with one instance that is the same as \"fleet\" and flatters the result: set `app.instances`, or `edge.sites` for the edge"),
+            ("lock", lock.is_none(), "does nothing without `coalesce`"),
+            ("lock", lock.is_some_and(|lock| lock.then_fail && lock.wait.is_none()),
+             "has a `then` that does nothing without `wait`"),
+            ("invalidation", !self.has_changes(),
+             "does nothing, since no value changes: set `traffic.changes_every`, or add a `change` event"),
+            ("version_check", layer.version_check && !self.has_changes(), "does nothing, since no value changes"),
+            ("negative_ttl", traffic.missing == 0.0, "does nothing without `traffic.missing`"),
+            ("respect_budget", respects_budget && traffic.stale_budget.is_none(),
+             "does nothing without `traffic.stale_budget`"),
+            ("jitter", steady_ttls && policy.jitter != Jitter::NONE && lifetimes().all(|it| it.ttl == Span::FOREVER),
+             "does nothing, since no entry expires"),
+            ("jitter_per", policy.jitter_per_shard && storage.is_some_and(|it| it.shards == 1),
+             "is \"shard\", and with one shard every key gets the same offset: set `cache.shards`"),
+            ("refresh_timer", steady_ttls && lifetimes().all(|it| Some(policy.jittered(it, 1.0)) <= timer),
+             "never fires, since it is as long as the TTL"),
+            ("rules", (0..policy.rules.len()).any(|index| !policy.reaches(index)),
+             "has a rule that is never reached, since an earlier one holds whenever it does"),
+            ("eviction", self.written.get("eviction") != Some("lru") && storage.is_some_and(|it| it.capacity.is_none()),
+             "does nothing without `capacity`"),
+        ];
+        let written = idle
+            .into_iter()
+            .filter(|&(key, idle, _)| idle && self.written.child(key).is_some());
+        written.map(|(key, _, why)| (key, why)).collect()
+    }
+
+    fn coalesces_in_one_place(&self) -> bool {
+        let places = match self.scenario.storage(self.level) {
+            Some(edge) if self.level == Level::Edge => edge.copies,
+            _ => self.scenario.app.instances,
+        };
+        places == 1
+            && self
+                .layer
+                .coalesce
+                .is_some_and(|it| it.scope == Scope::Instance)
+    }
+
+    fn has_changes(&self) -> bool {
+        let scenario = self.scenario;
+        let by_event = scenario.events.iter().any(|event| {
+            let named = event.group.map(|index| &scenario.groups()[index].name);
+            matches!(event.action, Action::Change { .. })
+                && named.is_none_or(|name| *name == self.group.name)
+        });
+        by_event || self.group.traffic.changes_every.is_some()
+    }
+
+    fn erased_jitter(&self) -> Option<String> {
+        let (policy, limit) = (&self.layer.ttl, self.layer.age_limit?);
+        let ends = policy
+            .lifetimes(policy.base)
+            .map(|it| [0.0, 1.0].map(|at| policy.jittered(it, at)));
+        let (shortest, _) = ends
+            .map(|[shortest, longest]| (shortest, longest))
+            .filter(|&(shortest, longest)| shortest < longest && limit < longest)
+            .max()?;
+        let extent = if limit <= shortest {
+            "the"
+        } else {
+            "part of the"
+        };
+        Some(format!(
+            "`{}` erases {extent} jitter{}: every TTL above {limit} is cut to that, so those keys \
+             expire together; shorten `ttl`, or let the jitter go downwards, as in \"-20%..0%\"",
+            self.written.place_of("respect_budget").path(),
+            self.in_group(),
+        ))
+    }
+
+    fn missed_wave(&self) -> Option<String> {
+        let Start::Snapshot(snapshot) = &self.layer.start else {
+            return None;
+        };
+        let duration = self.scenario.duration;
+        let wave = snapshot
+            .waves
+            .first()
+            .filter(|wave| wave.after >= duration)?;
+        Some(format!(
+            "the run ends at {duration}, before the snapshot's largest wave{}: {wave}; it needs a \
+             `duration` above {}",
+            self.in_group(),
+            wave.after + Span::SECOND,
+        ))
+    }
+
+    fn in_group(&self) -> String {
+        let name = self.group.name.as_ref();
+        name.map(|name| format!(" in group `{name}`"))
+            .unwrap_or_default()
+    }
+}
