@@ -1,9 +1,9 @@
 //! The files that a scenario names. Each is read once, however many variants and points use it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Rate;
 use super::error::Result;
@@ -16,6 +16,7 @@ use crate::time::Span;
 #[derive(Debug, Default)]
 pub(super) struct Attachments {
     folder: PathBuf,
+    paths: Mutex<BTreeSet<PathBuf>>,
     curves: Memo<CurveKey, (Rate, Arc<Summary>)>,
     traces: Memo<(PathBuf, &'static str, Option<u64>), Arc<Trace>>,
     snapshots: Memo<(PathBuf, Option<Timestamp>), Arc<TtlSnapshot>>,
@@ -86,9 +87,19 @@ impl Attachments {
             })
     }
 
-    fn path(&self, table: &Node, key: &str) -> Result<PathBuf> {
-        Ok(self.folder.join(&*table.require::<Arc<str>>(key)?))
+    pub fn paths(&self) -> Vec<PathBuf> {
+        locked(&self.paths).iter().cloned().collect()
     }
+
+    fn path(&self, table: &Node, key: &str) -> Result<PathBuf> {
+        let path = self.folder.join(&*table.require::<Arc<str>>(key)?);
+        locked(&self.paths).insert(path.clone());
+        Ok(path)
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[derive(Debug)]
@@ -108,7 +119,7 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
         setting: &Node,
         read: impl FnOnce() -> Result<V, ImportError>,
     ) -> Result<V> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = locked(&self.0);
         if let Some(value) = known.get(&key) {
             return Ok(value.clone());
         }

@@ -113,6 +113,11 @@ impl ScenarioFile {
         })
     }
 
+    /// The curves, traces and snapshots that have been read so far, sorted and without repeats.
+    pub(crate) fn data_files(&self) -> Vec<PathBuf> {
+        self.attachments.paths()
+    }
+
     fn build(&self, variant: &str, overrides: &[Override]) -> Result<Scenario> {
         let mut root = self.base.clone();
         if let Some(settings) = self.overlays.child(variant) {

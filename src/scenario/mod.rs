@@ -29,4 +29,5 @@ pub(crate) use limits::MAX_SWEEP_POINTS;
 pub use model::Scenario;
 pub(crate) use model::*;
 pub use overrides::Override;
+pub(crate) use show::settings_to_toml;
 pub(crate) use vary::{Quantity, QuantityUnit, Vary, VaryValue};

@@ -39,9 +39,7 @@ impl Scenario {
 
     /// The [`settings`](Self::settings) as a file that resolves to this scenario again.
     pub fn to_toml(&self) -> String {
-        let mut toml = String::new();
-        write_section(&mut toml, "", &self.settings());
-        toml
+        settings_to_toml(&self.settings())
     }
 
     fn group_settings(&self, in_force: &Node, own: &Node, top: &Json) -> Json {
@@ -154,6 +152,13 @@ fn table_json(table: &Node, filled: bool) -> Map<String, Json> {
         Some((setting.key.to_owned(), json(&node, filled)))
     });
     entries.collect()
+}
+
+/// What [`Scenario::settings`] gave, as a scenario file.
+pub(crate) fn settings_to_toml(settings: &Json) -> String {
+    let mut toml = String::new();
+    write_section(&mut toml, "", settings);
+    toml
 }
 
 /// Writes the values of a table under its `heading`, and then the tables that get their own.
