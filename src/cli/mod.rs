@@ -6,6 +6,7 @@ mod input;
 mod output;
 mod work;
 
+mod chapter;
 mod compare;
 mod completions;
 mod run;
@@ -36,6 +37,7 @@ macro_rules! commands {
 commands! {
     Run(run::Args),
     Compare(compare::Args),
+    Chapter(chapter::Args),
     Completions(completions::Args),
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::json::OutcomeJson;
-use super::{Block, FileSet, Report, checks, csv, junit, metric_table, sentence};
+use super::{Block, FileSet, Report, checks, csv, html, junit, metric_table, plot, sentence};
 use crate::metrics::Pace;
 use crate::study::{CommandLine, Comparison, Variant};
 
@@ -14,20 +14,21 @@ impl Report for Comparison {
         files.add("summary.csv", csv::summary(self));
         files.add("timeline.csv", csv::timeline(self));
         files.add_or_remove("groups.csv", csv::groups(self));
+        files.add("connections.svg", plot::connections_svg(self));
+        files.add("report.html", html::comparison(self));
         files
     }
 
     fn page(&self) -> Vec<Block> {
-        let variants = || self.variants.iter();
-        let verdicts = variants().map(|it| format!("{}: {}.", it.label, sentence::verdict(it)));
+        let variants = self.variants.iter();
+        let verdicts = variants.map(|it| format!("{}: {}.", it.label, sentence::verdict(it)));
         let mut page = vec![
             Block::Heading(self.title.clone()),
             Block::Table(metric_table::side_by_side(self)),
             Block::List(verdicts.collect()),
             Block::List(sentence::premises(self)),
-            Block::List(variants().flat_map(passed_checks).collect()),
         ];
-        page.extend(variants().flat_map(|it| checks::failures(&it.label, &it.outcome, &it.replay)));
+        page.extend(conclusions(self));
         page
     }
 
@@ -52,6 +53,14 @@ impl Report for Comparison {
     fn passed(&self) -> bool {
         self.variants.iter().all(|it| it.outcome.passed())
     }
+}
+
+/// What follows the verdicts, in the terminal and in the answer of `report.html`.
+pub(super) fn conclusions(comparison: &Comparison) -> Vec<Block> {
+    let variants = || comparison.variants.iter();
+    let mut blocks = vec![Block::List(variants().flat_map(passed_checks).collect())];
+    blocks.extend(variants().flat_map(|it| checks::failures(&it.label, &it.outcome, &it.replay)));
+    blocks
 }
 
 fn passed_checks(variant: &Variant) -> impl Iterator<Item = String> {

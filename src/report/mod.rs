@@ -1,19 +1,25 @@
 //! A result in, text and files out. Nothing here computes a result.
 
+pub(crate) mod chapter;
+mod chart;
 mod checks;
 mod comparison;
 mod csv;
 mod files;
 pub(crate) mod format;
+mod html;
 pub(crate) mod json;
 pub(crate) mod junit;
+mod lang;
 pub(crate) mod markdown;
 mod metric_table;
 mod page;
+mod plot;
 mod sentence;
 pub(crate) mod terminal;
 
 pub(crate) use files::{FileSet, WriteError, pause_writing};
+pub(crate) use lang::Lang;
 pub(crate) use page::{Block, Table};
 
 /// A result in each of the forms that a command can hand over.

@@ -1,6 +1,7 @@
 //! Many runs, in parallel: repeats, comparisons, sweeps and searches, and the checks on them.
 
 mod assumption;
+mod chapter;
 mod check;
 mod command_line;
 mod comparison;
@@ -12,6 +13,7 @@ mod subject;
 mod sweep;
 
 pub(crate) use assumption::assumption;
+pub(crate) use chapter::{Chapter, ExpiryWave, Tier, tiers};
 pub(crate) use check::CheckOutcome;
 pub(crate) use command_line::CommandLine;
 pub(crate) use comparison::{Candidate, Comparison, Variant};

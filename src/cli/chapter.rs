@@ -1,0 +1,48 @@
+//! `stampede chapter`.
+
+use super::output::FolderFlags;
+use super::work::{JobsFlag, WorkFlags};
+use super::{Error, Exit, console};
+use crate::report::{FileSet, Lang, chapter};
+
+/// Draw the six figures of the chapter on TTL strategies, each beside the CSV of its data
+///
+/// They go to DIR/chapter/, or in Chinese to DIR/chapter/zh/. Their scenarios are built in:
+/// `stampede init --list` names them.
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The language of the figures
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    lang: Lang,
+    #[command(flatten)]
+    jobs: JobsFlag,
+    #[command(flatten)]
+    folder: FolderFlags,
+}
+
+impl Args {
+    pub fn execute(self) -> Result<Exit, Error> {
+        let work = WorkFlags {
+            jobs: self.jobs,
+            ..WorkFlags::default()
+        };
+        let results = work.with_runner(self.folder.quiet, |runner| runner.chapter())?;
+        let folder = self.folder.out.join(match self.lang {
+            Lang::En => "chapter",
+            Lang::Zh => "chapter/zh",
+        });
+        let figures = chapter::figures(&results, self.lang);
+        let list: String = figures
+            .iter()
+            .map(|figure| format!("{}.svg: {}\n", figure.name, figure.title))
+            .collect();
+        let mut files = FileSet::default();
+        files.add_folder(&folder, chapter::files(figures));
+        files.write()?;
+        if !self.folder.quiet {
+            console::print(list)?;
+            console::note(format_args!("\nResults are in {}", folder.display()));
+        }
+        Ok(Exit::Done)
+    }
+}

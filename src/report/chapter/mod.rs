@@ -1,0 +1,93 @@
+//! The chapter's figures, a file each. Every number in them comes from a scenario or its run.
+
+mod connections;
+mod expiries;
+mod flow;
+mod hot_key;
+mod jitter_range;
+mod tiers;
+mod words;
+
+use super::FileSet;
+use super::chart::Chart;
+use super::csv::{self, Sheet};
+use super::lang::Lang;
+use crate::metrics::TimelineRow;
+use crate::study::{Chapter, Comparison};
+
+/// A figure and its data.
+pub(crate) struct Plate {
+    /// The stem of its two files.
+    pub name: &'static str,
+    pub title: String,
+    svg: String,
+    csv: Vec<u8>,
+}
+
+impl Plate {
+    fn new(name: &'static str, chart: Chart, csv: Vec<u8>) -> Self {
+        let title = chart.title().to_owned();
+        Self {
+            name,
+            title,
+            svg: chart.finish(),
+            csv,
+        }
+    }
+}
+
+pub(crate) fn figures(chapter: &Chapter, lang: Lang) -> [Plate; 6] {
+    [
+        hot_key::draw(&chapter.hot_key, lang),
+        connections::draw(&chapter.connections, lang),
+        expiries::draw(&chapter.expiries, lang),
+        jitter_range::draw(&chapter.jitter_range, lang),
+        flow::draw(&chapter.flow, lang),
+        tiers::draw(&chapter.tiers, lang),
+    ]
+}
+
+pub(crate) fn files(plates: [Plate; 6]) -> FileSet {
+    let mut files = FileSet::default();
+    for plate in plates {
+        files.add(format!("{}.svg", plate.name), plate.svg);
+        files.add(format!("{}.csv", plate.name), plate.csv);
+    }
+    files
+}
+
+/// A column of `timeline.csv`, or one made from them.
+type Column = (&'static str, fn(&TimelineRow) -> u64);
+
+const POOL_COLUMNS: [Column; 3] = [
+    ("connections_max", |row| row.connections_max),
+    ("queue_max", |row| row.queue_max),
+    ("demand_max", |row| row.demand_max),
+];
+
+/// The given columns of each variant's timeline, for the seconds in view.
+fn timeline_csv(
+    comparison: &Comparison,
+    seconds: impl std::ops::RangeBounds<f64>,
+    columns: &[Column],
+) -> Vec<u8> {
+    let mut sheet = Sheet::new(
+        ["variant", "time_s"]
+            .into_iter()
+            .chain(columns.iter().map(|column| column.0)),
+    );
+    for series in super::plot::Series::all(comparison) {
+        for (start, _, row) in series
+            .steps()
+            .filter(|(start, ..)| seconds.contains(&start.seconds()))
+        {
+            let labels = [csv::name(&series.name), start.seconds().to_string()];
+            sheet.row(
+                labels
+                    .into_iter()
+                    .chain(columns.iter().map(|column| column.1(row).to_string())),
+            );
+        }
+    }
+    sheet.finish()
+}

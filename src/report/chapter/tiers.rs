@@ -1,0 +1,151 @@
+//! TTLs by heat: nearly all keys are cold, and together they get most of the requests.
+
+use super::{Column, Plate, timeline_csv, words};
+use crate::metrics::Metric;
+use crate::report::chart::{Align, Axis, Chart, Color, Font, Panel};
+use crate::report::format::{count, significant};
+use crate::report::lang::{Lang, say};
+use crate::report::plot::{self, Quantity, Series, Timeline};
+use crate::study::{self, Comparison, Tier};
+
+const COLUMNS: [Column; 3] = [
+    ("requests", |row| row.requests),
+    ("misses", |row| row.requests - row.hits),
+    ("queue_max", |row| row.queue_max),
+];
+
+pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
+    let tiers = |variant: usize| -> [Tier; 3] {
+        let tiers = study::tiers(&comparison.variants[variant].scenario);
+        tiers
+            .try_into()
+            .expect("the rules make hot, warm and cold keys")
+    };
+    let jitter = jitter(tiers(2)[2], lang);
+    let names = [
+        say!(lang, "Cold keys not cached", "冷数据不缓存"),
+        say!(lang, "Cold keys with a fixed TTL", "冷数据用固定 TTL"),
+        say!(
+            lang,
+            "Cold keys with {jitter} too",
+            "冷数据也加 {jitter} 偏移"
+        ),
+    ];
+    let all = words::named(comparison, names);
+    let tiers = tiers(0);
+    let (share, capacity) = (
+        whole_percent(tiers[2].share),
+        words::capacity(all[0].scenario),
+    );
+    let most = count(capacity);
+    let title = say!(
+        lang,
+        "Cold keys get {share} of all requests: left uncached, they exceed the {most} queries a second that the \
+         database can serve",
+        "冷数据合计占 {share} 的请求：不缓存它们，回源量就会超过数据库每秒 {most} 次查询的上限",
+    );
+    let mut chart = Chart::titled(&title, lang);
+    chart.note(&words::setup(all[0].scenario, lang));
+    chart.grid(&[shares(tiers, lang)], 1);
+
+    let mut misses = Timeline::new(&chart, &all, Quantity::Misses, 220.0).panel(0..all.len());
+    misses.limit(
+        capacity,
+        say!(lang, "database limit {most}", "数据库上限 {most}"),
+    );
+    let outcomes = all.each_ref().map(|series| outcome(series, lang));
+    chart.heading(&say!(
+        lang,
+        "Three choices for the cold keys",
+        "冷数据的三种处理方式"
+    ));
+    for entry in plot::legend(
+        all.iter()
+            .zip(&outcomes)
+            .map(|(series, text)| (series.pen, text.as_str())),
+    ) {
+        chart.legend(&[entry]);
+    }
+    chart.grid(&[misses], 1);
+    Plate::new("tiers", chart, timeline_csv(comparison, .., &COLUMNS))
+}
+
+fn whole_percent(share: f64) -> String {
+    significant(share * 100.0, 2) + "%"
+}
+
+fn jitter(tier: Tier, lang: Lang) -> String {
+    tier.lifetime
+        .map_or_else(String::new, |lifetime| words::jitter(lifetime.jitter, lang))
+}
+
+/// The variant's name, and what became of the pool.
+fn outcome(series: &Series, lang: Lang) -> String {
+    let (name, waiting) = (&series.name, words::measured(series, Metric::PeakQueue));
+    let end = lang.span(series.run.ended.since_start());
+    match series.run.evidence.worst_saturation {
+        None => say!(lang, "{name}: no load waits", "{name}：无需排队"),
+        Some(stretch) if stretch.to >= series.run.ended => say!(
+            lang,
+            "{name}: the queue never drains, and holds {waiting} loads after {end}",
+            "{name}：队列持续增长，{end}后积压 {waiting} 个请求",
+        ),
+        Some(_) => say!(
+            lang,
+            "{name}: they expire together, and {waiting} loads wait",
+            "{name}：集中过期，{waiting} 个请求排队"
+        ),
+    }
+}
+
+/// A bar for each tier's share of the requests.
+fn shares([hot, warm, cold]: [Tier; 3], lang: Lang) -> Panel {
+    let [high, low] = [hot, warm].map(|tier| count(tier.rate_above.unwrap_or(0.0)));
+    let names = [
+        say!(
+            lang,
+            "Hot: over {high} requests/s",
+            "热数据：每秒 {high} 次以上"
+        ),
+        say!(
+            lang,
+            "Warm: {low}–{high} requests/s",
+            "温数据：每秒 {low}–{high} 次"
+        ),
+        say!(
+            lang,
+            "Cold: under {low} requests/s",
+            "冷数据：每秒不足 {low} 次"
+        ),
+    ];
+    let heading = say!(
+        lang,
+        "Share of all requests, by the heat of the key",
+        "各热度的 key 占全部请求的比例"
+    );
+    let x = Axis::marked(0.0, 1.0, Vec::new()).labelled(false);
+    let mut panel = Panel::new(heading, x, Axis::named(names).reversed(), 84.0);
+    for (y, tier) in (0..).map(f64::from).zip([hot, warm, cold]) {
+        let (share, keys, jitter) = (
+            whole_percent(tier.share),
+            count(tier.keys.into()),
+            jitter(tier, lang),
+        );
+        let text = match tier.lifetime {
+            Some(_) => say!(
+                lang,
+                "{share}: {keys} keys, with a jitter of {jitter}",
+                "{share}：{keys} 个 key，偏移 {jitter}"
+            ),
+            None => say!(lang, "{share}: {keys} keys", "{share}：{keys} 个 key"),
+        };
+        let color = if tier.rate_above.is_some() {
+            Color::RULE.tint(0.6)
+        } else {
+            Color::MUTED
+        };
+        panel.block((0.0, y - 0.32), (tier.share, y + 0.32), color);
+        panel.text((tier.share, y), text, Font::LABEL, Align::Left);
+    }
+    panel
+}

@@ -1,0 +1,233 @@
+//! A whole picture, laid out from top to bottom. It grows as tall as its contents need.
+
+use super::axis::{Direction, Tick};
+use super::{Align, Canvas, Color, Font, Key, Panel, Pen, Point, Rect, legend};
+use crate::report::lang::Lang;
+
+const COLUMN_GAP: f64 = 22.0;
+const ROW_GAP: f64 = 12.0;
+const TICK_LENGTH: f64 = 4.0;
+/// Between a vertical axis' labels and its plot.
+const LABEL_GAP: f64 = 7.0;
+
+pub(crate) struct Chart {
+    canvas: Canvas,
+    lang: Lang,
+    title: String,
+    width: f64,
+    margin: f64,
+    /// Where the next thing goes.
+    bottom: f64,
+}
+
+/// A vertical axis' ticks, and the width that their labels take.
+struct Gutter {
+    ticks: Vec<Tick>,
+    width: f64,
+}
+
+impl Chart {
+    /// Fills a README's column or a page of print at about its natural size.
+    pub const WIDTH: f64 = 760.0;
+
+    /// A chart for a file of its own, under a title.
+    pub fn titled(title: &str, lang: Lang) -> Self {
+        let mut chart = Self {
+            lang,
+            margin: 16.0,
+            bottom: 12.0,
+            ..Self::inline(title, Self::WIDTH)
+        };
+        chart.paragraph(title, Font::TITLE);
+        chart
+    }
+
+    /// A chart for a page, which gives it a margin. Only screen readers get the `description`.
+    pub fn inline(description: &str, width: f64) -> Self {
+        let (canvas, lang) = Default::default();
+        Self {
+            canvas,
+            lang,
+            title: description.into(),
+            width,
+            margin: 0.0,
+            bottom: 0.0,
+        }
+    }
+
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    pub fn lang(&self) -> Lang {
+        self.lang
+    }
+
+    /// The width within the margins.
+    pub fn room(&self) -> f64 {
+        self.width - 2.0 * self.margin
+    }
+
+    /// How many columns of at least `width` fit side by side.
+    pub fn columns_of(&self, width: f64) -> usize {
+        ((self.room() / width) as usize).max(1)
+    }
+
+    pub fn heading(&mut self, text: &str) {
+        self.bottom += ROW_GAP;
+        self.paragraph(text, Font::HEADING);
+    }
+
+    pub fn note(&mut self, text: &str) {
+        self.paragraph(text, Font::NOTE);
+    }
+
+    fn paragraph(&mut self, text: &str, font: Font) {
+        self.bottom += self.write((self.margin, self.bottom), self.room(), text, font);
+    }
+
+    pub fn legend(&mut self, entries: &[(Key, String)]) {
+        let (corner, room) = ((self.margin, self.bottom + 8.0), self.room());
+        self.bottom = corner.1 + legend::draw(&mut self.canvas, entries, corner, room);
+    }
+
+    /// Hands out a strip of the canvas for something that is no plot.
+    pub fn strip(&mut self, height: f64) -> (&mut Canvas, Rect) {
+        let area = Rect::sized((self.margin, self.bottom + ROW_GAP), self.room(), height);
+        self.bottom = area.bottom;
+        (&mut self.canvas, area)
+    }
+
+    /// Draws panels in rows of `columns`, with plots of one width that line up. Returns the left
+    /// and right edge of each column's plots.
+    pub fn grid(&mut self, panels: &[Panel], columns: usize) -> Vec<(f64, f64)> {
+        let gutters: Vec<_> = panels
+            .iter()
+            .map(|panel| self.gutter(panel, columns))
+            .collect();
+        let widest = |column| {
+            gutters
+                .iter()
+                .skip(column)
+                .step_by(columns)
+                .fold(0.0, |width, gutter: &Gutter| gutter.width.max(width))
+        };
+        let indents: Vec<f64> = (0..columns).map(widest).collect();
+        let taken = indents.iter().sum::<f64>() + COLUMN_GAP * (columns - 1) as f64;
+        let plot_width = (self.room() - taken) / columns as f64;
+        let mut edges = Vec::new();
+        let mut left = self.margin;
+        for indent in &indents {
+            edges.push((left + indent, left + indent + plot_width));
+            left += indent + plot_width + COLUMN_GAP;
+        }
+        for (panels, gutters) in panels.chunks(columns).zip(gutters.chunks(columns)) {
+            let top = self.headings(panels, &edges, &indents);
+            for ((panel, gutter), &(left, _)) in panels.iter().zip(gutters).zip(&edges) {
+                let plot = Rect::sized((left, top), plot_width, panel.height);
+                self.plot(panel, plot, &gutter.ticks);
+            }
+        }
+        edges
+    }
+
+    /// The SVG.
+    pub fn finish(self) -> String {
+        let size = (self.width, (self.bottom + self.margin.max(2.0)).ceil());
+        self.canvas.to_svg(size, &self.title, self.lang.tag())
+    }
+
+    fn gutter(&self, panel: &Panel, columns: usize) -> Gutter {
+        let mut ticks = panel.y.ticks(panel.height, Direction::Up, self.lang);
+        let room = self.room() / (columns + 2) as f64;
+        let mut width: f64 = 0.0;
+        for tick in ticks.iter_mut().filter(|_| panel.y.labelled) {
+            tick.label = Font::NOTE.shortened(&tick.label, room);
+            width = width.max(Font::NOTE.width(&tick.label) + LABEL_GAP);
+        }
+        Gutter { ticks, width }
+    }
+
+    /// Writes the headings and notes of one row, and returns where its plots begin.
+    fn headings(&mut self, panels: &[Panel], edges: &[(f64, f64)], indents: &[f64]) -> f64 {
+        let top = self.bottom + ROW_GAP;
+        let mut bottom = top;
+        for ((panel, &(left, right)), indent) in panels.iter().zip(edges).zip(indents) {
+            // Beside others, a heading belongs over its plot; alone, in line with the other text.
+            let left = if edges.len() == 1 {
+                left - indent
+            } else {
+                left
+            };
+            let mut y = top;
+            for (text, font) in [(&panel.heading, Font::HEADING), (&panel.note, Font::NOTE)] {
+                y += self.write((left, y), right - left, text, font);
+            }
+            // The topmost label may reach half a line above the plot.
+            bottom = bottom.max(if y > top { y + 9.0 } else { y });
+        }
+        bottom
+    }
+
+    fn plot(&mut self, panel: &Panel, plot: Rect, y_ticks: &[Tick]) {
+        let grid = if panel.y.has_grid() { y_ticks } else { &[] };
+        panel.draw(&mut self.canvas, plot, grid);
+        for tick in y_ticks.iter().filter(|_| panel.y.labelled) {
+            let at = (plot.left - LABEL_GAP, plot.bottom - tick.offset);
+            self.canvas.text(at, &tick.label, Font::NOTE, Align::Right);
+        }
+        let mut bottom = plot.bottom + self.x_labels(panel, plot);
+        for line in Font::NOTE.wrapped(&panel.x.title, plot.width(), 2) {
+            let at = (plot.centre().0, bottom + Font::NOTE.line_height() / 2.0);
+            self.canvas.text(at, &line, Font::NOTE, Align::Centre);
+            bottom += Font::NOTE.line_height();
+        }
+        self.bottom = self.bottom.max(bottom);
+    }
+
+    /// Draws the ticks and labels under a plot, and returns their height.
+    fn x_labels(&mut self, panel: &Panel, plot: Rect) -> f64 {
+        let font = Font::NOTE;
+        let height = TICK_LENGTH + 6.0 + font.line_height();
+        let overhang = COLUMN_GAP / 2.0 - 1.0;
+        let reach = Rect::between(
+            ((plot.left - overhang).max(0.0), plot.bottom),
+            (
+                (plot.right + overhang).min(self.width),
+                plot.bottom + height,
+            ),
+        );
+        let mut previous: Option<Rect> = None;
+        for tick in panel.x.ticks(plot.width(), Direction::Across, self.lang) {
+            let x = plot.left + tick.offset;
+            let mark = [(x, plot.bottom), (x, plot.bottom + TICK_LENGTH)];
+            self.canvas.line(mark, Pen::solid(Color::RULE, 1.0));
+            let centre = (x, reach.bottom - font.line_height() / 2.0 - 1.0);
+            let spot = Rect::around(centre, font.width(&tick.label), font.line_height())
+                .moved_into(&reach);
+            if panel.x.labelled && previous.is_none_or(|other| !other.touches(&spot)) {
+                self.canvas
+                    .text(spot.centre(), &tick.label, font, Align::Centre);
+                previous = Some(spot);
+            }
+        }
+        if panel.x.labelled {
+            height
+        } else {
+            TICK_LENGTH
+        }
+    }
+
+    /// Writes wrapped text from a top left corner, and returns its height.
+    fn write(&mut self, (left, top): Point, room: f64, text: &str, font: Font) -> f64 {
+        // Enough for any of our own texts; a user's title may be any length.
+        let limit = if font.bold { 3 } else { 8 };
+        let mut height = 0.0;
+        for line in font.wrapped(text, room, limit) {
+            let at = (left, top + height + font.line_height() / 2.0);
+            self.canvas.text(at, &line, font, Align::Left);
+            height += font.line_height();
+        }
+        height
+    }
+}

@@ -1,0 +1,25 @@
+//! The chart toolkit, which knows nothing about caches.
+//!
+//! A [`Chart`] stacks titles, legends and grids of [`Panel`]s from top to bottom. A panel holds
+//! marks in the units of its two [`Axis`] values. Everything ends up as shapes on a [`Canvas`],
+//! which plotters writes out as SVG.
+
+mod axis;
+mod canvas;
+mod geometry;
+mod label;
+mod layout;
+mod legend;
+mod panel;
+mod style;
+mod text;
+mod thin;
+
+pub(super) use axis::{Axis, Measure};
+pub(super) use canvas::{Align, Canvas};
+pub(super) use geometry::{Point, Rect};
+pub(super) use layout::Chart;
+pub(super) use legend::Key;
+pub(super) use panel::Panel;
+pub(super) use style::{Color, Font, Pen};
+pub(super) use thin::{Extreme, thinned};

@@ -1,0 +1,131 @@
+//! The report of `run` and `compare`.
+
+use maud::{Markup, html};
+
+use super::answer::{Tone, answer};
+use super::{blocks, charts, document, read_out, reproduction};
+use crate::metrics::{Metric, Run, Status};
+use crate::report::format::{counted, duration, printable};
+use crate::report::plot::{self, Quantity, Series};
+use crate::report::{comparison as outline, metric_table, sentence};
+use crate::study::Comparison;
+
+const HEIGHT: f64 = 130.0;
+
+pub(crate) fn comparison(comparison: &Comparison) -> String {
+    let all = Series::all(comparison);
+    let (tone, headline) = headline(comparison);
+    let settings = comparison
+        .variants
+        .iter()
+        .map(|it| (it.label.as_str(), it.scenario.to_toml()));
+    let body = html! {
+        (answer(tone, &headline, details(comparison, &all)))
+        h2 { "Comparison" }
+        (blocks::table(&metric_table::side_by_side(comparison)))
+        @for premise in sentence::premises(comparison) { p.muted { (printable(&premise)) } }
+        (over_time(comparison, &all))
+        h2 { "Over all requests" }
+        (charts::figure("Latency by percentile", |chart| plot::latency(chart, &all)))
+        (charts::figure("Value age by percentile", |chart| plot::age(chart, &all)))
+        (charts::figure("Where requests were answered", |chart| plot::answered_by_layer(chart, &all)))
+        (reproduction("Settings", settings, &comparison.command))
+    };
+    document(&comparison.title, body)
+}
+
+/// Whether the pool held, and whether the checks did.
+fn headline(comparison: &Comparison) -> (Tone, String) {
+    let variants = &comparison.variants;
+    let among = |is_true: fn(&Run) -> bool| {
+        let those = variants
+            .iter()
+            .filter(|variant| variant.runs.iter().any(is_true));
+        match those.count() {
+            0 => None,
+            _ if variants.len() == 1 => Some(String::new()),
+            count if count == variants.len() => Some(" in every variant".to_owned()),
+            count => Some(format!(" in {count} of {} variants", variants.len())),
+        }
+    };
+    let (tone, pool) = if let Some(scope) = among(|run| run.evidence.worst_saturation.is_some()) {
+        (Tone::Bad, format!("The pool ran out{scope}"))
+    } else if let Some(scope) = among(|run| run.metric(Metric::Failed) > Some(0.0)) {
+        (
+            Tone::Bad,
+            format!("No load waited, but requests failed{scope}"),
+        )
+    } else if let Some(scope) = among(|run| run.status != Status::Ok) {
+        (
+            Tone::Neutral,
+            format!("The run ended too early to tell{scope}"),
+        )
+    } else {
+        (
+            Tone::Good,
+            format!("The pool held{}", among(|_| true).unwrap_or_default()),
+        )
+    };
+    let checks = || variants.iter().flat_map(|variant| &variant.outcome.checks);
+    match (
+        checks().filter(|check| !check.passed()).count(),
+        checks().count(),
+    ) {
+        (_, 0) => (tone, format!("{pool}.")),
+        (0, _) => (tone, format!("{pool}. Every check passed.")),
+        (failed, all) => (
+            Tone::Bad,
+            format!(
+                "{pool}. {failed} of {} failed.",
+                counted(all as f64, "check")
+            ),
+        ),
+    }
+}
+
+/// What each variant went through, and then whatever else the terminal concludes.
+fn details(comparison: &Comparison, all: &[Series]) -> Markup {
+    html! {
+        ul {
+            @for (variant, series) in comparison.variants.iter().zip(all) {
+                li {
+                    span.swatch style={ "background:" (series.pen.color.to_string()) } {}
+                    strong { (printable(&variant.label)) } ": " (sentence::verdict(variant)) "."
+                }
+            }
+        }
+        (blocks::blocks(&outline::conclusions(comparison)))
+    }
+}
+
+fn over_time(comparison: &Comparison, all: &[Series]) -> Markup {
+    let rates = [(Quantity::Queries, HEIGHT), (Quantity::Expiries, HEIGHT)];
+    let mut outcomes = vec![(Quantity::HitRatio, HEIGHT)];
+    if all
+        .iter()
+        .flat_map(Series::steps)
+        .any(|(.., row)| row.failed > 0)
+    {
+        outcomes.push((Quantity::Failures, HEIGHT));
+    }
+    let panels = plot::POOL.iter().chain(&rates).chain(&outcomes);
+    let quantities: Vec<_> = panels.map(|&(quantity, _)| quantity).collect();
+    let step = all
+        .iter()
+        .map(|series| series.detail.interval)
+        .max()
+        .unwrap_or_default();
+    html! {
+        h2 { "Over time" }
+        p.muted {
+            (plot::which_run(comparison))
+            " Connections and waiting loads are exact peaks. Rates and the hit ratio are means over steps of "
+            (duration(step)) ", so a shorter burst looks lower than it was."
+        }
+        (charts::over_time("Connections and waiting loads over time", all, &plot::POOL))
+        (charts::figure("The worst moment, close up", |chart| plot::close_ups(chart, all)))
+        (charts::over_time("Queries and expiries per second", all, &rates))
+        (charts::over_time("Hit ratio over time", all, &outcomes))
+        (read_out::script(all, &quantities))
+    }
+}

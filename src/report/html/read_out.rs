@@ -1,0 +1,102 @@
+//! The script that shows the values under the pointer, and the data that it reads.
+
+use maud::{Markup, PreEscaped, html};
+use serde::Serialize;
+
+use crate::report::chart::{Extreme, thinned};
+use crate::report::format::printable;
+use crate::report::plot::{self, Quantity, Series};
+
+/// More steps than this cannot be pointed at, so neighbours are merged into their worst.
+const MOST_STEPS: usize = 1_500;
+
+#[derive(Serialize)]
+struct Timeline {
+    horizon: f64,
+    quantities: Vec<Column>,
+    variants: Vec<Variant>,
+}
+
+#[derive(Serialize)]
+struct Column {
+    name: &'static str,
+    lowest: bool,
+    share: bool,
+    /// Values are sent as whole numbers, this many times too large.
+    scale: f64,
+}
+
+#[derive(Serialize)]
+struct Variant {
+    name: String,
+    color: String,
+    /// Seconds.
+    step: f64,
+    /// For each of the quantities.
+    values: Vec<Vec<Option<u64>>>,
+}
+
+/// One word, for the head of a narrow column.
+pub(super) fn label(quantity: Quantity) -> &'static str {
+    match quantity {
+        Quantity::Connections => "connections",
+        Quantity::Queue => "waiting",
+        Quantity::Demand => "loads",
+        Quantity::Queries => "queries/s",
+        Quantity::Expiries => "expiries/s",
+        Quantity::Misses => "misses/s",
+        Quantity::Failures => "failed/s",
+        Quantity::HitRatio => "hits",
+    }
+}
+
+fn scale(quantity: Quantity) -> f64 {
+    match quantity {
+        Quantity::HitRatio => 1e4,
+        _ if quantity.is_level() => 1.0,
+        _ => 1e2,
+    }
+}
+
+pub(super) fn script(all: &[Series], quantities: &[Quantity]) -> Markup {
+    let columns = quantities.iter().map(|&quantity| Column {
+        name: label(quantity),
+        lowest: quantity.worst() == Extreme::Lowest,
+        share: quantity == Quantity::HitRatio,
+        scale: scale(quantity),
+    });
+    let timeline = Timeline {
+        horizon: plot::horizon(all),
+        quantities: columns.collect(),
+        variants: all
+            .iter()
+            .map(|series| variant(series, quantities))
+            .collect(),
+    };
+    let json = serde_json::to_string(&timeline).expect("the timeline is plain data");
+    html! {
+        // Within a script, only `<` can begin something that ends it.
+        script #timeline type="application/json" { (PreEscaped(json.replace('<', "\\u003c"))) }
+        script { (PreEscaped(include_str!("read_out.js"))) }
+    }
+}
+
+fn variant(series: &Series, quantities: &[Quantity]) -> Variant {
+    let merged = series.detail.timeline.len().div_ceil(MOST_STEPS).max(1) as f64;
+    let values = |&quantity: &Quantity| {
+        let values = series
+            .steps()
+            .map(|(_, length, row)| quantity.of(row, length));
+        let worst = thinned((0..).map(f64::from).zip(values), merged, quantity.worst());
+        let whole = |(_, value): (f64, f64)| {
+            (!value.is_nan()).then_some((value * scale(quantity) + 0.5) as u64)
+        };
+        worst.into_iter().map(whole).collect()
+    };
+    Variant {
+        name: printable(&series.name),
+        color: series.pen.color.to_string(),
+        step: series.detail.interval.seconds() * merged,
+        values: quantities.iter().map(values).collect(),
+    }
+}

@@ -1,0 +1,69 @@
+//! Where requests were answered: a bar for each variant, split by layer.
+
+use super::Series;
+use crate::metrics::Metric;
+use crate::report::chart::{Chart, Color, Key, Rect};
+use crate::report::format;
+
+/// The layers as `answered_by` orders them, then the requests that got no value.
+const SOURCES: [(&str, Color); 6] = [
+    ("edge", Color::SKY),
+    ("local", Color::TEAL),
+    ("shared cache", Color::BLUE),
+    ("database", Color::GOLD),
+    ("failed", Color::RED),
+    ("pending", Color::GRID),
+];
+
+pub(crate) fn answered_by_layer(chart: &mut Chart, all: &[Series]) {
+    let counts: Vec<_> = all.iter().map(counts).collect();
+    let used =
+        (0..SOURCES.len()).filter(|&source| counts.iter().any(|counts| counts[source] > 0.0));
+    let keys = used.map(|source| (Key::Fill(SOURCES[source].1), SOURCES[source].0.to_owned()));
+    chart.heading("Where requests were answered");
+    chart.legend(&keys.collect::<Vec<_>>());
+    for (series, counts) in all.iter().zip(counts) {
+        let requests: f64 = counts.iter().sum();
+        let parts = SOURCES
+            .into_iter()
+            .zip(counts)
+            .filter(|&(_, count)| count > 0.0);
+        let (canvas, bar) = chart.strip(14.0);
+        canvas.block(bar, Color::WASH);
+        let mut left = bar.left;
+        let mut shares = Vec::new();
+        for ((source, color), count) in parts {
+            let width = bar.width() * count / requests;
+            canvas.block(Rect::sized((left, bar.top), width, bar.height()), color);
+            shares.push(format!("{source} {}", format::percent(count / requests)));
+            left += width;
+        }
+        let shares = if shares.is_empty() {
+            "no requests".to_owned()
+        } else {
+            shares.join(", ")
+        };
+        chart.note(&format!("{}: {shares}", series.short_name()));
+    }
+}
+
+fn counts(series: &Series) -> [f64; 6] {
+    let answered = |source: usize| {
+        series
+            .run
+            .groups
+            .iter()
+            .map(|group| group.answered_by[source] as f64)
+            .sum()
+    };
+    let [failed, pending] =
+        [Metric::Failed, Metric::Pending].map(|metric| series.run.metric(metric).unwrap_or(0.0));
+    [
+        answered(0),
+        answered(1),
+        answered(2),
+        answered(3),
+        failed,
+        pending,
+    ]
+}

@@ -1,0 +1,179 @@
+//! Each variant's worst moment, side by side. The moments may lie hours apart, so time counts from
+//! each one's peak, and the panels share their scales wherever that hides no shape.
+
+use super::{Series, pool_limit};
+use crate::metrics::{CloseUp, PoolLevel};
+use crate::report::chart::{Axis, Chart, Color, Extreme, Key, Measure, Panel, Pen, Point, thinned};
+use crate::report::format;
+use crate::report::lang::{Lang, say};
+
+const HEIGHT: f64 = 130.0;
+const LEAST_WIDTH: f64 = 170.0;
+/// Surges further apart in length than this cannot both be read on one time scale.
+const COMPARABLE: f64 = 5.0;
+/// With fewer steps in view, a close-up has no shape.
+const FEWEST_STEPS: f64 = 10.0;
+const WAITING_TINT: f64 = 0.3;
+const RUNNING_TINT: f64 = 0.8;
+
+/// Seconds before (negative) and after a peak.
+type Window = (f64, f64);
+
+struct Surge<'a> {
+    close_up: &'a CloseUp,
+    /// The first step with the most demand.
+    peak: usize,
+}
+
+pub(crate) fn close_ups(chart: &mut Chart, all: &[Series]) {
+    let lang = chart.lang();
+    let surges: Vec<_> = all.iter().map(Surge::of).collect();
+    let Some(worst) = surges
+        .iter()
+        .flatten()
+        .max_by_key(|surge| demand(&surge.top()))
+    else {
+        chart.heading(&say!(lang, "The database was never asked", "没有发生回源"));
+        return;
+    };
+    chart.heading(&say!(lang, "The worst moment, close up", "峰值时刻放大"));
+    chart.legend(&[
+        (
+            Key::Fill(Color::MUTED.tint(RUNNING_TINT)),
+            say!(lang, "loads with a connection", "占用连接的回源"),
+        ),
+        (
+            Key::Fill(Color::MUTED.tint(WAITING_TINT)),
+            say!(lang, "loads waiting", "排队中的回源"),
+        ),
+        (
+            Key::Line(Pen::LIMIT),
+            say!(lang, "pool limit", "连接池上限"),
+        ),
+    ]);
+    let shared = shared_window(worst, surges.iter().flatten());
+    let highest = f64::from(demand(&worst.top())).max(pool_limit::highest(all));
+    let rows = all.len().div_ceil(chart.columns_of(LEAST_WIDTH));
+    let columns = all.len().div_ceil(rows);
+    let width = chart.room() / columns as f64;
+    let panels = all
+        .iter()
+        .zip(&surges)
+        .enumerate()
+        .map(|(index, (series, surge))| {
+            let loads =
+                Axis::linear(Measure::Count, 0.0, highest * 1.06).labelled(index % columns == 0);
+            match surge {
+                Some(surge) => surge.panel(series, shared, loads, width, lang),
+                None => idle_panel(series, loads, lang),
+            }
+        });
+    chart.grid(&panels.collect::<Vec<_>>(), columns);
+}
+
+/// Wide enough for the worst surge, and for every other of a similar length in which loads waited.
+fn shared_window<'a>(worst: &Surge, surges: impl Iterator<Item = &'a Surge<'a>>) -> Window {
+    let alike =
+        surges.filter(|surge| surge.top().queue > 0 && comparable(surge.window(), worst.window()));
+    alike
+        .map(Surge::window)
+        .fold(worst.window(), |a, b| (a.0.min(b.0), a.1.max(b.1)))
+}
+
+fn comparable(a: Window, b: Window) -> bool {
+    (COMPARABLE.recip()..=COMPARABLE).contains(&((a.1 - a.0) / (b.1 - b.0)))
+}
+
+fn demand(level: &PoolLevel) -> u32 {
+    level.connections.saturating_add(level.queue)
+}
+
+fn idle_panel(series: &Series, loads: Axis, lang: Lang) -> Panel {
+    let time = Axis::marked(0.0, 1.0, Vec::new());
+    let panel = Panel::new(series.name.clone(), time, loads, HEIGHT);
+    panel.noted(say!(lang, "no loads at all", "没有回源"))
+}
+
+impl<'a> Surge<'a> {
+    fn of(series: &Series<'a>) -> Option<Self> {
+        let close_up = series.detail.close_up.as_ref()?;
+        let levels = close_up.levels.iter().enumerate();
+        let (peak, _) = levels.rev().max_by_key(|(_, level)| demand(level))?;
+        Some(Self { close_up, peak })
+    }
+
+    fn top(&self) -> PoolLevel {
+        self.close_up.levels[self.peak]
+    }
+
+    /// Seconds from the peak to the start of a step.
+    fn offset(&self, step: usize) -> f64 {
+        (step as f64 - self.peak as f64) * self.close_up.step.seconds()
+    }
+
+    fn window(&self) -> Window {
+        (self.offset(0), self.offset(self.close_up.levels.len()))
+    }
+
+    /// Whether the `shared` window shows this surge fairly.
+    fn suits(&self, shared: Window) -> bool {
+        let own = self.window();
+        let has_shape = shared.1 - shared.0 >= FEWEST_STEPS * self.close_up.step.seconds();
+        // Where no load waited there is no surge to cut short, only a level to compare.
+        let may_be_cut = self.top().queue == 0 && own.1 - own.0 > shared.1 - shared.0;
+        own == shared || has_shape && (may_be_cut || comparable(own, shared))
+    }
+
+    fn panel(&self, series: &Series, shared: Window, loads: Axis, width: f64, lang: Lang) -> Panel {
+        let (window, title) = match self.suits(shared) {
+            true => (shared, say!(lang, "time from the peak", "距峰值的时间")),
+            false => (
+                self.window(),
+                say!(
+                    lang,
+                    "time from the peak (own scale)",
+                    "距峰值的时间（刻度不同）"
+                ),
+            ),
+        };
+        let time = Axis::linear(Measure::Offset, window.0, window.1).titled(title);
+        let most = format::count(demand(&self.top()).into());
+        let at = lang.moment(series.run.evidence.peak_at);
+        let note = say!(lang, "peak {most} at {at}", "峰值 {most}（{at}）");
+        let mut panel = Panel::new(series.name.clone(), time, loads, HEIGHT).noted(note);
+
+        let color = series.pen.color;
+        let outline = self.line(window, width, demand);
+        panel.area(&outline, color.tint(WAITING_TINT));
+        panel.area(
+            &self.line(window, width, |level| level.connections),
+            color.tint(RUNNING_TINT),
+        );
+        panel.line(outline, Pen::solid(color, 1.5));
+        let peak_at = self.close_up.start.seconds() - self.offset(0);
+        let limit = pool_limit::steps(series.scenario).into_iter();
+        panel.line(
+            limit
+                .map(|(at, size)| (at - peak_at, size))
+                .collect::<Vec<_>>(),
+            Pen::LIMIT,
+        );
+        panel
+    }
+
+    fn line(&self, (from, to): Window, width: f64, value: fn(&PoolLevel) -> u32) -> Vec<Point> {
+        let step = self.close_up.step.seconds();
+        let levels = self.close_up.levels.iter().enumerate();
+        let points = levels
+            .map(|(index, level)| (self.offset(index), f64::from(value(level))))
+            .filter(|&(offset, _)| offset + step > from && offset < to);
+        let stride = (to - from) / width;
+        if step > 2.0 * stride {
+            points
+                .flat_map(|(offset, value)| [(offset, value), (offset + step, value)])
+                .collect()
+        } else {
+            thinned(points, stride, Extreme::Highest)
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! A sweep of several paths: the first across, and every combination of the others down.
+
+use super::sweep::{Bin, bins, extent, worst};
+use crate::report::chart::{Align, Axis, Chart, Color, Extreme, Font, Key, Panel, Pen};
+use crate::report::format::{self, EMPTY};
+use crate::report::metric_table::Figure;
+use crate::study::Sweep;
+
+const MOST_COLUMNS: usize = 60;
+const MOST_ROWS: usize = 48;
+const ROW_HEIGHT: f64 = 26.0;
+const GREATEST_HEIGHT: f64 = 560.0;
+const BORDER: Pen = Pen::solid(Color::INK, 3.0);
+/// Marks a failing cell for readers who cannot see its colour.
+const FAILS: &str = "×";
+
+/// One variant's cells, by column and then by row.
+type Cells<'a> = Vec<Vec<Bin<'a>>>;
+
+struct Maps<'a> {
+    sweep: &'a Sweep,
+    across: Axis,
+    down: Axis,
+    variants: Vec<Cells<'a>>,
+    /// Of one cell, in pixels, at the least.
+    cell: (f64, f64),
+}
+
+pub(super) fn draw(chart: &mut Chart, sweep: &Sweep, figures: &[Figure]) {
+    let values = sweep.plan.axes[0].values.len();
+    let columns = chart.columns_of(100.0 + 60.0 * values as f64).min(2);
+    let maps = Maps::new(sweep, chart.room() / columns as f64);
+    let others: Vec<_> = sweep.plan.axes[1..]
+        .iter()
+        .map(|axis| axis.path.as_str())
+        .collect();
+    let cell = match maps
+        .variants
+        .iter()
+        .flatten()
+        .flatten()
+        .any(|bin| bin.0.len() > 1)
+    {
+        true => "Each cell shows the worst of several neighbouring points",
+        false => "Each cell is the mean over its runs",
+    };
+    chart.note(&format!(
+        "Rows: {}. {cell}, and darker is worse.",
+        others.join(", ")
+    ));
+    if sweep.has_checks() {
+        chart.legend(&[
+            (Key::Fill(color(true, 0.4)), "passes".to_owned()),
+            (Key::Fill(color(false, 0.4)), format!("fails ({FAILS})")),
+            (
+                Key::Line(Pen {
+                    width: 2.2,
+                    ..BORDER
+                }),
+                "the border between them".to_owned(),
+            ),
+        ]);
+    }
+    let panels: Vec<_> = figures
+        .iter()
+        .flat_map(|&figure| maps.panels(figure))
+        .collect();
+    chart.grid(&panels, columns);
+}
+
+fn color(passed: bool, badness: f64) -> Color {
+    let hue = if passed { Color::BLUE } else { Color::RED };
+    hue.tint(0.12 + 0.88 * badness)
+}
+
+impl<'a> Maps<'a> {
+    fn new(sweep: &'a Sweep, width: f64) -> Self {
+        let first = &sweep.plan.axes[0];
+        let points: Vec<Vec<_>> = (0..sweep.plan.variants.len())
+            .map(|variant| sweep.points_of(variant).collect())
+            .collect();
+        let combinations = points[0].len() / first.values.len();
+        let (columns, rows) = (
+            bins(first.values.len(), MOST_COLUMNS),
+            bins(combinations, MOST_ROWS),
+        );
+        let row_name = |row: usize| {
+            let values = sweep.plan.values_at(&points[0][row].at).skip(1);
+            values
+                .map(|value| value.text.as_str())
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        let cells = |points: &Vec<&'a _>| {
+            let cell = |column: std::ops::Range<usize>, row: &std::ops::Range<usize>| {
+                let parts = column.map(|value| &points[value * combinations..][row.clone()]);
+                Bin(parts.flatten().copied().collect())
+            };
+            columns
+                .iter()
+                .map(|column| rows.iter().map(|row| cell(column.clone(), row)).collect())
+                .collect()
+        };
+        let names: Vec<_> = rows.iter().map(|row| row_name(row.start)).collect();
+        let gutter = names
+            .iter()
+            .map(|name| Font::NOTE.width(name))
+            .fold(0.0, f64::max)
+            + 20.0;
+        Self {
+            sweep,
+            across: Axis::named(
+                columns
+                    .iter()
+                    .map(|column| first.values[column.start].text.clone()),
+            )
+            .titled(&first.path),
+            down: Axis::named(names).reversed(),
+            variants: points.iter().map(cells).collect(),
+            cell: (
+                (width - gutter.min(width / 2.0)) / columns.len() as f64,
+                ROW_HEIGHT.min(GREATEST_HEIGHT / rows.len() as f64),
+            ),
+        }
+    }
+
+    /// A map for each variant, all with one scale of colour.
+    fn panels(&self, figure: Figure) -> Vec<Panel> {
+        let (low, high) = extent(
+            self.variants
+                .iter()
+                .flatten()
+                .flatten()
+                .map(|bin| bin.mean(figure)),
+        );
+        let note = match [low, high].map(|value| format::metric(figure.metric, value)) {
+            _ if low.is_nan() => "no samples".to_owned(),
+            [low, high] if low == high => format!("{low} throughout"),
+            [low, high] => format!("from {low} to {high}"),
+        };
+        let badness = |value: f64| match worst(figure.metric) {
+            _ if high == low => 0.0,
+            // One bad corner is often ten times the rest, which a linear scale would leave all alike.
+            Extreme::Highest => ((value - low) / (high - low)).sqrt(),
+            Extreme::Lowest => (high - value) / (high - low),
+        };
+        let panels = self
+            .sweep
+            .plan
+            .variants
+            .iter()
+            .zip(&self.variants)
+            .map(|(variant, cells)| {
+                let heading = match self.variants.len() {
+                    1 => figure.name(),
+                    _ => format!("{}: {}", variant.label, figure.name()),
+                };
+                let height = self.cell.1 * cells[0].len() as f64;
+                let mut panel = Panel::new(heading, self.across.clone(), self.down.clone(), height)
+                    .noted(&note);
+                self.paint(&mut panel, cells, figure, badness);
+                border(&mut panel, cells);
+                panel
+            });
+        panels.collect()
+    }
+
+    /// Colours the cells, and writes their values if all of them fit, or else just the failures.
+    fn paint(
+        &self,
+        panel: &mut Panel,
+        cells: &Cells,
+        figure: Figure,
+        badness: impl Fn(f64) -> f64,
+    ) {
+        let mut texts = Vec::new();
+        for (x, column) in (0..).map(f64::from).zip(cells) {
+            for (y, bin) in (0..).map(f64::from).zip(column) {
+                let (fill, value) = match bin.mean(figure) {
+                    mean if mean.is_nan() => (Color::WASH, EMPTY.to_owned()),
+                    mean => (
+                        color(bin.passed(), badness(mean)),
+                        format::metric(figure.metric, mean),
+                    ),
+                };
+                panel.block((x - 0.5, y - 0.5), (x + 0.5, y + 0.5), fill);
+                let mark = if bin.passed() { "" } else { FAILS };
+                texts.push((
+                    (x, y),
+                    fill,
+                    [
+                        format!("{mark} {value}").trim_start().to_owned(),
+                        mark.to_owned(),
+                    ],
+                ));
+            }
+        }
+        let font = Font::SMALL;
+        let fits =
+            |text: &String| font.width(text) <= self.cell.0 && font.line_height() <= self.cell.1;
+        let Some(form) = (0..2).find(|&form| texts.iter().all(|(_, _, forms)| fits(&forms[form])))
+        else {
+            return;
+        };
+        for (at, fill, forms) in texts.iter().filter(|(_, _, forms)| !forms[form].is_empty()) {
+            panel.text(
+                *at,
+                &forms[form],
+                font.colored(fill.contrast()),
+                Align::Centre,
+            );
+        }
+    }
+}
+
+/// Draws each edge that has a passing cell on one side and a failing one on the other.
+fn border(panel: &mut Panel, cells: &Cells) {
+    for (column, bins) in cells.iter().enumerate() {
+        for (row, bin) in bins.iter().enumerate() {
+            let differs =
+                |other: Option<&Bin>| other.is_some_and(|other| other.passed() != bin.passed());
+            let (x, y) = (column as f64 + 0.5, row as f64 + 0.5);
+            if differs(cells.get(column + 1).map(|next| &next[row])) {
+                panel.line([(x, y - 1.0), (x, y)], BORDER);
+            }
+            if differs(bins.get(row + 1)) {
+                panel.line([(x - 1.0, y), (x, y)], BORDER);
+            }
+        }
+    }
+}

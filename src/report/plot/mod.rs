@@ -1,0 +1,80 @@
+//! Results as charts. `connections.svg`, `sweep.svg`, the report and the chapter are all made of these.
+
+mod answered;
+mod close_up;
+mod heat_map;
+mod percentiles;
+mod pool_limit;
+mod series;
+mod sweep;
+mod sweep_lines;
+mod timeline;
+
+use std::ops::Range;
+
+pub(super) use answered::answered_by_layer;
+pub(super) use close_up::close_ups;
+pub(super) use percentiles::{age, latency};
+pub(super) use series::Series;
+pub(super) use sweep::{sweep, sweep_svg};
+pub(super) use timeline::{Quantity, Timeline, horizon, over_time};
+
+use super::chart::{Chart, Key, Pen};
+use super::lang::Lang;
+use crate::study::Comparison;
+
+/// Connections, and beneath them the waiting loads that a full pool hides, with their heights.
+pub(super) const POOL: [(Quantity, f64); 2] =
+    [(Quantity::Connections, 190.0), (Quantity::Queue, 110.0)];
+
+pub(super) fn connections_svg(comparison: &Comparison) -> String {
+    let all = Series::all(comparison);
+    let mut chart = Chart::titled(&comparison.title, Lang::En);
+    chart.note(&format!(
+        "{} Each point is the most in its stretch of time.",
+        which_run(comparison)
+    ));
+    over_time(&mut chart, &all, &POOL);
+    close_ups(&mut chart, &all);
+    chart.finish()
+}
+
+/// Says which run the charts show, since tables and verdicts may cover more.
+pub(super) fn which_run(comparison: &Comparison) -> String {
+    let trials = &comparison.variants[0].outcome.trials;
+    match comparison
+        .variants
+        .iter()
+        .map(|variant| variant.runs.len())
+        .max()
+    {
+        Some(runs @ 2..) => format!("Run {} of {runs}.", trials[0].run),
+        _ => format!("Run {}.", trials[0].run),
+    }
+}
+
+/// Splits `count` series evenly into as few bands as keep each panel's lines apart.
+fn bands(count: usize) -> impl Iterator<Item = Range<usize>> {
+    let bands = count.div_ceil(Pen::DISTINCT);
+    (0..bands).map(move |band| (band * count).div_ceil(bands)..((band + 1) * count).div_ceil(bands))
+}
+
+pub(super) fn legend<'a>(lines: impl Iterator<Item = (Pen, &'a str)>) -> Vec<(Key, String)> {
+    lines
+        .map(|(pen, name)| (Key::Line(pen), name.to_owned()))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_band_is_left_with_a_lone_series() {
+        let sizes = |count| bands(count).map(|band| band.len()).collect::<Vec<_>>();
+        assert_eq!(
+            [1, 4, 5, 9, 12].map(sizes),
+            [vec![1], vec![4], vec![3, 2], vec![3, 3, 3], vec![4, 4, 4]]
+        );
+    }
+}
