@@ -3,6 +3,7 @@
 use crate::report::WriteError;
 use crate::scenario::ScenarioError;
 use crate::sim::RunError;
+use crate::study::{MergeError, StudyError};
 
 /// The exit statuses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,5 +57,20 @@ impl From<RunError> for Error {
 impl From<WriteError> for Error {
     fn from(error: WriteError) -> Self {
         Error::unfinished(error)
+    }
+}
+
+impl From<StudyError> for Error {
+    fn from(error: StudyError) -> Self {
+        match error {
+            StudyError::Scenario(_) | StudyError::TooManyPoints => Error::usage(error),
+            StudyError::Run(_) | StudyError::DataFile { .. } => Error::unfinished(error),
+        }
+    }
+}
+
+impl From<MergeError> for Error {
+    fn from(error: MergeError) -> Self {
+        Error::usage(error)
     }
 }

@@ -140,19 +140,26 @@ impl StudyFlags {
     }
 }
 
-/// Prints each warning once, naming its variants unless it concerns them all.
 pub(super) fn warn_about(source: &str, candidates: &[Candidate]) {
-    let mut labels_of = IndexMap::<String, Vec<&str>>::new();
-    for candidate in candidates {
-        for warning in candidate.scenario.warnings() {
-            labels_of.entry(warning).or_default().push(&candidate.label);
+    let warnings = candidates
+        .iter()
+        .map(|it| (it.label.as_str(), it.scenario.warnings()));
+    warn_once(source, warnings.collect());
+}
+
+/// Prints each of the variants' warnings once, and names its variants unless it concerns them all.
+pub(super) fn warn_once(source: &str, by_variant: Vec<(&str, Vec<String>)>) {
+    let mut labels_of = IndexMap::<&str, Vec<&str>>::new();
+    for (label, warnings) in &by_variant {
+        for warning in warnings {
+            labels_of.entry(warning).or_default().push(label);
         }
     }
     for (warning, labels) in labels_of {
-        if labels.len() == candidates.len() {
+        if labels.len() == by_variant.len() {
             console::warn(format_args!("{source}: {warning}"));
         } else {
-            console::warn(format_args!("{source} ({}): {warning}", labels.join("; ")));
+            console::warn(format_args!("{source} ({}): {warning}", labels.join(", ")));
         }
     }
 }

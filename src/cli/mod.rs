@@ -9,7 +9,10 @@ mod work;
 mod chapter;
 mod compare;
 mod completions;
+mod merge;
 mod run;
+mod sweep;
+mod tune;
 
 use std::process::ExitCode;
 
@@ -38,6 +41,9 @@ commands! {
     Run(run::Args),
     Compare(compare::Args),
     Chapter(chapter::Args),
+    Sweep(sweep::Args),
+    Merge(merge::Args),
+    Tune(tune::Args),
     Completions(completions::Args),
 }
 

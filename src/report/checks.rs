@@ -42,6 +42,21 @@ fn against_bound(check: &CheckOutcome, value: f64) -> String {
     shown(value, digits.unwrap_or(4)) + unit
 }
 
+/// For a table: `pass`, `fail 2/5`, and the status where it is not `ok`.
+pub(super) fn in_brief(outcome: &Outcome) -> String {
+    let runs = outcome.trials.len();
+    match (
+        outcome.status(),
+        outcome.checks.is_empty(),
+        outcome.passed(),
+    ) {
+        (status, true, _) => status.name().to_owned(),
+        (_, _, true) => "pass".to_owned(),
+        (Status::Ok, _, _) => format!("fail {}/{runs}", runs - outcome.passes()),
+        (status, _, _) => format!("fail, {}", status.name()),
+    }
+}
+
 /// A block for each check that `subject`, which `replay` runs, has failed.
 pub(super) fn failures(subject: &str, outcome: &Outcome, replay: &CommandLine) -> Vec<Block> {
     let failed = outcome.checks.iter().filter(|check| !check.passed());

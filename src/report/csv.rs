@@ -31,6 +31,15 @@ pub(super) fn name(text: &str) -> String {
     format!("{guard}{text}")
 }
 
+/// The value of a setting. One such as `-10%..0%` looks like a formula but can call nothing.
+pub(super) fn setting(path: &str, value: &str) -> String {
+    let is_plain = |character: char| character.is_alphanumeric() || "%.+-±_ ".contains(character);
+    if path != "title" && value.chars().all(is_plain) {
+        return value.to_owned();
+    }
+    name(value)
+}
+
 pub(super) fn figure(value: Option<f64>) -> String {
     // Adding zero turns -0 into 0.
     value.map_or_else(String::new, |value| (value + 0.0).to_string())

@@ -1,9 +1,9 @@
-//! The table of variants side by side: the metrics that always matter, and those that moved.
+//! Tables of the metrics that always matter, those that moved and those that were checked.
 
 use indexmap::IndexSet;
 
-use super::Table;
 use super::format::{self, EMPTY};
+use super::{Table, checks};
 use crate::metrics::{Metric, Status};
 use crate::study::{Comparison, Outcome};
 
@@ -101,6 +101,29 @@ pub(crate) fn side_by_side(comparison: &Comparison) -> Table {
         header: std::iter::once(legend(&outcomes)).chain(labels).collect(),
         rows,
         label_columns: 1,
+    }
+}
+
+/// A row for each outcome, under its labels: the verdict, what was checked, and the price.
+pub(super) fn one_per_row(header: Vec<String>, rows: Vec<(Vec<String>, &Outcome)>) -> Table {
+    let checked = rows.iter().flat_map(|(_, it)| Figure::checked_in(it));
+    let usual = [Metric::PeakDemand, Metric::HitRatio, Metric::AgeP99S].map(Figure::whole);
+    let figures: IndexSet<Figure<'_>> = checked.chain(usual).collect();
+    let label_columns = header.len();
+    let names = figures.iter().map(|figure| figure.name());
+    let rows = rows.into_iter().map(|(mut row, outcome)| {
+        row.push(checks::in_brief(outcome));
+        row.extend(figures.iter().map(|figure| figure.cell(outcome)));
+        row
+    });
+    Table {
+        header: header
+            .into_iter()
+            .chain(["result".to_owned()])
+            .chain(names)
+            .collect(),
+        rows: rows.collect(),
+        label_columns,
     }
 }
 

@@ -16,7 +16,9 @@ mod metric_table;
 mod page;
 mod plot;
 mod sentence;
+mod sweep;
 pub(crate) mod terminal;
+mod tuning;
 
 pub(crate) use files::{FileSet, WriteError, pause_writing};
 pub(crate) use lang::Lang;

@@ -83,6 +83,11 @@ impl Outcome {
         trial.status == Status::Ok && !self.checks.iter().any(broke)
     }
 
+    /// The number of runs that passed.
+    pub fn passes(&self) -> usize {
+        self.trials.iter().filter(|it| self.passed_in(it)).count()
+    }
+
     /// The gravest status of any run.
     pub fn status(&self) -> Status {
         let statuses = self.trials.iter().map(|trial| trial.status);

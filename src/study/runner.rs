@@ -62,16 +62,21 @@ impl Runner<'_> {
     }
 
     /// Makes the numbered runs and keeps only their metrics.
-    pub(super) fn measure(
+    pub(super) fn trials(
         &self,
         scenario: &Scenario,
         numbers: &[u32],
-    ) -> Result<Outcome, RunError> {
-        let trials = in_parallel(numbers, |&number| {
+    ) -> Result<Vec<Trial>, RunError> {
+        in_parallel(numbers, |&number| {
             let run = self.simulate(scenario, number, false)?;
             Ok(Trial::new(scenario, number, &run))
-        });
-        trials.map(|trials| Outcome::new(&scenario.checks, trials))
+        })
+    }
+
+    /// Makes the scenario's runs and judges them.
+    pub(super) fn measure(&self, scenario: &Scenario) -> Result<Outcome, RunError> {
+        let trials = self.trials(scenario, &self.numbers(scenario))?;
+        Ok(Outcome::new(&scenario.checks, trials))
     }
 
     pub(super) fn simulate(

@@ -1,42 +1,10 @@
 //! Every combination of some settings' values, for each variant, and the gate on the whole.
 
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
 
-use super::{CommandLine, Outcome};
-use crate::scenario::{ScenarioError, Vary, VaryValue};
-
-/// One `--vary`. It is stored as it was typed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub(crate) struct Axis {
-    pub path: String,
-    pub values: Vec<VaryValue>,
-    pub text: String,
-}
-
-impl FromStr for Axis {
-    type Err = ScenarioError;
-    fn from_str(text: &str) -> Result<Self, ScenarioError> {
-        let Vary { path, values } = text.parse()?;
-        let text = text.to_owned();
-        Ok(Self { path, values, text })
-    }
-}
-
-impl TryFrom<String> for Axis {
-    type Error = ScenarioError;
-    fn try_from(text: String) -> Result<Self, ScenarioError> {
-        text.parse()
-    }
-}
-
-impl From<Axis> for String {
-    fn from(axis: Axis) -> String {
-        axis.text
-    }
-}
+use super::axis::Lattice;
+use super::{Axis, CommandLine, Outcome};
+use crate::scenario::VaryValue;
 
 /// Which points must pass their checks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,12 +27,11 @@ pub(crate) struct SweepPlan {
     pub require: Require,
     pub axes: Vec<Axis>,
     pub variants: Vec<SweptVariant>,
-    /// Of everything that decides the results.
-    pub fingerprint: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct SweptVariant {
+    #[serde(rename = "variant")]
     pub label: String,
     /// The command that runs it alone, without the varied settings.
     pub replay: CommandLine,
@@ -91,6 +58,13 @@ pub(crate) struct Point {
 }
 
 impl SweepPlan {
+    pub(super) fn lattice(&self) -> Lattice<'_> {
+        Lattice {
+            axes: &self.axes,
+            variants: self.variants.len(),
+        }
+    }
+
     /// The value of each axis at the indices `at`.
     pub fn values_at<'a>(&'a self, at: &'a [usize]) -> impl Iterator<Item = &'a VaryValue> {
         let axes = self.axes.iter().zip(at);
@@ -99,13 +73,29 @@ impl SweepPlan {
 
     /// The command that runs one point alone.
     pub fn replay(&self, point: &Point) -> CommandLine {
-        let settings = self.values_at(&point.at).map(|value| &value.setting);
+        let settings = self.lattice().settings(&point.at);
         let variant = &self.variants[point.variant];
         variant.replay.clone().flag("--set", settings)
     }
 }
 
 impl Sweep {
+    /// `outcomes` has one for each point, in order.
+    pub(super) fn new(plan: SweepPlan, outcomes: Vec<Outcome>) -> Self {
+        let points = outcomes.into_iter().enumerate().map(|(index, outcome)| {
+            let (variant, at) = plan.lattice().locate(index);
+            Point {
+                variant,
+                at,
+                outcome,
+            }
+        });
+        Self {
+            points: points.collect(),
+            plan,
+        }
+    }
+
     pub fn points_of(&self, variant: usize) -> impl Iterator<Item = &Point> + Clone {
         let variants = self.plan.variants.len();
         self.points.iter().skip(variant).step_by(variants)

@@ -1,0 +1,25 @@
+//! `stampede merge`.
+
+use std::path::PathBuf;
+
+use super::output::OutputFlags;
+use super::{Error, Exit};
+use crate::study::merge;
+
+/// Join the shards of one sweep, and apply its checks
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Each shard's --out folder, or the folder inside it
+    #[arg(value_name = "DIR", required = true)]
+    folders: Vec<PathBuf>,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+impl Args {
+    pub fn execute(self) -> Result<Exit, Error> {
+        let sweep = merge(&self.folders)?;
+        self.output.ready(sweep.has_checks())?;
+        self.output.publish(&[(sweep.plan.folder.clone(), sweep)])
+    }
+}

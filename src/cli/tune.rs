@@ -1,0 +1,61 @@
+//! `stampede tune`.
+
+use std::path::PathBuf;
+
+use super::input::{Input, StudyFlags, needs_a_check, warn_once};
+use super::output::OutputFlags;
+use super::{Error, Exit};
+use crate::study::{Axis, CommandLine, Grid};
+
+/// Find the first value of a setting that passes the checks
+#[derive(clap::Args)]
+#[command(mut_arg("run", |flag| flag.hide(true)))]
+pub(super) struct Args {
+    /// A scenario file; the results go to DIR/<file stem>/
+    file: PathBuf,
+
+    /// The setting and its values in the order to try, as a list or START:STOP:STEP
+    #[arg(long, value_name = "PATH=VALUES")]
+    vary: Axis,
+
+    /// Fresh seeds on which the answer must pass too; 59 make it 95% sure that 95% of runs do
+    #[arg(long, value_name = "N", default_value_t = 59)]
+    #[arg(value_parser = clap::value_parser!(u32).range(0..=10_000))]
+    confirm: u32,
+
+    #[command(flatten)]
+    study: StudyFlags,
+    #[command(flatten)]
+    output: OutputFlags,
+}
+
+impl Args {
+    pub fn execute(self) -> Result<Exit, Error> {
+        if self.study.work.run.is_some() {
+            return Err(Error::usage(
+                "tune cannot judge a value by one run: use --runs and --confirm, or replay a run \
+                 with `stampede run --run N`",
+            ));
+        }
+        let input = Input::open(&self.file, &self.study.scenario.variant)?;
+        let subjects = self.study.subjects(&input)?;
+        let grid = Grid::validated(&subjects, std::slice::from_ref(&self.vary))?;
+        if !grid.has_checks() {
+            return Err(needs_a_check("tune"));
+        }
+        if let Some(variant) = grid.unchecked().first() {
+            return Err(needs_a_check(&format!("to be tuned, variant `{variant}`")));
+        }
+        self.output.ready(true)?;
+        warn_once(&self.file.to_string_lossy(), grid.warnings());
+
+        let command = CommandLine::new("tune")
+            .file(&self.file)
+            .flag("--vary", [&self.vary.text])
+            .flag("--confirm", [self.confirm]);
+        let command = self.study.reproduce(command);
+        let (work, quiet) = (&self.study.work, self.output.folder.quiet);
+        let tuning = work.with_runner(quiet, |it| it.tune(&grid, command, self.confirm))?;
+        self.output.publish(&[(input.folder(), tuning)])
+    }
+}

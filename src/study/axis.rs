@@ -1,0 +1,71 @@
+//! The settings that a study varies, and the numbering of their combinations.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::scenario::{MAX_SWEEP_POINTS, Override, ScenarioError, Vary, VaryValue};
+
+/// One `--vary`. It is stored as it was typed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(crate) struct Axis {
+    pub path: String,
+    pub values: Vec<VaryValue>,
+    pub text: String,
+}
+
+impl FromStr for Axis {
+    type Err = ScenarioError;
+    fn from_str(text: &str) -> Result<Self, ScenarioError> {
+        let Vary { path, values } = text.parse()?;
+        let text = text.to_owned();
+        Ok(Self { path, values, text })
+    }
+}
+
+impl TryFrom<String> for Axis {
+    type Error = ScenarioError;
+    fn try_from(text: String) -> Result<Self, ScenarioError> {
+        text.parse()
+    }
+}
+
+impl From<Axis> for String {
+    fn from(axis: Axis) -> String {
+        axis.text
+    }
+}
+
+/// Every combination of the axes' values and the variants, numbered from 0. The first axis changes
+/// slowest, and the variant fastest.
+#[derive(Clone, Copy)]
+pub(super) struct Lattice<'a> {
+    pub axes: &'a [Axis],
+    pub variants: usize,
+}
+
+impl Lattice<'_> {
+    /// The number of points; `None` past the limit.
+    pub fn size(self) -> Option<usize> {
+        let mut lengths = self.axes.iter().map(|axis| axis.values.len());
+        let size = lengths.try_fold(self.variants, usize::checked_mul)?;
+        (size <= MAX_SWEEP_POINTS).then_some(size)
+    }
+
+    /// The variant of a point, and its index into the values of each axis.
+    pub fn locate(self, point: usize) -> (usize, Vec<usize>) {
+        let mut rest = point / self.variants;
+        let mut at = vec![0; self.axes.len()];
+        for (index, axis) in at.iter_mut().zip(self.axes).rev() {
+            (rest, *index) = (rest / axis.values.len(), rest % axis.values.len());
+        }
+        (point % self.variants, at)
+    }
+
+    pub fn settings(self, at: &[usize]) -> Vec<Override> {
+        let axes = self.axes.iter().zip(at);
+        axes.map(|(axis, &index)| axis.values[index].setting.clone())
+            .collect()
+    }
+}

@@ -1,0 +1,196 @@
+//! The points of a sweep or a search, all validated before the first one runs. A point's scenario
+//! is made anew when its turn comes, so that memory does not grow with their number.
+
+use std::fs::File;
+use std::io;
+use std::path::PathBuf;
+
+use indexmap::IndexSet;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::axis::Lattice;
+use super::runner::in_parallel;
+use super::{
+    Axis, Candidate, CommandLine, Outcome, Require, Runner, Shard, Share, Subject, Sweep,
+    SweepPlan, SweptVariant, assumption,
+};
+use crate::scenario::{MAX_SWEEP_POINTS, Scenario, ScenarioError};
+use crate::sim::RunError;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum StudyError {
+    #[error(transparent)]
+    Scenario(#[from] ScenarioError),
+    #[error(transparent)]
+    Run(#[from] RunError),
+    #[error(
+        "--vary: the values and the variants combine into more than the limit of \
+         {MAX_SWEEP_POINTS} sweep points"
+    )]
+    TooManyPoints,
+    #[error("cannot read {} again: {cause}", path.display())]
+    DataFile { path: PathBuf, cause: io::Error },
+}
+
+pub(crate) struct Grid<'a> {
+    pub(super) axes: &'a [Axis],
+    /// Never empty, and all of one file.
+    pub(super) subjects: &'a [Subject<'a>],
+    pub(super) surveys: Vec<Survey>,
+    /// Each point's number of runs.
+    runs: Vec<u32>,
+    /// Of every point's resolved settings.
+    digest: Xxh3Default,
+}
+
+/// What validating one variant's points has shown.
+pub(super) struct Survey {
+    pub first: Scenario,
+    /// Of the points whose run ends too soon, the one that needs the longest.
+    shortest: Option<Scenario>,
+    always_checked: bool,
+}
+
+impl Survey {
+    fn take_in(&mut self, scenario: Scenario) {
+        self.always_checked &= !scenario.checks.is_empty();
+        let needed = self.shortest.as_ref().and_then(Scenario::batch_expires_by);
+        if scenario.is_short() && scenario.batch_expires_by() > needed {
+            self.shortest = Some(scenario);
+        }
+    }
+}
+
+impl<'a> Grid<'a> {
+    pub fn validated(subjects: &'a [Subject<'a>], axes: &'a [Axis]) -> Result<Self, StudyError> {
+        let mut grid = Self {
+            axes,
+            subjects,
+            surveys: Vec::new(),
+            runs: Vec::new(),
+            digest: Xxh3Default::new(),
+        };
+        for point in 0..grid.lattice().size().ok_or(StudyError::TooManyPoints)? {
+            let scenario = grid.candidate(point)?.scenario;
+            grid.runs.push(scenario.runs);
+            grid.digest
+                .update(scenario.settings().to_string().as_bytes());
+            if point < subjects.len() {
+                grid.surveys.push(Survey {
+                    first: scenario.clone(),
+                    shortest: None,
+                    always_checked: true,
+                });
+            }
+            grid.surveys[point % subjects.len()].take_in(scenario);
+        }
+        Ok(grid)
+    }
+
+    /// The variants that have no check, at one point or more.
+    pub fn unchecked(&self) -> Vec<&str> {
+        let variants = self.subjects.iter().zip(&self.surveys);
+        let unchecked = variants.filter(|(_, survey)| !survey.always_checked);
+        unchecked.map(|(subject, _)| subject.variant).collect()
+    }
+
+    pub fn has_checks(&self) -> bool {
+        self.unchecked().len() < self.subjects.len()
+    }
+
+    /// Each variant with the warnings of its first point, and of the point most in need of time.
+    pub fn warnings(&self) -> Vec<(&str, Vec<String>)> {
+        let variants = self.subjects.iter().zip(&self.surveys);
+        let warned = variants.map(|(subject, survey)| {
+            let scenarios = std::iter::once(&survey.first).chain(&survey.shortest);
+            let warnings: IndexSet<String> = scenarios.flat_map(Scenario::warnings).collect();
+            (subject.variant, Vec::from_iter(warnings))
+        });
+        warned.collect()
+    }
+
+    pub fn plan(&self, folder: String, command: CommandLine, require: Require) -> SweepPlan {
+        let variants = self.subjects.iter().zip(&self.surveys);
+        let variants = variants.map(|(subject, survey)| SweptVariant {
+            label: subject.variant.to_owned(),
+            replay: subject.replay.clone(),
+            settings: survey.first.settings(),
+            assumption: assumption(&survey.first),
+        });
+        SweepPlan {
+            title: self.surveys[0].first.title.clone(),
+            folder,
+            command,
+            require,
+            axes: self.axes.to_vec(),
+            variants: variants.collect(),
+        }
+    }
+
+    /// Of all that decides a sweep's results, and of nothing that differs between machines.
+    fn fingerprint(&self, plan: &SweepPlan, runner: &Runner<'_>) -> Result<String, StudyError> {
+        let labels: Vec<_> = self.subjects.iter().map(|it| it.variant).collect();
+        let flags = (plan.require, runner.every_request, runner.only_run);
+        let version = env!("CARGO_PKG_VERSION");
+        let facts = serde_json::json!([version, plan.folder, plan.axes, labels, flags]);
+        let mut digest = self.digest.clone();
+        digest.update(facts.to_string().as_bytes());
+        for path in self.subjects[0].file.data_files() {
+            let length = File::open(&path).and_then(|mut file| io::copy(&mut file, &mut digest));
+            let length = length.map_err(|cause| StudyError::DataFile { path, cause })?;
+            digest.update(&length.to_le_bytes());
+        }
+        Ok(format!("{:032x}", digest.digest128()))
+    }
+
+    pub(super) fn candidate(&self, point: usize) -> Result<Candidate, ScenarioError> {
+        let (variant, at) = self.lattice().locate(point);
+        self.subjects[variant].candidate(&self.lattice().settings(&at))
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.runs.len()
+    }
+
+    /// The most runs that any point asks for.
+    pub(super) fn most_runs(&self) -> u32 {
+        self.runs.iter().copied().max().unwrap_or(0)
+    }
+
+    fn lattice(&self) -> Lattice<'_> {
+        Lattice {
+            axes: self.axes,
+            variants: self.subjects.len(),
+        }
+    }
+}
+
+impl Runner<'_> {
+    pub fn sweep(&self, grid: &Grid<'_>, plan: SweepPlan) -> Result<Sweep, StudyError> {
+        Ok(Sweep::new(plan, self.outcomes(grid, Share::WHOLE)?))
+    }
+
+    pub fn shard(
+        &self,
+        grid: &Grid<'_>,
+        plan: SweepPlan,
+        share: Share,
+    ) -> Result<Shard, StudyError> {
+        let fingerprint = grid.fingerprint(&plan, self)?;
+        Ok(Shard::new(
+            share,
+            fingerprint,
+            plan,
+            self.outcomes(grid, share)?,
+        ))
+    }
+
+    fn outcomes(&self, grid: &Grid<'_>, share: Share) -> Result<Vec<Outcome>, StudyError> {
+        let points: Vec<usize> = share.points(grid.size()).collect();
+        let runs = |&point: &usize| self.only_run.map_or(grid.runs[point] as usize, |_| 1);
+        self.expect_runs(points.iter().map(runs).sum());
+        in_parallel(points, |point| {
+            Ok(self.measure(&grid.candidate(point)?.scenario)?)
+        })
+    }
+}
