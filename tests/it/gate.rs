@@ -46,7 +46,10 @@ fn jitter_that_pushes_the_wave_past_the_end_fails() {
 #[test]
 fn a_shadowed_setting_cannot_be_varied() {
     let rules = format!("{SMALL}[[cache.rules]]\njitter = '10%'");
-    let groups = SMALL.replace("[traffic]", "[group.a]\ncache.jitter = '1%'\n[group.a.traffic]");
+    let groups = SMALL.replace(
+        "[traffic]",
+        "[group.a]\ncache.jitter = '1%'\n[group.a.traffic]",
+    );
     for (scenario, flags, shadow) in [
         (&*rules, "--vary cache.jitter=0%,50%", "rule"),
         (&groups, "--vary cache.jitter=0%,50%", "group"),
@@ -76,7 +79,8 @@ fn a_misspelt_metric_is_refused_and_an_empty_one_fails() {
 fn a_gate_with_no_check_is_refused() {
     let dir = Sandbox::with(SMALL);
     dir.write("t.toml", SMALL);
-    dir.stampede("sweep s.toml --vary db.pool=5 --shard 1/1").exits(0);
+    dir.stampede("sweep s.toml --vary db.pool=5 --shard 1/1")
+        .exits(0);
     for command in [
         "run s.toml --junit j.xml",
         "compare s.toml t.toml --junit j.xml",
@@ -104,9 +108,15 @@ fn one_run_in_twenty_is_enough_to_fail() {
     let dir = Sandbox::with(SMALL);
     dir.stampede("run s.toml --runs 20").exits(0);
     let mut runs = dir.csv("output/s/runs.csv");
-    runs.sort_by(|a, b| a.number("mean_connections").total_cmp(&b.number("mean_connections")));
+    runs.sort_by(|a, b| {
+        a.number("mean_connections")
+            .total_cmp(&b.number("mean_connections"))
+    });
     let worst = runs.last().unwrap();
-    let check = format!("--check 'mean_connections < {}'", &worst["mean_connections"]);
+    let check = format!(
+        "--check 'mean_connections < {}'",
+        &worst["mean_connections"]
+    );
     dir.stampede(&format!("run s.toml --runs 20 {check}"))
         .exits(1)
         .prints("failed in 1 of 20 runs")
@@ -129,7 +139,9 @@ fn a_missing_shard_is_refused() {
     let sweep = "sweep s.toml --vary db.pool=100,1,200 --check 'peak_queue <= 0'";
     dir.stampede(&format!("{sweep} --shard 1/3")).exits(0);
     dir.stampede(&format!("{sweep} --shard 3/3")).exits(0);
-    dir.stampede("merge output").exits(2).complains("shard 2/3 is missing");
+    dir.stampede("merge output")
+        .exits(2)
+        .complains("shard 2/3 is missing");
     assert!(!dir.path("output/s/sweep.csv").exists());
     dir.stampede(&format!("{sweep} --shard 2/3")).exits(0);
     dir.stampede("merge output").exits(1);
@@ -140,7 +152,8 @@ fn a_groups_check_reads_that_group() {
     let groups = "[group.cached]\ntraffic = { keys = 1, rate = 100 }\n\
                   [group.direct]\ncache.bypass = '100%'\n[group.direct.traffic]";
     let dir = Sandbox::with(&SMALL.replace("[traffic]", groups));
-    dir.stampede("run s.toml --check 'cached.hit_ratio >= 90%'").exits(0);
+    dir.stampede("run s.toml --check 'cached.hit_ratio >= 90%'")
+        .exits(0);
     dir.stampede("run s.toml --check 'direct.hit_ratio > 0'")
         .exits(1)
         .prints("the worst value was 0%");

@@ -6,13 +6,21 @@ use crate::support::{SMALL, Sandbox};
 
 #[test]
 fn a_run_tells_what_happened_and_what_it_assumed() {
-    let dir = Sandbox::with(&format!("{SMALL}[variant.tight]\n[variant.roomy]\ndb.pool = 100"));
+    let dir = Sandbox::with(&format!(
+        "{SMALL}[variant.tight]\n[variant.roomy]\ndb.pool = 100"
+    ));
     let printed = dir.stampede("run s.toml --runs 1").exits(0);
     let runs = dir.csv("output/s/runs.csv");
     printed
         .prints("tight: the pool was full for")
-        .prints(&format!("with up to {} loads waiting", &runs[0]["peak_queue"]))
-        .prints(&format!("roomy: no load waited, with at most {} of 100", &runs[1]["peak_connections"]))
+        .prints(&format!(
+            "with up to {} loads waiting",
+            &runs[0]["peak_queue"]
+        ))
+        .prints(&format!(
+            "roomy: no load waited, with at most {} of 100",
+            &runs[1]["peak_connections"]
+        ))
         .prints("Assumes all keys written at 0")
         .prints("Pace: fast-forward");
     dir.stampede("run s.toml --set cache.sliding=true --set cache.start=cold")
@@ -22,7 +30,13 @@ fn a_run_tells_what_happened_and_what_it_assumed() {
 
 #[test]
 fn many_long_and_wide_names_fit_in_100_columns() {
-    let names = (0..4).flat_map(|n| [format!("v{n}"), format!("{}{n}", "随机".repeat(30)), format!("{}{n}", "x".repeat(120))]);
+    let names = (0..4).flat_map(|n| {
+        [
+            format!("v{n}"),
+            format!("{}{n}", "随机".repeat(30)),
+            format!("{}{n}", "x".repeat(120)),
+        ]
+    });
     let variants: String = names.map(|name| format!("[variant.'{name}']\n")).collect();
     let dir = Sandbox::with(&format!("title = '{}'{SMALL}{variants}", "标题".repeat(60)));
     for command in [
@@ -48,33 +62,53 @@ fn names_stay_text_in_every_format() {
         let rows = dir.csv(&format!("output/s/{file}.csv"));
         assert_eq!(&rows[0]["variant"], "'=1|<b>*x*\x1b[2J\n");
     }
-    assert!(dir.read("m.md").contains(r"| =1\|&lt;b>\*x\*\\u{1b}\[2J\\n |"));
+    assert!(
+        dir.read("m.md")
+            .contains(r"| =1\|&lt;b>\*x\*\\u{1b}\[2J\\n |")
+    );
     let xml = dir.read("j.xml");
     let junit = roxmltree::Document::parse(&xml).unwrap();
     let case = junit.descendants().find(|it| it.has_tag_name("testcase"));
-    assert_eq!(case.unwrap().attribute("name"), Some(r"=1|<b>*x*\u{1b}[2J\n: hits < 1"));
+    assert_eq!(
+        case.unwrap().attribute("name"),
+        Some(r"=1|<b>*x*\u{1b}[2J\n: hits < 1")
+    );
 }
 
 #[test]
 fn json_is_one_document_and_failures_go_to_standard_error() {
     let dir = Sandbox::with(SMALL);
     dir.write("t.toml", SMALL);
-    let printed = dir.stampede("run s.toml t.toml --json --set db.pool=7 --check 'peak_queue <= 0'");
-    let json = printed.exits(1).complains("FAIL base: peak_queue <= 0").json();
-    assert_eq!((&json["format_version"], &json["passed"]), (&1.into(), &false.into()));
+    let printed =
+        dir.stampede("run s.toml t.toml --json --set db.pool=7 --check 'peak_queue <= 0'");
+    let json = printed
+        .exits(1)
+        .complains("FAIL base: peak_queue <= 0")
+        .json();
+    assert_eq!(
+        (&json["format_version"], &json["passed"]),
+        (&1.into(), &false.into())
+    );
     let variant = &json["results"][1]["variants"][0];
     assert_eq!(variant["settings"]["db"]["pool"], 7);
     assert_eq!(variant["runs"][2]["metrics"]["peak_connections"], 7);
     assert_eq!(variant["summary"]["peak_connections"]["mean"], 7.0);
-    assert_eq!(variant["checks"][0]["failed_runs"], serde_json::json!([1, 2, 3]));
+    assert_eq!(
+        variant["checks"][0]["failed_runs"],
+        serde_json::json!([1, 2, 3])
+    );
 }
 
 #[test]
 fn quiet_is_silent_unless_a_check_fails() {
     let dir = Sandbox::with(SMALL);
-    let passed = dir.stampede("run s.toml --quiet --check 'hits > 0'").exits(0);
+    let passed = dir
+        .stampede("run s.toml --quiet --check 'hits > 0'")
+        .exits(0);
     assert_eq!(passed.stdout + &passed.stderr, "");
-    let failed = dir.stampede("run s.toml --quiet --check 'hits < 1'").exits(1);
+    let failed = dir
+        .stampede("run s.toml --quiet --check 'hits < 1'")
+        .exits(1);
     assert_eq!(failed.complains("FAIL base: hits < 1").stdout, "");
 }
 
