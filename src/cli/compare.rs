@@ -15,8 +15,8 @@ use crate::study::{Candidate, CommandLine};
 /// name to select in every file that has variants.
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Scenario files; the results go to DIR/compare/
-    #[arg(value_name = "FILE", required = true, num_args = 2..)]
+    /// Two or more scenario files; the results go to DIR/compare/
+    #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]
     study: StudyFlags,
@@ -26,6 +26,11 @@ pub(super) struct Args {
 
 impl Args {
     pub fn execute(self) -> Result<Exit, Error> {
+        if self.files.len() < 2 {
+            return Err(Error::usage(
+                "compare needs two files or more; `stampede run` compares the variants of one",
+            ));
+        }
         let files = self.files.iter().map(ScenarioFile::open);
         let files = files.collect::<Result<Vec<_>, _>>()?;
         let names = self.names(&files)?;
