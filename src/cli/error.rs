@@ -44,7 +44,11 @@ impl Error {
 
 impl From<ScenarioError> for Error {
     fn from(error: ScenarioError) -> Self {
-        Error::usage(error)
+        if error.is_machine_failure() {
+            Error::unfinished(error)
+        } else {
+            Error::usage(error)
+        }
     }
 }
 

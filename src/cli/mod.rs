@@ -9,10 +9,13 @@ mod work;
 mod chapter;
 mod compare;
 mod completions;
+mod init;
 mod merge;
 mod run;
+mod schema;
 mod sweep;
 mod tune;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -44,6 +47,9 @@ commands! {
     Sweep(sweep::Args),
     Merge(merge::Args),
     Tune(tune::Args),
+    Init(init::Args),
+    Validate(validate::Args),
+    Schema(schema::Args),
     Completions(completions::Args),
 }
 

@@ -83,6 +83,11 @@ impl ScenarioFile {
         &self.stem
     }
 
+    /// The title that the file has before any variant changes it.
+    pub(crate) fn title(&self) -> String {
+        build::title(&self.base, &self.stem)
+    }
+
     /// The names of the variants, in the file's order. A file that declares none has `base`.
     pub fn variants(&self) -> &[String] {
         &self.variants

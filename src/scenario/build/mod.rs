@@ -51,9 +51,8 @@ pub(super) fn scenario(root: Node, stem: &str, attachments: &Attachments) -> Res
     for level in Level::ALL.into_iter().filter(|&level| initial.has(level)) {
         storage[level as usize] = Some(layer::storage(&root.section(level.name()), level, &app)?);
     }
-    let title = root.get::<Arc<str>>("title");
     let scenario = Scenario {
-        title: title.as_deref().unwrap_or(stem).to_owned(),
+        title: title(&root, stem),
         duration,
         warmup: warmup(&root, duration)?,
         interval: root
@@ -94,6 +93,11 @@ impl Builder<'_> {
             self.files.push(summary.clone());
         }
     }
+}
+
+pub(super) fn title(root: &Node, stem: &str) -> String {
+    let title = root.get::<Arc<str>>("title");
+    title.as_deref().unwrap_or(stem).to_owned()
 }
 
 fn duration(root: &Node, phase: &Phase) -> Result<Span> {

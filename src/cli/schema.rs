@@ -1,0 +1,15 @@
+//! `stampede schema`.
+
+use super::{Error, Exit, console};
+use crate::scenario::json_schema;
+
+/// Print the JSON Schema of scenario files, for completion and checking in editors
+#[derive(clap::Args)]
+pub(super) struct Args {}
+
+impl Args {
+    pub fn execute(self) -> Result<Exit, Error> {
+        console::print(format!("{:#}\n", json_schema()))?;
+        Ok(Exit::Done)
+    }
+}
