@@ -34,6 +34,7 @@ mod report;
 mod scenario;
 mod sim;
 mod study;
+mod text;
 mod time;
 
 pub use metrics::{Metric, Run, Status};

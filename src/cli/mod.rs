@@ -4,6 +4,7 @@ mod console;
 mod error;
 mod input;
 mod output;
+mod secrets;
 mod work;
 
 mod chapter;
@@ -13,6 +14,8 @@ mod init;
 mod merge;
 mod run;
 mod schema;
+#[cfg(feature = "redis")]
+mod snapshot;
 mod sweep;
 mod tune;
 mod validate;
@@ -24,16 +27,16 @@ use clap::Parser;
 use error::{Error, Exit};
 
 macro_rules! commands {
-    ($($name:ident($args:ty),)*) => {
+    ($($(#[$only:meta])? $name:ident($args:ty),)*) => {
         #[derive(clap::Subcommand)]
         enum Command {
-            $($name($args),)*
+            $($(#[$only])? $name($args),)*
         }
 
         impl Command {
             fn execute(self) -> Result<Exit, Error> {
                 match self {
-                    $(Command::$name(args) => args.execute(),)*
+                    $($(#[$only])? Command::$name(args) => args.execute(),)*
                 }
             }
         }
@@ -50,6 +53,8 @@ commands! {
     Init(init::Args),
     Validate(validate::Args),
     Schema(schema::Args),
+    #[cfg(feature = "redis")]
+    Snapshot(snapshot::Args),
     Completions(completions::Args),
 }
 
@@ -68,7 +73,7 @@ struct Cli {
 
 /// The whole of the `stampede` binary.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = secrets::parse::<Cli>().command;
     work::stop_on_ctrl_c();
     let exit = command.execute().unwrap_or_else(|error| {
         console::error(&error);

@@ -5,6 +5,8 @@
 
 mod curve;
 mod error;
+#[cfg(feature = "redis")]
+pub(crate) mod live;
 mod number;
 mod row;
 mod snapshot;
@@ -24,3 +26,6 @@ pub(crate) use trace::{Operation, OperationKind, Trace, TraceFormat};
 
 /// The most distinct keys in a trace or a snapshot.
 const MOST_KEYS: usize = 100_000_000;
+
+#[cfg(test)]
+mod tests;

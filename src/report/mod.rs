@@ -16,6 +16,8 @@ mod metric_table;
 mod page;
 mod plot;
 mod sentence;
+#[cfg(feature = "redis")]
+pub(crate) mod snapshot;
 mod sweep;
 pub(crate) mod terminal;
 mod tuning;

@@ -1,9 +1,13 @@
 //! Tests of the `stampede` command, a file per behaviour.
 
 mod gate;
+#[cfg(feature = "redis")]
+mod live_redis;
 mod printed;
 mod repeatable;
 mod result_files;
 mod shards;
+#[cfg(feature = "redis")]
+mod snapshot;
 mod support;
 mod sweep;

@@ -13,8 +13,9 @@ use self::series::{Export, Series};
 use super::error::{Problem, Result, refuse};
 use super::source::{self, MIB};
 use super::summary::Tally;
-use super::wording::{counted, decimal, grouped, printable};
+use super::wording::{counted, decimal, grouped};
 use super::{ImportError, Summary};
+use crate::text::printable;
 use crate::time::{Instant, Span};
 
 const LARGEST_FILE: usize = 64 * MIB;
@@ -51,7 +52,7 @@ impl RateCurve {
         let chosen = export.choose(options.column, &mut summary)?;
         summary.fact("rows", grouped(export.rows));
         match chosen[..] {
-            [only] => summary.fact("series", printable(only.name.as_bytes())),
+            [only] => summary.fact("series", printable(&only.name)),
             _ => summary.fact("series", format!("the sum of {}", chosen.len())),
         }
         let values = add_up(&export, &chosen, options.per, &mut summary)?;

@@ -23,50 +23,52 @@ impl TtlSnapshot {
     /// `taken_at` is needed where the file has absolute expiry times, and refused elsewhere.
     pub fn read(path: &Path, taken_at: Option<Timestamp>) -> Result<Self, ImportError> {
         let mut summary = Summary::of(path);
-        match table::read(path, taken_at, &mut summary) {
-            Ok(remaining) => Ok(Self::new(remaining, summary)),
-            Err(problem) => Err(problem.in_file(path)),
-        }
-    }
-
-    pub(super) fn new(remaining: Vec<Span>, mut summary: Summary) -> Self {
-        let mut expiring = remaining.clone();
-        expiring.retain(|&ttl| ttl > Span::ZERO && ttl != Span::FOREVER);
-        expiring.sort_unstable();
-        let keys = remaining.len();
-        let lasting = remaining
-            .iter()
-            .filter(|&&ttl| ttl == Span::FOREVER)
-            .count();
-        let expired = keys - lasting - expiring.len();
-        let share = |count| {
-            format!(
-                "{} ({:.1}%)",
-                grouped(count as u64),
-                100.0 * count as f64 / keys as f64
-            )
-        };
-
-        summary.fact("keys", grouped(keys as u64));
-        summary.fact("with no TTL", share(lasting));
-        if expired > 0 {
-            summary.fact("expired", format!("{}, which start absent", share(expired)));
-        }
-        if let (Some(first), Some(last)) = (expiring.first(), expiring.last()) {
-            let [first, last] = [first, last].map(|ttl| decimal(ttl.seconds()));
-            summary.fact(
-                "with a TTL",
-                format!("{}, from {first} s to {last} s", share(expiring.len())),
-            );
-        }
-        let waves = waves::largest(&expiring);
-        for (name, wave) in waves::RANKS.into_iter().zip(&waves) {
-            summary.fact(name, wave);
-        }
-        Self {
+        let remaining =
+            table::read(path, taken_at, &mut summary).map_err(|problem| problem.in_file(path))?;
+        let waves = describe(remaining.iter().copied(), &mut summary);
+        Ok(Self {
             remaining,
             waves,
             summary,
-        }
+        })
     }
+}
+
+/// Sums up the TTLs of at least one key, and gives their largest waves.
+pub(super) fn describe(
+    ttls: impl ExactSizeIterator<Item = Span>,
+    summary: &mut Summary,
+) -> Vec<Wave> {
+    let keys = ttls.len();
+    let share = |count| {
+        format!(
+            "{} ({:.1}%)",
+            grouped(count as u64),
+            100.0 * count as f64 / keys as f64
+        )
+    };
+    let mut finite: Vec<_> = ttls.filter(|&ttl| ttl != Span::FOREVER).collect();
+    finite.sort_unstable();
+    let (expired, expiring) = finite.split_at(finite.partition_point(|&ttl| ttl == Span::ZERO));
+
+    summary.fact("keys", grouped(keys as u64));
+    summary.fact("with no TTL", share(keys - finite.len()));
+    if !expired.is_empty() {
+        summary.fact(
+            "expired",
+            format!("{}, which start absent", share(expired.len())),
+        );
+    }
+    if let (Some(first), Some(last)) = (expiring.first(), expiring.last()) {
+        let [first, last] = [first, last].map(|ttl| decimal(ttl.seconds()));
+        summary.fact(
+            "with a TTL",
+            format!("{}, from {first} s to {last} s", share(expiring.len())),
+        );
+    }
+    let waves = waves::largest(expiring);
+    for (name, wave) in waves::RANKS.into_iter().zip(&waves) {
+        summary.fact(name, wave);
+    }
+    waves
 }

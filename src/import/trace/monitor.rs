@@ -16,8 +16,9 @@ use crate::import::source::{Lines, MIB};
 use crate::import::summary::Tally;
 use crate::import::table::LONGEST_PREAMBLE;
 use crate::import::timestamp::Unit;
-use crate::import::wording::{grouped, listed, printable};
+use crate::import::wording::{grouped, listed};
 use crate::import::{Summary, Timestamp};
+use crate::text::printable_bytes;
 use crate::time::Span;
 
 /// A line holds a whole value, at up to four characters a byte.
@@ -110,6 +111,7 @@ impl<'a> Command<'a> {
             // Redis deletes a key whose new TTL is already over.
             let (kind, ttl) = match (kind, ttl) {
                 (Write | Expire, Some(Span::ZERO)) => (Delete, None),
+                (Read, Some(Span::ZERO)) => (Read, None),
                 other => other,
             };
             let key = &[self.database, key].join(&b' ');
@@ -219,7 +221,7 @@ impl Others {
         counts.sort_by_key(|&(_, count)| Reverse(count));
         let counts = counts
             .iter()
-            .map(|(name, count)| format!("{} {}", printable(name), grouped(*count)));
+            .map(|(name, count)| format!("{} {}", printable_bytes(name), grouped(*count)));
         summary.passed_over(
             self.lines,
             "command",

@@ -1,0 +1,73 @@
+use super::*;
+use crate::time::Span;
+
+pub(super) const TAKEN_AT: Option<&str> = Some("2026-02-01T00:00:00Z");
+pub(super) const OURS: &str = "key,ttl_ms\n\"a,\"\"b\"\"\nc\",1500\nd,-1\ne,0\nf,2000\n";
+pub(super) const RDB_TOOLS: &[u8] =
+    b"database,type,key,size_in_bytes,encoding,num_elements,len_largest_element,expiry\n\
+    0,string,a,b,,\xff,64,string,1,1,2026-02-01T00:00:01.500000\n\
+    0,string,\"d,64,string,1,1,\n\
+    2,hash,e\",64,ziplist,1,1,2026-01-31T23:00:00\n\
+    0,string,f,64,string,1,1,2026-02-01T00:00:02\n";
+pub(super) const HDT: &str = "database,key,type,size,size_readable,element_count,encoding,expiration\n\
+    0,\"a,b\",string,64,64B,0,string,2026-02-01T08:00:01.5+08:00\n\
+    0,d,string,64,64B,0,string,\n\
+    0,e,string,64,64B,0,string,2026-02-01T07:00:00+08:00\n\
+    0,f,string,64,64B,0,string,2026-02-01T00:00:02Z\n";
+
+#[test]
+fn the_three_formats_give_the_same_ttls() {
+    let expected = [
+        Span::from_millis(1500),
+        Span::FOREVER,
+        Span::ZERO,
+        Span::from_secs(2),
+    ];
+    for read in [
+        snapshot(OURS, None),
+        snapshot(RDB_TOOLS, TAKEN_AT),
+        snapshot(HDT, Some("1769904000")),
+    ] {
+        let read = read.unwrap();
+        assert_eq!(read.remaining, expected);
+        assert_says(
+            &read.summary,
+            &[
+                "keys 4",
+                "with no TTL 1 (25.0%)",
+                "expired 1",
+                "2 keys expire within 1 s, in 2 s",
+            ],
+        );
+        assert!(read.summary.notes.is_empty());
+    }
+}
+
+#[test]
+fn taken_at_is_needed_exactly_for_absolute_times() {
+    assert_refused(snapshot(HDT, None), "say so with `taken_at");
+    assert_refused(snapshot(OURS, TAKEN_AT), "`taken_at` has no effect");
+    assert_says(
+        &snapshot(HDT, Some("2027-01-01T00:00:00Z")).unwrap().summary,
+        &["check it and its zone"],
+    );
+    assert!(
+        "2026-02-01 00:00:00"
+            .parse::<crate::import::Timestamp>()
+            .is_err()
+    );
+}
+
+#[test]
+fn tables_without_usable_ttls_are_refused() {
+    assert_refused(
+        snapshot("database,type,key,size_in_bytes\n0,set,a,1\n", TAKEN_AT),
+        "no expiry column",
+    );
+    assert_refused(
+        snapshot("key,ttl\na,60\n", None),
+        "line 1: expected the header `key,ttl_ms`",
+    );
+    assert_refused(snapshot("key,ttl_ms\na,1\nb,\n", None), "line 3");
+    assert_refused(snapshot("key,ttl_ms\na,-5\n", None), "line 2");
+}
