@@ -39,6 +39,15 @@ impl Row {
         self.extend_quoted(text, separator)
     }
 
+    /// Splits as CSV, or plainly if its quotes can only be part of a raw cell. False if neither fits.
+    pub fn split_either_way(&mut self, line: u64, text: &[u8], separator: u8) -> bool {
+        let is_csv = self.split_quoted(line, text, separator).is_ok() && !self.is_open();
+        if !is_csv {
+            self.split_plain(line, text, separator);
+        }
+        is_csv || !text.starts_with(b"\"")
+    }
+
     /// Adds the cells of another line.
     pub fn extend_quoted(&mut self, mut rest: &[u8], separator: u8) -> Result<()> {
         loop {

@@ -46,6 +46,8 @@ pub(super) struct Lines<R> {
     /// The unread part of the buffer.
     start: usize,
     end: usize,
+    /// Where the line last given begins.
+    latest: usize,
     after_cr: bool,
     number: u64,
     longest: usize,
@@ -59,6 +61,7 @@ impl<R: Read> Lines<R> {
             buffer,
             start: 0,
             end: 0,
+            latest: 0,
             after_cr: false,
             number: 0,
             longest,
@@ -76,8 +79,15 @@ impl<R: Read> Lines<R> {
         }
         let (line, rest) = self.buffer[self.start..self.end].split_at(length);
         self.after_cr = rest.first() == Some(&b'\r');
+        self.latest = self.start;
         self.start += length + rest.len().min(1);
         Ok(Some((self.number, line)))
+    }
+
+    /// Makes [`Self::next`] give its latest line again.
+    pub fn step_back(&mut self) {
+        (self.start, self.after_cr) = (self.latest, false);
+        self.number -= 1;
     }
 
     /// Brings the whole of the next line into the buffer, and gives its length.

@@ -38,7 +38,7 @@ impl<R: Read> Table<R> {
                 .into_iter()
                 .filter(|mark| text.contains(mark))
                 .chain(*b",")
-                .find(|&separator| top.split_quoted(line, text, separator).is_ok() && is_top(&top));
+                .find(|&separator| top.split_either_way(line, text, separator) && is_top(&top));
             if let Some(separator) = separator {
                 return Ok(Self {
                     lines,
@@ -61,7 +61,8 @@ impl<R: Read> Table<R> {
     }
 
     /// Takes the top row as data.
-    pub fn without_header(self) -> Self {
+    pub fn without_header(mut self) -> Self {
+        self.lines.step_back();
         Self {
             has_header: false,
             ..self
@@ -87,9 +88,8 @@ impl<R: Read> Table<R> {
         mut visit: impl FnMut(&Row) -> Result<()>,
     ) -> Result<u64> {
         let (mut rows, mut repeated_headers) = (0, Tally::default());
-        let mut row = self.top.clone();
-        let mut is_pending = !self.has_header;
-        while std::mem::take(&mut is_pending) || self.next_row(&mut row)? {
+        let mut row = Row::default();
+        while self.next_row(&mut row)? {
             if row.filled_len() == 0 {
                 continue;
             }

@@ -97,6 +97,16 @@ fn twitter_keys_may_hold_commas_and_quotes() {
 }
 
 #[test]
+fn a_quote_may_open_the_very_first_twitter_key() {
+    assert_eq!(
+        trace("5,\"c,2,9,1,get,0\n5,\"c,2,9,1,get,0\n", Twitter)
+            .unwrap()
+            .reads_of(0),
+        2
+    );
+}
+
+#[test]
 fn a_meta_row_stands_for_its_op_count() {
     let read = trace(META, Meta).unwrap();
     assert_eq!(
