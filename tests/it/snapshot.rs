@@ -86,9 +86,9 @@ fn usage_errors_do_not_repeat_the_password() {
 fn keys_that_repeat_or_vanish_are_written_once_or_not_at_all() {
     let address = scripted(&[
         NO_CLUSTER,
-        "*2\n+7\n*2\n+a\n+gone\n",
+        "*2\n$1\n7\n*2\n$1\na\n$4\ngone\n",
         ":-1\n:-2\n",
-        "*2\n+0\n*2\n+a\n+=b,c\n",
+        "*2\n$1\n0\n*2\n$1\na\n$4\n=b,c\n",
         ":-1\n",
     ]);
     let finished = Sandbox::new()
@@ -100,6 +100,6 @@ fn keys_that_repeat_or_vanish_are_written_once_or_not_at_all() {
 
 #[test]
 fn a_scan_that_breaks_off_writes_nothing() {
-    let address = scripted(&[NO_CLUSTER, "*2\n+7\n*1\n+a\n", ":-1\n"]);
-    fails(&format!("snapshot redis://{address}"), 3);
+    let address = scripted(&[NO_CLUSTER, "*2\n$1\n7\n*1\n$1\na\n", ":-1\n"]);
+    fails(&format!("snapshot redis://{address}"), 3).complains("closed the connection");
 }

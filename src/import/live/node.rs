@@ -79,6 +79,9 @@ impl Node {
 
     /// One round trip for all the keys.
     pub fn ttls(&mut self, keys: &[Vec<u8>]) -> Result<Vec<Ttl>, LiveError> {
+        if keys.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut pipeline = redis::pipe();
         for key in keys {
             pipeline.cmd("PTTL").arg(key);
