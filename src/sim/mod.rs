@@ -1,5 +1,22 @@
 //! The simulator: a scenario and a seed in, a [`Run`] out.
 
+mod agenda;
+mod cache;
+mod calendar;
+mod db;
+mod defence;
+mod engine;
+mod fill;
+mod keys;
+mod random;
+mod request;
+mod script;
+mod slab;
+mod sleep;
+mod source;
+mod start;
+mod traffic;
+
 use crate::metrics::Run;
 use crate::scenario::Scenario;
 
@@ -9,22 +26,23 @@ pub(crate) struct Options<'a> {
     pub every_request: bool,
     /// Keep what charts need.
     pub detail: bool,
-    /// Told the share of the run done, many times a second; `false` abandons the run.
-    pub watcher: Option<&'a (dyn Fn(f64) -> bool + Sync)>,
+    /// Told the share of the run done, many times a second.
+    pub watcher: Option<&'a (dyn Fn(f64) + Sync)>,
 }
 
 /// Why a run has no result.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum RunError {
-    /// The run was told to stop.
-    #[error("interrupted")]
-    Interrupted,
     /// A trace could not be read back.
     #[error("cannot replay the trace: {0}")]
     Trace(#[from] std::io::Error),
 }
 
-pub(crate) fn simulate(_: &Scenario, _seed: u64, _: Options<'_>) -> Result<Run, RunError> {
-    Err(RunError::Interrupted)
+pub(crate) fn simulate(
+    scenario: &Scenario,
+    seed: u64,
+    options: Options<'_>,
+) -> Result<Run, RunError> {
+    engine::Simulation::new(scenario, random::Seed(seed), options)?.run(options)
 }

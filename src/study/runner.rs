@@ -90,7 +90,6 @@ impl Runner<'_> {
             let ticks = (share * TICKS_PER_RUN as f64) as u64;
             let before = reported.fetch_max(ticks, Ordering::Relaxed);
             self.progress.advance(ticks.saturating_sub(before));
-            true
         };
         let options = sim::Options {
             every_request: self.every_request,

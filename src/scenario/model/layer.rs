@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Latency, TtlPolicy};
 use crate::import::TtlSnapshot;
-use crate::time::Span;
+use crate::time::{Instant, Span};
 
 /// The layers, in the order that a request meets them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,6 +62,30 @@ pub(crate) struct Layer {
     pub version_check: bool,
     /// With `respect_budget`: the budget less the margin, past which no value is kept.
     pub age_limit: Option<Span>,
+}
+
+impl Layer {
+    /// When `respect_budget` ends the life of a value that was read from the source at `born`.
+    #[inline]
+    pub fn too_old_at(&self, born: Instant) -> Instant {
+        self.age_limit.map_or(Instant::NEVER, |limit| born + limit)
+    }
+
+    /// When a stale window ends for an entry that `expires`.
+    #[inline]
+    pub fn window_ends(&self, window: Span, expires: Instant, born: Instant) -> Instant {
+        (expires + window).min(self.too_old_at(born)).max(expires)
+    }
+
+    /// When both stale windows have ended.
+    #[inline]
+    pub fn kept_until(&self, expires: Instant, born: Instant) -> Instant {
+        self.window_ends(
+            self.stale_while_revalidate.max(self.stale_if_error),
+            expires,
+            born,
+        )
+    }
 }
 
 #[derive(Clone, Debug)]

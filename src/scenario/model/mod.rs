@@ -82,6 +82,11 @@ impl Group {
             .filter_map(|level| Some((level, self.layer(level)?)))
     }
 
+    /// The share of requests that bypass the first layer.
+    pub fn front_bypass(&self) -> f64 {
+        self.path().next().map_or(0.0, |(_, layer)| layer.bypass)
+    }
+
     pub fn layer(&self, level: Level) -> Option<&Layer> {
         self.layers[level as usize].as_ref()
     }

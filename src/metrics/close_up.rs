@@ -1,0 +1,203 @@
+//! Catches the worst moment in fine steps during the run, before its time or length is known.
+//!
+//! Each lens keeps a short ring of steps, ten times coarser than those of the one before, and
+//! holds on to the ring once it has seen far enough past the peak.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::{CloseUp, PoolLevel};
+use crate::time::{Instant, Span};
+
+const FINEST_STEP_NANOS: i64 = 500_000;
+const LENSES: u32 = 8;
+/// Steps kept on each side of the peak.
+const REACH: i64 = 1_024;
+const LEAST_MARGIN: usize = 20;
+
+pub(super) struct Camera {
+    lenses: Vec<Lens>,
+    peak_at: Instant,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Step {
+    start: Instant,
+    most: PoolLevel,
+    last: PoolLevel,
+}
+
+struct Lens {
+    step: Span,
+    open: Step,
+    /// Only the steps in which the level changed.
+    ring: VecDeque<Step>,
+    held: VecDeque<Step>,
+    held_for: Option<Instant>,
+}
+
+impl Default for Camera {
+    fn default() -> Self {
+        let lens = |power| Lens {
+            step: Span::from_nanos(FINEST_STEP_NANOS * 10_i64.pow(power)),
+            open: Step::default(),
+            ring: VecDeque::new(),
+            held: VecDeque::new(),
+            held_for: None,
+        };
+        Self {
+            lenses: (0..LENSES).map(lens).collect(),
+            peak_at: Instant::START,
+        }
+    }
+}
+
+impl Camera {
+    pub fn aim(&mut self, peak_at: Instant) {
+        self.peak_at = peak_at;
+    }
+
+    pub fn note(&mut self, now: Instant, level: PoolLevel) {
+        let step = Step {
+            start: now,
+            most: level,
+            last: level,
+        };
+        self.pass_on(0, step);
+    }
+
+    fn pass_on(&mut self, first_lens: usize, mut step: Step) {
+        for lens in &mut self.lenses[first_lens..] {
+            match lens.take_in(step, self.peak_at) {
+                Some(closed) => step = closed,
+                None => return,
+            }
+        }
+    }
+
+    /// The finest view that holds the whole surge: the time around the peak with demand above
+    /// `threshold`.
+    pub fn develop(mut self, threshold: f64, ended: Instant) -> CloseUp {
+        for finer in 0..self.lenses.len() - 1 {
+            self.pass_on(finer + 1, self.lenses[finer].open);
+        }
+        let mut lenses = self.lenses.into_iter().peekable();
+        loop {
+            let lens = lenses.next().expect("the last lens always answers");
+            let mut view = lens.view(self.peak_at, ended);
+            let peak = ((self.peak_at - view.start).nanos() / view.step.nanos()) as usize;
+            let surge = surge_around(&view.levels, peak, threshold);
+            let from = surge.start as i64 - (surge.len() / 4).max(LEAST_MARGIN) as i64;
+            let to = surge.end + (surge.len() / 2).max(LEAST_MARGIN);
+            let time_of = |position| view.start + Span::from_nanos(view.step.nanos() * position);
+            let fits = (from >= 0 || view.start == Instant::START)
+                && (to <= view.levels.len() || time_of(view.levels.len() as i64) >= ended);
+            if fits || lenses.peek().is_none() {
+                view.start = time_of(from.max(0));
+                view.levels.truncate(to);
+                view.levels.drain(..from.max(0) as usize);
+                return view;
+            }
+        }
+    }
+}
+
+impl Lens {
+    /// Returns the step that this one closes, if it opens a new one.
+    fn take_in(&mut self, step: Step, peak_at: Instant) -> Option<Step> {
+        if step.start < self.open.start + self.step {
+            self.open.most = self.open.most.most(step.most);
+            self.open.last = step.last;
+            return None;
+        }
+        let start = Instant::from_nanos(step.start.nanos() / self.step.nanos() * self.step.nanos());
+        let closed = std::mem::replace(&mut self.open, Step { start, ..step });
+        if self.ring.len() as i64 > 2 * REACH + 1 {
+            self.ring.pop_front();
+        }
+        self.ring.push_back(closed);
+        if self.held_for != Some(peak_at) && (start - peak_at).nanos() > self.step.nanos() * REACH {
+            self.held.clone_from(&self.ring);
+            self.held_for = Some(peak_at);
+        }
+        Some(closed)
+    }
+
+    /// Every step within reach of the peak.
+    fn view(mut self, peak_at: Instant, ended: Instant) -> CloseUp {
+        self.ring.push_back(self.open);
+        let held = self.held_for == Some(peak_at);
+        let mut changes = if held { self.held } else { self.ring };
+        let step = self.step.nanos();
+        let peak = peak_at.nanos() / step;
+        let first = (peak - REACH).max(0);
+        let last = (peak + REACH).min((ended.nanos() - 1) / step).max(peak);
+        let mut carried = PoolLevel::default();
+        let most_in = |position| {
+            let (start, mut most) = (Instant::from_nanos(position * step), carried);
+            while let Some(change) = changes.pop_front_if(|change| change.start <= start) {
+                most = if change.start == start {
+                    carried.most(change.most)
+                } else {
+                    change.last
+                };
+                carried = change.last;
+            }
+            most
+        };
+        CloseUp {
+            start: Instant::from_nanos(first * step),
+            step: self.step,
+            levels: (first..=last).map(most_in).collect(),
+        }
+    }
+}
+
+/// The steps around `peak` with demand above `threshold`, bridging dips that are short beside them.
+fn surge_around(levels: &[PoolLevel], peak: usize, threshold: f64) -> Range<usize> {
+    let high = |&position: &usize| f64::from(levels[position].demand()) > threshold;
+    let mut surge = peak..peak + 1;
+    loop {
+        let bridge = surge.len() / 4 + 1;
+        let before = (surge.start.saturating_sub(bridge)..surge.start).find(high);
+        let after = (surge.end..levels.len().min(surge.end + bridge)).rfind(high);
+        if before.is_none() && after.is_none() {
+            return surge;
+        }
+        surge = before.unwrap_or(surge.start)..after.map_or(surge.end, |last| last + 1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_two_second_spike_in_a_day_keeps_its_shape() {
+        let at = |millis| Instant::START + Span::from_millis(millis);
+        let level = |connections| PoolLevel {
+            connections,
+            queue: 0,
+        };
+        let mut camera = Camera::default();
+        // A triangle 1,000 high, from 1 h to 2 s later, then ripples for the rest of the day.
+        camera.aim(at(3_601_000));
+        for millis in 0..=2_000_i64 {
+            let height = 1_000 - (millis - 1_000).unsigned_abs() as u32;
+            camera.note(at(3_600_000 + millis), level(height));
+        }
+        for second in 3_603..86_400 {
+            camera.note(at(second * 1_000), level(second as u32 % 2));
+        }
+        let view = camera.develop(100.0, at(86_400_000));
+
+        assert_eq!(view.step, Span::from_millis(5));
+        let height_at = |millis| {
+            let position = (at(millis) - view.start).nanos() / view.step.nanos();
+            view.levels[position as usize].connections
+        };
+        let heights = [3_599_900, 3_600_500, 3_601_000, 3_602_500].map(height_at);
+        assert_eq!(heights, [0, 504, 1_000, 0]);
+        assert!(view.levels.len() < 800, "it shows little but the spike");
+    }
+}

@@ -1,0 +1,138 @@
+//! Quantiles of durations to three digits, with an exact maximum.
+
+use hdrhistogram::Histogram;
+
+use crate::time::Span;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Distribution {
+    /// Counted apart because nearly every latency is zero.
+    zeros: u64,
+    nanos: Histogram<u64>,
+    max: Span,
+}
+
+impl Default for Distribution {
+    fn default() -> Self {
+        Self {
+            zeros: 0,
+            nanos: Histogram::new(3).expect("three digits are supported"),
+            max: Span::ZERO,
+        }
+    }
+}
+
+impl Distribution {
+    #[inline]
+    pub fn record(&mut self, value: Span, count: u64) {
+        if count > 0 {
+            self.raise_max(value);
+            self.record_estimate(value, count);
+        }
+    }
+
+    /// Records a sample that stands for `count` values, and has no say in the maximum.
+    #[inline]
+    pub fn record_estimate(&mut self, value: Span, count: u64) {
+        if value <= Span::ZERO {
+            self.zeros += count;
+        } else {
+            let recorded = self.nanos.record_n(value.nanos() as u64, count);
+            recorded.expect("the histogram grows to fit");
+        }
+    }
+
+    /// Makes `value` the maximum if it is greater, without giving it a sample's weight.
+    pub fn raise_max(&mut self, value: Span) {
+        self.max = self.max.max(value);
+    }
+
+    pub fn max(&self) -> Span {
+        self.max
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        self.zeros += other.zeros;
+        self.max = self.max.max(other.max);
+        let added = self.nanos.add(&other.nanos);
+        added.expect("the histogram grows to fit");
+    }
+
+    pub fn quantiles(&self) -> Quantiles {
+        let mut ranks = Vec::from_iter((self.zeros > 0).then_some((self.zeros, Span::ZERO)));
+        let mut rank = self.zeros;
+        for bucket in self.nanos.iter_recorded() {
+            rank += bucket.count_at_value();
+            let high = bucket.value_iterated_to();
+            let low = self.nanos.lowest_equivalent(high);
+            let max = self.max.nanos() as u64;
+            let value = if low < max {
+                roundest(low, high.min(max))
+            } else {
+                max
+            };
+            ranks.push((rank, Span::from_nanos(value as i64)));
+        }
+        // A few hits may have gone unsampled.
+        if ranks.is_empty() && self.max > Span::ZERO {
+            ranks.push((1, self.max));
+        }
+        Quantiles {
+            ranks,
+            max: self.max,
+        }
+    }
+}
+
+/// The number in `low..=high` with the fewest digits, so that a constant 50 ms reads as 50.
+fn roundest(low: u64, high: u64) -> u64 {
+    let mut step = 10_u64.pow((high - low).max(1).ilog10());
+    while high / (step * 10) * (step * 10) >= low {
+        step *= 10;
+    }
+    high / step * step
+}
+
+pub(crate) struct Quantiles {
+    /// How many samples are no greater than each value.
+    ranks: Vec<(u64, Span)>,
+    max: Span,
+}
+
+impl Quantiles {
+    pub fn at(&self, fraction: f64) -> Option<Span> {
+        let &(samples, _) = self.ranks.last()?;
+        if fraction >= 1.0 {
+            return Some(self.max);
+        }
+        let wanted = (fraction * samples as f64).ceil() as u64;
+        let position = self.ranks.partition_point(|&(rank, _)| rank < wanted);
+        Some(self.ranks[position].1)
+    }
+
+    /// Each percent up to 90, then twenty points for each further nine up to 99.9999%, then all.
+    pub fn curve(&self) -> Vec<(f64, Span)> {
+        let body = (0..90).map(|percent| f64::from(percent) / 100.0);
+        let tail = (20..=120).map(|step| 1.0 - 10_f64.powf(-f64::from(step) / 20.0));
+        (body.chain(tail).chain([1.0]))
+            .filter_map(|fraction| Some((fraction, self.at(fraction)?)))
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quantiles_are_the_nearest_rank() {
+        let mut latency = Distribution::default();
+        assert_eq!(latency.quantiles().at(0.5), None);
+        latency.record(Span::ZERO, 50);
+        latency.record(Span::from_millis(50), 49);
+        latency.record(Span::from_nanos(1_234_567_891), 1);
+        let quantiles = latency.quantiles();
+        let nanos = [0.5, 0.51, 0.99, 1.0].map(|at| quantiles.at(at).map(Span::nanos));
+        assert_eq!(nanos, [0, 50_000_000, 50_000_000, 1_234_567_891].map(Some));
+    }
+}

@@ -1,0 +1,84 @@
+//! The stretch of a run that counts, and its division into rows.
+
+use std::ops::{Index, IndexMut};
+
+use crate::time::{Instant, Span};
+
+/// What every meter needs to know about a run's time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Frame {
+    /// The end of the warm-up.
+    pub measured_from: Instant,
+    pub end: Instant,
+    /// The timeline's step; `None` if nobody asked for a timeline.
+    pub interval: Option<Span>,
+}
+
+impl Frame {
+    pub fn counts(&self, time: Instant) -> bool {
+        time >= self.measured_from
+    }
+
+    /// How much of `from..to` lies past the warm-up.
+    pub fn measured(&self, from: Instant, to: Instant) -> Span {
+        (to - from.max(self.measured_from)).max(Span::ZERO)
+    }
+
+    pub fn rows<T: Clone + Default>(&self) -> Rows<T> {
+        let step = self.interval.unwrap_or(Span::FOREVER).nanos() as u64;
+        // One spare row, so that the end itself has one.
+        let count = self.end.nanos() as u64 / step + 1;
+        Rows {
+            step,
+            rows: vec![T::default(); count as usize],
+        }
+    }
+}
+
+/// A value for each interval, indexed by any moment in it.
+#[derive(Debug)]
+pub(crate) struct Rows<T> {
+    step: u64,
+    rows: Vec<T>,
+}
+
+impl<T> Rows<T> {
+    fn position(&self, time: Instant) -> usize {
+        (time.nanos() as u64 / self.step) as usize
+    }
+
+    pub fn start_of(&self, time: Instant) -> Instant {
+        Instant::from_nanos((self.position(time) as u64 * self.step) as i64)
+    }
+
+    /// The rows that `from..to` touches, each with its part of that time.
+    pub fn across(
+        &mut self,
+        from: Instant,
+        to: Instant,
+    ) -> impl Iterator<Item = (Instant, Instant, &mut T)> {
+        let (first, step) = (self.position(from), self.step);
+        (self.rows[first..].iter_mut().zip(first as u64..)).map_while(move |(row, position)| {
+            let start = Instant::from_nanos((position * step) as i64);
+            let (from, to) = (
+                start.max(from),
+                (start + Span::from_nanos(step as i64)).min(to),
+            );
+            (from < to).then_some((from, to, row))
+        })
+    }
+}
+
+impl<T> Index<Instant> for Rows<T> {
+    type Output = T;
+    fn index(&self, time: Instant) -> &T {
+        &self.rows[self.position(time)]
+    }
+}
+
+impl<T> IndexMut<Instant> for Rows<T> {
+    fn index_mut(&mut self, time: Instant) -> &mut T {
+        let position = self.position(time);
+        &mut self.rows[position]
+    }
+}

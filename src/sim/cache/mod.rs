@@ -1,0 +1,321 @@
+//! One layer of cache: the edge, the local layer or the shared cache, which differ only in how many
+//! copies they have.
+//!
+//! An entry changes only in [`Layer::put`], [`Layer::set_expiry`] and [`Layer::discard`]. They keep
+//! the eviction order, the timers and the meter in step, and leave [`Notice`]s for the simulation.
+
+mod eviction;
+mod expiry;
+mod expiry_cycle;
+mod lookup;
+mod store;
+mod ttl;
+mod versions;
+
+use eviction::Capacity;
+use expiry_cycle::Server;
+pub(super) use lookup::{Outlook, Verdict};
+use store::{Column, Slot, State, Store};
+pub(super) use ttl::Term;
+use versions::Versions;
+
+use super::calendar::Calendar;
+use super::keys::{Key, Keyspace, Place};
+use super::random::{Concern, Draw, Rng, Seed};
+use super::source::Value;
+use crate::metrics::{CacheMeter, Frame};
+use crate::scenario::{self, Level, Phase, Scenario};
+use crate::time::{Instant, Span};
+
+/// Names an entry for a timer, and goes void when the entry is replaced.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Ticket {
+    slot: Slot,
+    stamp: u16,
+}
+
+/// What the rest of the simulation must learn of a change to an entry.
+#[derive(Clone, Copy)]
+pub(super) enum Notice {
+    /// Only for groups that are [`Layer::watch`]ed.
+    Changed(Place),
+    RefreshAt(Instant, Ticket),
+}
+
+/// What a layer keeps for each group.
+#[derive(Clone, Copy)]
+struct Tenant<'a> {
+    settings: Option<&'a scenario::Layer>,
+    mean_query_time: Span,
+    /// How far clock jumps have put the layer's clock ahead.
+    clock_offset: Span,
+    watched: bool,
+}
+
+pub(super) struct Layer<'a> {
+    level: Level,
+    copies: u32,
+    end: Instant,
+    tenants: Vec<Tenant<'a>>,
+    store: Store,
+    /// `None` where every key fits.
+    capacity: Option<Capacity>,
+    expiries: Calendar<Ticket>,
+    /// Only for sliding entries.
+    drawn_ttls: Column<Span>,
+    /// Only for entries under XFetch.
+    load_times: Column<Span>,
+    versions: Versions,
+    /// Each shard's position in the jitter's range, for `jitter_per = "shard"`.
+    shard_positions: Vec<f64>,
+    /// By shard; empty where expiry costs nothing.
+    servers: Vec<Server>,
+    ttl_rng: Rng,
+    early_rng: Rng,
+    meter: CacheMeter,
+    pub notices: Vec<Notice>,
+}
+
+/// The most entries that one copy of a layer is asked to hold, and its capacity if that is less.
+pub(super) fn demand_on(scenario: &Scenario, level: Level) -> (u32, Option<u32>) {
+    let users = scenario
+        .groups()
+        .iter()
+        .filter(|group| group.layer(level).is_some());
+    let keys = users.map(|group| group.traffic.keys).sum();
+    let capacity = scenario.storage(level).and_then(|storage| storage.capacity);
+    (keys, capacity.filter(|&capacity| capacity < keys))
+}
+
+impl<'a> Layer<'a> {
+    pub fn new(
+        scenario: &'a Scenario,
+        level: Level,
+        keys: &Keyspace,
+        frame: Frame,
+        seed: Seed,
+    ) -> Self {
+        let storage = scenario.storage(level);
+        let (copies, shards) = storage.map_or((1, 1), |storage| (storage.copies, storage.shards));
+        let (wanted, bound) = demand_on(scenario, level);
+        let capacity = storage.zip(bound).map(|(storage, entries)| {
+            Capacity::new(
+                entries,
+                copies,
+                storage.eviction,
+                seed.rng(Concern::Eviction),
+            )
+        });
+        let cost = storage.map_or(Span::ZERO, |storage| storage.expire_cost);
+        let servers = (0..if cost > Span::ZERO {
+            shards as usize
+        } else {
+            0
+        })
+            .map(|shard| Server::new(frame, cost, seed.of(shard).rng(Concern::ExpiryCycle)));
+        let tenants = scenario.groups().iter().map(|group| Tenant {
+            settings: group.layer(level),
+            mean_query_time: Span::from_seconds(group.query_time.mean_seconds()),
+            clock_offset: Span::ZERO,
+            watched: false,
+        });
+        let mut ttl_rng = seed.rng(Concern::Ttl);
+        Self {
+            level,
+            copies,
+            end: frame.end,
+            tenants: tenants.collect(),
+            store: Store::new(
+                keys.clone(),
+                copies,
+                bound.unwrap_or(wanted) as usize * copies as usize,
+            ),
+            capacity,
+            expiries: Calendar::default(),
+            drawn_ttls: Column::default(),
+            load_times: Column::default(),
+            versions: Versions::default(),
+            shard_positions: (0..shards).map(|_| ttl_rng.fraction()).collect(),
+            servers: servers.collect(),
+            ttl_rng,
+            early_rng: seed.rng(Concern::EarlyRefresh),
+            meter: CacheMeter::new(frame),
+            notices: Vec::new(),
+        }
+    }
+
+    pub fn enter(&mut self, phase: &'a Phase) {
+        for (tenant, group) in self.tenants.iter_mut().zip(&phase.groups) {
+            tenant.settings = group.layer(self.level);
+            tenant.mean_query_time = Span::from_seconds(group.query_time.mean_seconds());
+        }
+    }
+
+    /// Asks for a notice of each change to one of the group's entries.
+    pub fn watch(&mut self, group: usize) {
+        self.tenants[group].watched = true;
+    }
+
+    pub fn copies(&self) -> u32 {
+        self.copies
+    }
+
+    pub fn is_full(&self, copy: u32) -> bool {
+        (self.capacity.as_ref()).is_some_and(|capacity| capacity.room[copy as usize] == 0)
+    }
+
+    #[inline]
+    pub fn settings(&self, key: Key) -> &'a scenario::Layer {
+        let settings = self.tenants[key.group()].settings;
+        settings.expect("a key reaches only its group's layers")
+    }
+
+    /// Stores `value` for `term`, unless it is too old or there is no room to be made.
+    /// `load_time` is how long it took to get, if it was loaded.
+    #[inline]
+    pub fn put(
+        &mut self,
+        place: Place,
+        value: Value,
+        term: Term,
+        load_time: Option<Span>,
+        now: Instant,
+    ) {
+        let settings = self.settings(place.key);
+        if settings.version_check && !self.versions.admit(place, value.version) {
+            return;
+        }
+        let expires = term.expires.min(settings.too_old_at(value.born));
+        if settings.kept_until(expires, value.born) <= now && expires < term.expires {
+            return;
+        }
+        let Some(slot) = self.slot_for(place, now) else {
+            return;
+        };
+        if settings.sliding {
+            self.drawn_ttls[slot] = term.ttl;
+        }
+        if settings.xfetch.is_some() {
+            self.load_times[slot] =
+                load_time.unwrap_or(self.tenants[place.key.group()].mean_query_time);
+        }
+        self.meter.filled(now);
+        self.store[slot].set_value(value);
+        self.set_expiry(place, slot, expires, now);
+        self.store[slot].state = match settings.refresh_timer {
+            _ if expires < now => State::Expired,
+            Some(timer) if expires - timer.before > now => State::Armed,
+            _ => State::Fresh,
+        };
+        self.set_timers(place, slot, now);
+    }
+
+    /// The slot that `place` has, or else a new one, for which another entry may have to go.
+    #[inline]
+    fn slot_for(&mut self, place: Place, now: Instant) -> Option<Slot> {
+        let copy = place.copy as usize;
+        if let Some(slot) = self.store.find(place) {
+            if let Some(capacity) = &mut self.capacity {
+                capacity.policy.overwritten(copy, slot);
+            }
+            return Some(slot);
+        }
+        if self.is_full(place.copy) {
+            let victim = self.capacity.as_mut()?.policy.victim(copy)?;
+            self.meter.evicted(now, now < self.store[victim].expires);
+            self.discard(victim, now);
+        }
+        let slot = self.store.claim(place);
+        if let Some(capacity) = &mut self.capacity {
+            capacity.room[copy] -= 1;
+            capacity.policy.add(copy, slot);
+        }
+        self.meter.added();
+        Some(slot)
+    }
+
+    #[inline]
+    fn set_expiry(&mut self, place: Place, slot: Slot, expires: Instant, now: Instant) {
+        let before = self.store[slot];
+        self.store[slot].expires = expires;
+        if let Some(capacity) = &mut self.capacity {
+            capacity
+                .policy
+                .expiry_set(place.copy as usize, slot, expires);
+        }
+        if let Some(server) = self.server_of(place.key) {
+            server.overwrite(place.key.id, now);
+            server.live += u64::from(expires < Instant::NEVER);
+            server.live -=
+                u64::from(before.state != State::Absent && before.expires < Instant::NEVER);
+        }
+        self.announce(place);
+    }
+
+    /// Drops an entry and its stale windows.
+    #[inline]
+    fn discard(&mut self, slot: Slot, time: Instant) {
+        let (place, expires) = (self.store.place(slot), self.store[slot].expires);
+        if let Some(capacity) = &mut self.capacity {
+            capacity.room[place.copy as usize] += 1;
+            capacity.policy.remove(place.copy as usize, slot);
+        }
+        if let Some(server) = self.server_of(place.key) {
+            server.live -= u64::from(expires < Instant::NEVER);
+        }
+        self.store.release(slot);
+        self.meter.removed(time);
+        // The end of freshness was known in advance, so only an early one is news.
+        if time < expires {
+            self.announce(place);
+        }
+    }
+
+    #[inline]
+    fn announce(&mut self, place: Place) {
+        if self.tenants[place.key.group()].watched {
+            self.notices.push(Notice::Changed(place));
+        }
+    }
+
+    #[inline]
+    fn server_of(&mut self, key: Key) -> Option<&mut Server> {
+        let shard = (key.id as usize).checked_rem(self.servers.len())?;
+        Some(&mut self.servers[shard])
+    }
+
+    /// Makes an entry, if there is one, the most recently used.
+    pub fn renew(&mut self, place: Place) {
+        if let (Some(slot), Some(capacity)) = (self.store.find(place), &mut self.capacity) {
+            capacity.policy.overwritten(place.copy as usize, slot);
+        }
+    }
+
+    pub fn remove(&mut self, place: Place, now: Instant) {
+        if let Some(slot) = self.store.find(place) {
+            self.discard(slot, now);
+        }
+    }
+
+    /// Makes copies lose all that they know of a group's keys, or of every group's.
+    pub fn restart(&mut self, copies: &[u32], group: Option<usize>, now: Instant) {
+        let mut restarted = vec![false; self.copies as usize];
+        copies
+            .iter()
+            .for_each(|&copy| restarted[copy as usize] = true);
+        let lost = |place: Place| {
+            restarted[place.copy as usize] && group.is_none_or(|group| group == place.key.group())
+        };
+        for slot in self.store.slots_where(lost) {
+            self.discard(slot, now);
+        }
+        self.versions.forget(lost);
+    }
+
+    /// The layer's meter, and the greatest share of a second that a shard spent on expiry.
+    pub fn finish(mut self, ended: Instant) -> (CacheMeter, f64) {
+        self.expire_through(ended - Span::from_nanos(1));
+        let shares = self.servers.iter_mut().map(|server| server.peak_cpu(ended));
+        (self.meter, shares.fold(0.0, f64::max))
+    }
+}

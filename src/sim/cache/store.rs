@@ -1,0 +1,206 @@
+//! Where a layer's entries lie: in a flat table if nearly every place will be used, else behind a
+//! hash map, so that memory follows the entries held.
+
+use std::ops::{Index, IndexMut};
+
+use rustc_hash::FxHashMap;
+
+use crate::sim::keys::{Keyspace, Place};
+use crate::sim::source::Value;
+use crate::time::Instant;
+
+/// The most places that a layer of several copies, or one that evicts, lays out flat.
+const LARGEST_SPARSE_TABLE: usize = 1 << 18;
+
+/// The position of an entry, for as long as it is held.
+pub(super) type Slot = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum State {
+    Absent,
+    /// Not yet counted as expired, and with a refresh timer still to fire.
+    Armed,
+    /// Not yet counted as expired.
+    Fresh,
+    /// Kept for its stale windows.
+    Expired,
+}
+
+/// Kept to 24 bytes: at a million keys, the cost of a run is memory latency.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    pub expires: Instant,
+    born: Instant,
+    version: u32,
+    missing: bool,
+    pub state: State,
+    /// Changes whenever the timers set for this slot cease to apply.
+    pub stamp: u16,
+}
+
+impl Entry {
+    const ABSENT: Entry = Entry {
+        expires: Instant::START,
+        born: Instant::START,
+        version: 0,
+        missing: false,
+        state: State::Absent,
+        stamp: 0,
+    };
+
+    #[inline]
+    pub fn value(&self) -> Value {
+        Value {
+            born: self.born,
+            version: self.version,
+            missing: self.missing,
+        }
+    }
+
+    #[inline]
+    pub fn set_value(&mut self, value: Value) {
+        (self.born, self.version, self.missing) = (value.born, value.version, value.missing);
+    }
+}
+
+pub(super) struct Store {
+    keys: Keyspace,
+    copies: u32,
+    entries: Vec<Entry>,
+    /// `None` for the flat table.
+    directory: Option<Directory>,
+    held: usize,
+}
+
+#[derive(Default)]
+struct Directory {
+    slots: FxHashMap<u64, Slot>,
+    /// By slot.
+    places: Vec<Place>,
+    free: Vec<Slot>,
+}
+
+impl Place {
+    /// The place as one number, which hashes quickly.
+    #[inline]
+    pub(in crate::sim) fn packed(self) -> u64 {
+        u64::from(self.copy) << 32 | u64::from(self.key.id)
+    }
+}
+
+impl Store {
+    /// `most_held` is how many entries the layer could hold at once.
+    pub fn new(keys: Keyspace, copies: u32, most_held: usize) -> Self {
+        let places = keys.len() * copies as usize;
+        let flat = places <= LARGEST_SPARSE_TABLE || (copies == 1 && places <= most_held * 4);
+        let flat = flat && most_held > 0;
+        Self {
+            keys,
+            copies,
+            entries: vec![Entry::ABSENT; if flat { places } else { 0 }],
+            directory: (!flat).then(Directory::default),
+            held: 0,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.held
+    }
+
+    #[inline]
+    pub fn find(&self, place: Place) -> Option<Slot> {
+        match &self.directory {
+            None => Some(place.key.id * self.copies + place.copy)
+                .filter(|&slot| self[slot].state != State::Absent),
+            Some(directory) => directory.slots.get(&place.packed()).copied(),
+        }
+    }
+
+    /// A slot for a place that has none.
+    #[inline]
+    pub fn claim(&mut self, place: Place) -> Slot {
+        self.held += 1;
+        let Some(directory) = &mut self.directory else {
+            return place.key.id * self.copies + place.copy;
+        };
+        let slot = directory.free.pop().unwrap_or_else(|| {
+            self.entries.push(Entry::ABSENT);
+            directory.places.push(place);
+            self.entries.len() as Slot - 1
+        });
+        directory.places[slot as usize] = place;
+        directory.slots.insert(place.packed(), slot);
+        slot
+    }
+
+    #[inline]
+    pub fn release(&mut self, slot: Slot) {
+        self.held -= 1;
+        let stamp = self[slot].stamp.wrapping_add(1);
+        self[slot] = Entry {
+            stamp,
+            ..Entry::ABSENT
+        };
+        if let Some(directory) = &mut self.directory {
+            directory
+                .slots
+                .remove(&directory.places[slot as usize].packed());
+            directory.free.push(slot);
+        }
+    }
+
+    #[inline]
+    pub fn place(&self, slot: Slot) -> Place {
+        let (id, copy) = match (&self.directory, self.copies) {
+            (Some(directory), _) => return directory.places[slot as usize],
+            (None, 1) => (slot, 0),
+            (None, copies) => (slot / copies, slot % copies),
+        };
+        let key = self.keys.with_id(id);
+        Place { key, copy }
+    }
+
+    /// The slots in use whose place is `wanted`.
+    pub fn slots_where(&self, wanted: impl Fn(Place) -> bool) -> Vec<Slot> {
+        (0..self.entries.len() as Slot)
+            .filter(|&slot| self[slot].state != State::Absent && wanted(self.place(slot)))
+            .collect()
+    }
+}
+
+impl Index<Slot> for Store {
+    type Output = Entry;
+    #[inline]
+    fn index(&self, slot: Slot) -> &Entry {
+        &self.entries[slot as usize]
+    }
+}
+
+impl IndexMut<Slot> for Store {
+    #[inline]
+    fn index_mut(&mut self, slot: Slot) -> &mut Entry {
+        &mut self.entries[slot as usize]
+    }
+}
+
+/// Something that only one feature keeps about each slot, and which costs nothing until written.
+#[derive(Default)]
+pub(super) struct Column<T>(Vec<T>);
+
+impl<T> Index<Slot> for Column<T> {
+    type Output = T;
+    #[inline]
+    fn index(&self, slot: Slot) -> &T {
+        &self.0[slot as usize]
+    }
+}
+
+impl<T: Clone + Default> IndexMut<Slot> for Column<T> {
+    #[inline]
+    fn index_mut(&mut self, slot: Slot) -> &mut T {
+        if self.0.len() <= slot as usize {
+            self.0.resize(slot as usize + 1, T::default());
+        }
+        &mut self.0[slot as usize]
+    }
+}

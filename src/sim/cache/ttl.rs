@@ -1,0 +1,108 @@
+//! Draws the TTL of a value that is about to be stored.
+
+use super::Layer;
+use crate::scenario::{Conditions, Jitter, Lifetime};
+use crate::sim::keys::Key;
+use crate::sim::random::Draw;
+use crate::sim::source::Value;
+use crate::time::{Instant, Span};
+
+/// A TTL, and when it ends.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::sim) struct Term {
+    pub ttl: Span,
+    pub expires: Instant,
+}
+
+impl Term {
+    /// With no jitter, rounding or alignment.
+    pub fn exact(ttl: Span, from: Instant) -> Self {
+        Self {
+            ttl,
+            expires: from + ttl,
+        }
+    }
+}
+
+impl Layer<'_> {
+    /// The term of `value` if stored at `from`, where the TTL before rules and jitter is `base`.
+    /// `None` if it is not to be stored.
+    #[inline]
+    pub fn draw_term(
+        &mut self,
+        key: Key,
+        value: Value,
+        base: Span,
+        conditions: Conditions,
+        from: Instant,
+    ) -> Option<Term> {
+        let settings = self.settings(key);
+        if value.missing {
+            return Some(Term::exact(
+                settings.ttl.rounded(settings.negative_ttl?),
+                from,
+            ));
+        }
+        let lifetime = settings.ttl.choose(base, conditions)?;
+        Some(self.jittered_term(key, lifetime, from))
+    }
+
+    /// The shortest and longest TTL that [`Layer::draw_term`] could give from the layer's own.
+    pub fn ttl_range(
+        &self,
+        key: Key,
+        value: Value,
+        conditions: Conditions,
+    ) -> Option<(Span, Span)> {
+        let settings = self.settings(key);
+        let policy = &settings.ttl;
+        if value.missing {
+            return settings
+                .negative_ttl
+                .map(|ttl| (policy.rounded(ttl), policy.rounded(ttl)));
+        }
+        let lifetime = policy.choose(policy.base, conditions)?;
+        let [low, high] = if policy.jitter_per_shard {
+            [self.shard_position(key); 2]
+        } else {
+            [0.0, 1.0]
+        };
+        Some((
+            policy.jittered(lifetime, low),
+            policy.jittered(lifetime, high),
+        ))
+    }
+
+    fn shard_position(&self, key: Key) -> f64 {
+        self.shard_positions[key.id as usize % self.shard_positions.len()]
+    }
+
+    #[inline]
+    pub(super) fn jittered_term(&mut self, key: Key, lifetime: Lifetime, from: Instant) -> Term {
+        let policy = &self.settings(key).ttl;
+        let position = if lifetime.jitter == Jitter::NONE {
+            0.0
+        } else if policy.jitter_per_shard {
+            self.shard_position(key)
+        } else {
+            self.ttl_rng.fraction()
+        };
+        self.aligned_term(key, policy.jittered(lifetime, position), from)
+    }
+
+    #[inline]
+    pub(super) fn aligned_term(&self, key: Key, ttl: Span, from: Instant) -> Term {
+        let mut term = Term::exact(ttl, from);
+        if let Some(step) = self
+            .settings(key)
+            .ttl
+            .align
+            .filter(|_| ttl != Span::FOREVER)
+        {
+            let offset = self.tenants[key.group()].clock_offset;
+            let on_layer_clock = (term.expires + offset).since_start().rounded_up_to(step);
+            term.expires = Instant::START + on_layer_clock - offset;
+        }
+        term
+    }
+}

@@ -1,0 +1,96 @@
+//! Decides, for each group, whether its hits can be slept through and whether that pays.
+
+use crate::metrics::Pace;
+use crate::scenario::{Demand, Eviction, Level, Popularity, Scenario};
+use crate::sim::cache::demand_on;
+use crate::sim::traffic::RateCurve;
+use crate::time::{Instant, Span};
+
+/// Below this share of hits, keeping track of the streams costs more than it saves.
+const LEAST_HIT_SHARE: f64 = 0.1;
+/// A layer of several copies has a stream for each key in each. This many cost little memory.
+const FEW_STREAMS: f64 = 2e6;
+/// More are worth their memory only if each stands for this many requests.
+const REQUESTS_PER_STREAM: f64 = 200.0;
+const MOST_STREAMS: f64 = 1e8;
+
+pub(in crate::sim) fn choose_pace(
+    scenario: &Scenario,
+    group: usize,
+    popularity: Popularity<'_>,
+) -> Pace {
+    obstacle(scenario, group, popularity).map_or(Pace::FastForward, Pace::EveryRequest)
+}
+
+fn obstacle(scenario: &Scenario, index: usize, popularity: Popularity<'_>) -> Option<&'static str> {
+    let group = &scenario.groups()[index];
+    match group.traffic.demand {
+        Demand::Poisson(_) => {}
+        Demand::Clients { .. } => return Some("clients wait for their answers"),
+        Demand::Replay(_) => return Some("it replays a trace"),
+    }
+    let Some((level, front)) = group.path().next() else {
+        return Some("it has no cache");
+    };
+    let storage = scenario.storage(level)?;
+    let (_, bound) = demand_on(scenario, level);
+    let requests = RateCurve::of(scenario, index, |_| 1.0).mass(Instant::START, scenario.end());
+    let streams = f64::from(group.traffic.keys) * f64::from(storage.copies);
+    let all_streams = f64::from(demand_on(scenario, level).0) * f64::from(storage.copies);
+    let affordable = all_streams <= FEW_STREAMS
+        || (all_streams <= MOST_STREAMS && requests >= streams * REQUESTS_PER_STREAM);
+    let rate_per_copy = requests / scenario.duration.seconds() / f64::from(storage.copies);
+
+    if front.sliding {
+        Some("each hit restarts a sliding TTL")
+    } else if bound.is_some() && matches!(storage.eviction, Eviction::Lru | Eviction::Lfu) {
+        Some("each hit changes what is evicted")
+    } else if storage.expire_cost > Span::ZERO {
+        Some("lookups wait for the expiry cycle")
+    } else if scenario
+        .app
+        .timeout
+        .is_some_and(|timeout| timeout < front.latency)
+    {
+        Some("even a hit times out")
+    } else if storage.copies > 1 && !affordable {
+        Some("its first layer has too many copies of too many keys")
+    } else if hit_share(scenario, index, level, popularity, rate_per_copy) < LEAST_HIT_SHARE {
+        Some("nearly every request misses its first layer")
+    } else {
+        None
+    }
+}
+
+/// A generous estimate: each key hits λT / (1 + λT) of the time, with the longest TTL there is.
+fn hit_share(
+    scenario: &Scenario,
+    group: usize,
+    level: Level,
+    popularity: Popularity<'_>,
+    rate: f64,
+) -> f64 {
+    let policies = scenario
+        .phases()
+        .filter_map(|(_, phase)| Some(&phase.groups[group].layer(level)?.ttl));
+    let ttls = policies.flat_map(|policy| {
+        let others = policy
+            .rules
+            .iter()
+            .filter_map(|rule| rule.ttl)
+            .chain(policy.align);
+        others.chain([policy.base, policy.min])
+    });
+    let ttl = ttls.max().unwrap_or_default().seconds();
+    let keys = scenario.groups()[group].traffic.keys;
+    // Keys of nearly the same rank are taken together.
+    let firsts = std::iter::successors(Some(0), |&first| {
+        Some(first + first / 16 + 1).filter(|&next| next < keys)
+    });
+    let hits = firsts.map(|first| {
+        let (count, share) = ((first / 16 + 1).min(keys - first), popularity.share(first));
+        let reads_per_ttl = rate * share * ttl;
+        f64::from(count) * share * reads_per_ttl / (1.0 + reads_per_ttl)
+    });
+    hits.sum()
+}

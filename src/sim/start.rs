@@ -1,0 +1,213 @@
+//! What each layer holds when the run begins.
+
+use std::cell::OnceCell;
+
+use super::cache::{Term, demand_on};
+use super::engine::Simulation;
+use super::keys::{Key, Place};
+use super::random::{Concern, Draw, Rng, Seed, Shuffle};
+use super::source::Value;
+use crate::import::TtlSnapshot;
+use crate::scenario::{Conditions, Level, Start, estimate};
+use crate::time::{Instant, Span};
+
+/// Enough cycles for a key to forget where it began and fall in step with `align_expiry`.
+const SETTLING_CYCLES: f64 = 4.0;
+
+struct Seeder {
+    level: Level,
+    rng: Rng,
+    /// By group: which of a snapshot's rows each key gets.
+    rows: Vec<Option<Shuffle>>,
+    /// The busy share of the pool in a long calm run.
+    steady_load: OnceCell<f64>,
+}
+
+impl Simulation<'_> {
+    pub fn fill_at_start(&mut self, level: Level, seed: Seed) {
+        let mut rng = seed.rng(Concern::Start);
+        let rows = self
+            .scenario
+            .groups()
+            .iter()
+            .map(|group| match &group.layer(level)?.start {
+                Start::Snapshot(snapshot) => Some(Shuffle::new(
+                    group.traffic.keys.max(snapshot.remaining.len() as u32),
+                    &mut rng,
+                )),
+                _ => None,
+            });
+        let rows = rows.collect();
+        let mut seeder = Seeder {
+            level,
+            rng,
+            rows,
+            steady_load: OnceCell::new(),
+        };
+
+        let warm = self
+            .scenario
+            .groups()
+            .iter()
+            .enumerate()
+            .filter(|(_, group)| {
+                group
+                    .layer(level)
+                    .is_some_and(|layer| !matches!(layer.start, Start::Cold))
+            });
+        let keyspace = self.keys.clone();
+        let keys =
+            warm.flat_map(|(index, group)| (0..group.traffic.keys).map(move |rank| (index, rank)));
+        let keys = keys.map(|(group, rank)| keyspace.key(group, rank));
+        let copies = 0..self.layers[level as usize].copies();
+        if demand_on(self.scenario, level).1.is_none() {
+            for key in keys {
+                copies
+                    .clone()
+                    .for_each(|copy| self.seed(Place { key, copy }, &mut seeder));
+            }
+        } else {
+            let ranked = self.rank_for_room(keys, &mut seeder);
+            copies.for_each(|copy| self.seed_until_full(copy, &ranked, &mut seeder));
+        }
+    }
+
+    fn steady_load(&self) -> f64 {
+        let pool = self.phase.db.connections(&self.scenario.app);
+        estimate::total_steady_load(self.scenario).connections / pool as f64
+    }
+
+    /// The order in which keys get room: by how lately they were read in a steady start, else by
+    /// chance.
+    fn rank_for_room(&self, keys: impl Iterator<Item = Key>, seeder: &mut Seeder) -> Vec<Key> {
+        let idle_time = |key: Key| {
+            let weight = match self.settings(seeder.level, key).start {
+                Start::Steady => self.key_rate(key),
+                _ => 1.0,
+            };
+            ((seeder.rng.exponential() / weight) as f32, key)
+        };
+        let mut keys: Vec<(f32, Key)> = keys.map(idle_time).collect();
+        keys.sort_unstable_by(|(one, _), (other, _)| one.total_cmp(other));
+        keys.into_iter().map(|(_, key)| key).collect()
+    }
+
+    fn seed_until_full(&mut self, copy: u32, ranked: &[Key], seeder: &mut Seeder) {
+        let level = seeder.level as usize;
+        let mut seeded = Vec::new();
+        for &key in ranked {
+            if self.layers[level].is_full(copy) {
+                break;
+            }
+            self.seed(Place { key, copy }, seeder);
+            seeded.push(Place { key, copy });
+        }
+        // Storing them left the first as the least recently used, which is the wrong way round.
+        seeded
+            .into_iter()
+            .rev()
+            .for_each(|place| self.layers[level].renew(place));
+    }
+
+    #[inline]
+    fn seed(&mut self, place: Place, seeder: &mut Seeder) {
+        let (level, value) = (seeder.level, self.read_source(place.key));
+        let stored = match &self.settings(level, place.key).start {
+            Start::Cold => None,
+            Start::Batch => {
+                self.fill(level, place, value, None);
+                None
+            }
+            Start::Steady => self.steady_entry(place.key, value, seeder),
+            Start::Snapshot(snapshot) => self
+                .snapshot_entry(place.key, snapshot, seeder)
+                .filter(|_| !value.missing),
+        };
+        if let Some((born, term)) = stored {
+            self.layers[level as usize].put(
+                place,
+                Value { born, ..value },
+                term,
+                None,
+                Instant::START,
+            );
+        }
+        self.follow_up();
+    }
+
+    /// A snapshot does not say how old a value is, so it counts as the part of its TTL that is gone.
+    fn snapshot_entry(
+        &self,
+        key: Key,
+        snapshot: &TtlSnapshot,
+        seeder: &Seeder,
+    ) -> Option<(Instant, Term)> {
+        let row = seeder.rows[key.group()]?.at(self.keys.rank(key));
+        let remaining = snapshot.remaining[row as usize % snapshot.remaining.len()];
+        let ttl = match self.settings(seeder.level, key).ttl.base {
+            Span::FOREVER => remaining,
+            base => base.max(remaining),
+        };
+        let term = Term {
+            ttl,
+            expires: Instant::START + remaining,
+        };
+        (remaining > Span::ZERO).then_some((Instant::START - (ttl - remaining), term))
+    }
+
+    /// A key at a random point of its cycle: fresh, then waiting for a request, then loading.
+    /// Returns when its last value was stored and for how long, if that is still kept.
+    fn steady_entry(
+        &mut self,
+        key: Key,
+        value: Value,
+        seeder: &mut Seeder,
+    ) -> Option<(Instant, Term)> {
+        let (level, settings) = (seeder.level, self.settings(seeder.level, key));
+        let conditions = Conditions {
+            load: *seeder.steady_load.get_or_init(|| self.steady_load()),
+            ..self.conditions(level, key)
+        };
+        let copies = f64::from(self.layers[level as usize].copies());
+        let wait = copies / (self.key_rate(key) * (1.0 - settings.bypass));
+        let load = self.group_of(key).query_time.mean_seconds();
+        let (layer, rng) = (&mut self.layers[level as usize], &mut seeder.rng);
+        let (shortest, longest) = layer.ttl_range(key, value, conditions)?;
+        if longest == Span::FOREVER {
+            return Some((Instant::START, Term::exact(longest, Instant::START)));
+        }
+        let mut term_from =
+            |stored| layer.draw_term(key, value, settings.ttl.base, conditions, stored);
+        let fresh = (shortest.seconds() + longest.seconds()) / 2.0;
+
+        let (stored, term) = if let Some(step) = settings.ttl.align.filter(|_| wait.is_finite()) {
+            let cycle = fresh + step.seconds() + wait + load;
+            let mut stored = Instant::START
+                - Span::from_seconds(cycle * SETTLING_CYCLES * (1.0 + rng.fraction()));
+            loop {
+                let term = term_from(stored)?;
+                let next = term.expires.max(stored + Span::from_nanos(1))
+                    + Span::from_seconds(wait * rng.exponential() + load);
+                if next > Instant::START {
+                    break (stored, term);
+                }
+                stored = next;
+            }
+        } else {
+            let point = rng.fraction() * (fresh + wait + load);
+            let (ttl, age) = if point < fresh {
+                // A moment is more likely to fall in a long TTL than in a short one.
+                let mut ttls = std::iter::from_fn(|| Some(term_from(Instant::START)?.ttl));
+                let ttl = ttls.find(|ttl| ttl.seconds() >= rng.fraction() * longest.seconds())?;
+                (ttl, ttl.scaled(rng.fraction()))
+            } else if point < fresh + wait {
+                let ttl = term_from(Instant::START)?.ttl;
+                (ttl, ttl + Span::from_seconds(wait * rng.exponential()))
+            } else {
+                return None;
+            };
+            (Instant::START - age, Term::exact(ttl, Instant::START - age))
+        };
+        (settings.kept_until(term.expires, stored) > Instant::START).then_some((stored, term))
+    }
+}

@@ -1,0 +1,68 @@
+//! Plays a trace's operations into the simulation.
+
+use std::io;
+
+use crate::import::{Operation, OperationKind};
+use crate::scenario::{Demand, Replay, TracedWrites};
+use crate::sim::engine::Simulation;
+use crate::sim::request::Origin;
+use crate::time::{Instant, Span};
+
+pub(super) struct Replayer<'a> {
+    operations: Box<dyn Iterator<Item = io::Result<Operation>> + 'a>,
+    upcoming: Option<Operation>,
+    /// By key; empty without `use_ttls`.
+    ttls: Vec<Option<Span>>,
+}
+
+impl<'a> Replayer<'a> {
+    pub fn new(replay: &'a Replay, keys: u32) -> io::Result<Self> {
+        let mut operations = Box::new(replay.trace.replay());
+        Ok(Self {
+            upcoming: operations.next().transpose()?,
+            operations,
+            ttls: vec![None; if replay.use_ttls { keys as usize } else { 0 }],
+        })
+    }
+
+    pub fn next(&self) -> Instant {
+        self.upcoming
+            .map_or(Instant::NEVER, |operation| operation.at)
+    }
+
+    pub fn pop(&mut self) -> io::Result<Operation> {
+        let following = self.operations.next().transpose()?;
+        let operation = std::mem::replace(&mut self.upcoming, following).expect("one is due");
+        if let Some(ttl) = self.ttls.get_mut(operation.key as usize) {
+            *ttl = operation.ttl.or(*ttl);
+        }
+        Ok(operation)
+    }
+
+    pub fn ttl_of(&self, rank: u32) -> Option<Span> {
+        *self.ttls.get(rank as usize)?
+    }
+}
+
+impl Simulation<'_> {
+    /// A write reaches the deepest layer, which is the one traced; a delete reaches them all.
+    pub(super) fn replay(&mut self, group: usize, operation: Operation) {
+        let key = self.keys.key(group, operation.key);
+        let group = self.group_of(key);
+        let Demand::Replay(Replay { writes, .. }) = group.traffic.demand else {
+            return;
+        };
+        match (operation.kind, writes) {
+            (OperationKind::Read, _) => self.arrive(key, Origin::Anywhere),
+            (OperationKind::Write, TracedWrites::Store) => {
+                if let Some((deepest, _)) = group.path().next_back() {
+                    self.write(deepest, key, None);
+                }
+            }
+            (OperationKind::Delete, _) | (OperationKind::Write, TracedWrites::Delete) => {
+                group.path().for_each(|(level, _)| self.flush(level, key));
+            }
+            (OperationKind::Write, TracedWrites::Ignore) | (OperationKind::Expire, _) => {}
+        }
+    }
+}
