@@ -11,3 +11,5 @@ mod shards;
 mod snapshot;
 mod support;
 mod sweep;
+mod browser;
+mod charts;

@@ -1,0 +1,14 @@
+# The committed figures are the ones that the code draws.
+fresh=$(mktemp -d)
+trap 'rm -rf "$fresh"' EXIT
+
+stampede() { cargo run --locked --quiet -- "$@" --quiet --out "$fresh"; }
+stampede chapter
+stampede chapter --lang zh
+stampede run scenarios/ttl-strategies.toml
+
+if ! { diff -rq output/chapter "$fresh/chapter" &&
+  diff -q {output,"$fresh"}/ttl-strategies/connections.svg; }; then
+  echo "The committed figures are out of date: docs/chapter.md says how to redraw them." >&2
+  exit 1
+fi
