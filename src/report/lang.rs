@@ -33,43 +33,38 @@ impl Lang {
         }
     }
 
-    /// A moment of a run, to the second.
+    /// A moment of a run: `5m07s`, or `5 分 07 秒`.
     pub(super) fn moment(self, at: Instant) -> String {
-        match self {
-            Lang::En => format::clock(at),
-            Lang::Zh => self.span(Span::from_secs(at.seconds() as i64)),
-        }
+        self.with_own_units(format::clock(at))
     }
 
     /// `1m30s`, or `1 分 30 秒`.
     pub(super) fn span(self, span: Span) -> String {
-        let spelt = span.to_string().replace('-', "−");
-        match self {
-            Lang::En => spelt,
-            Lang::Zh => {
-                let minutes = if spelt.ends_with('m') {
-                    "分钟"
-                } else {
-                    "分"
-                };
-                let units = [
-                    ("ms", "毫秒"),
-                    ("us", "微秒"),
-                    ("ns", "纳秒"),
-                    ("d", "天"),
-                    ("h", "小时"),
-                    ("m", minutes),
-                    ("s", "秒"),
-                ];
-                let translate =
-                    |text: String, (en, zh)| text.replace::<&str>(en, &format!(" {zh} "));
-                units
-                    .into_iter()
-                    .fold(spelt, translate)
-                    .trim_end()
-                    .to_owned()
-            }
+        self.with_own_units(span.to_string().replace('-', "−"))
+    }
+
+    fn with_own_units(self, time: String) -> String {
+        if self == Lang::En {
+            return time;
         }
+        let minutes = if time.ends_with('m') {
+            " 分钟"
+        } else {
+            " 分 "
+        };
+        let units = [
+            ("ms", " 毫秒"),
+            ("us", " 微秒"),
+            ("ns", " 纳秒"),
+            ("d", " 天 "),
+            ("h", " 小时 "),
+            ("m", minutes),
+            ("s", " 秒"),
+        ];
+        let translated = units
+            .iter()
+            .fold(time, |time, (en, zh)| time.replace(en, zh));
+        translated.trim_end().to_owned()
     }
 }
 

@@ -7,7 +7,7 @@ use super::csv::{self, Sheet};
 use super::format::{count, counted};
 use super::json::OutcomeJson;
 use super::junit::{Suite, Verdict};
-use super::{Block, FileSet, Report, Table, checks, metric_table, sentence};
+use super::{Block, FileSet, Report, Table, checks, html, metric_table, plot, sentence};
 use crate::study::{CommandLine, Point, Require, Sweep, SweepPlan, SweptVariant};
 
 /// A page is for reading, and a job summary may hold 1 MiB; the files have everything.
@@ -18,23 +18,14 @@ impl Report for Sweep {
     fn files(&self) -> FileSet {
         let mut files = FileSet::default();
         files.add("sweep.csv", sheet(self));
+        files.add("sweep.svg", plot::sweep_svg(self));
+        files.add("report.html", html::sweep(self));
         files
     }
 
     fn page(&self) -> Vec<Block> {
-        let plan = &self.plan;
-        let variants = plan.variants.iter();
-        let starts = variants.map(|it| (it.label.as_str(), sentence::assumes(&it.assumption)));
-        let verdicts = (0..plan.variants.len()).map(|variant| verdict(self, variant));
-        let mut page = vec![
-            Block::Heading(plan.title.clone()),
-            Block::Table(table(self)),
-        ];
-        page.extend(left_out(self.points.len(), ROWS_AT_MOST, "point"));
-        page.push(Block::List(verdicts.collect()));
-        page.push(Block::List(sentence::by_variant(starts)));
-        page.extend(failures(self));
-        page
+        let heading = vec![Block::Heading(self.plan.title.clone())];
+        [heading, points(self), conclusions(self)].concat()
     }
 
     fn json(&self) -> impl Serialize {
@@ -67,6 +58,25 @@ impl Report for Sweep {
     fn passed(&self) -> bool {
         Sweep::passed(self)
     }
+}
+
+pub(super) fn points(sweep: &Sweep) -> Vec<Block> {
+    let mut blocks = vec![Block::Table(table(sweep))];
+    blocks.extend(left_out(sweep.points.len(), ROWS_AT_MOST, "point"));
+    blocks
+}
+
+/// What follows the table in the terminal, and comes first in `report.html`.
+pub(super) fn conclusions(sweep: &Sweep) -> Vec<Block> {
+    let variants = sweep.plan.variants.iter();
+    let verdicts = (0..variants.len()).map(|variant| verdict(sweep, variant));
+    let starts = variants.map(|it| (it.label.as_str(), sentence::assumes(&it.assumption)));
+    let mut blocks = vec![
+        Block::List(verdicts.collect()),
+        Block::List(sentence::by_variant(starts)),
+    ];
+    blocks.extend(failures(sweep));
+    blocks
 }
 
 fn sheet(sweep: &Sweep) -> Vec<u8> {

@@ -6,56 +6,87 @@ use crate::support::{SMALL, Sandbox};
 fn texts(dir: &Sandbox, name: &str) -> Vec<String> {
     let svg = dir.read(name);
     let document = roxmltree::Document::parse(&svg).unwrap();
-    let texts = document.descendants().filter(|node| node.has_tag_name("text"));
-    texts.map(|node| node.text().unwrap().trim().to_owned()).collect()
+    let texts = document
+        .descendants()
+        .filter(|node| node.has_tag_name("text"));
+    texts
+        .map(|node| node.text().unwrap().trim().to_owned())
+        .collect()
 }
 
 #[track_caller]
 fn assert_shows(texts: &[String], expected: &[&str]) {
     for expected in expected {
-        assert!(texts.iter().any(|text| text.starts_with(expected)), "no {expected:?} in {texts:?}");
+        assert!(
+            texts.iter().any(|text| text.starts_with(expected)),
+            "no {expected:?} in {texts:?}"
+        );
     }
 }
 
 #[test]
 fn a_brief_spike_in_a_long_run_keeps_its_height_and_gets_a_close_up() {
     let dir = Sandbox::with(SMALL);
-    dir.stampede("run s.toml --runs 1 --set duration=25h --set cache.ttl=24h").exits(0);
+    dir.stampede("run s.toml --runs 1 --set duration=25h --set cache.ttl=24h")
+        .exits(0);
     let run = &dir.csv("output/s/runs.csv")[0];
     assert!(run.number("peak_queue") > 0.0);
     let queue = format!("peak {}", &run["peak_queue"]);
     let close_up = format!("peak {} at 24h00m0", &run["peak_demand"]);
-    assert_shows(&texts(&dir, "output/s/connections.svg"), &[&queue, &close_up, "pool limit 10", "24h"]);
+    assert_shows(
+        &texts(&dir, "output/s/connections.svg"),
+        &[&queue, &close_up, "pool limit 10", "24h"],
+    );
 }
 
 #[test]
 fn a_run_that_never_queries_says_so() {
     let dir = Sandbox::with(SMALL);
     dir.stampede("run s.toml --set cache.ttl=never").exits(0);
-    assert_shows(&texts(&dir, "output/s/connections.svg"), &["no load ever waited", "The database was never asked"]);
+    assert_shows(
+        &texts(&dir, "output/s/connections.svg"),
+        &["no load ever waited", "The database was never asked"],
+    );
     assert!(dir.read("output/s/report.html").contains("The pool held."));
 }
 
 #[test]
 fn each_variant_with_a_pool_of_its_own_has_its_limit_drawn() {
-    let dir = Sandbox::with(&format!("{SMALL}[variant.small]\n[variant.large]\ndb.pool = 60\n"));
+    let dir = Sandbox::with(&format!(
+        "{SMALL}[variant.small]\n[variant.large]\ndb.pool = 60\n"
+    ));
     dir.stampede("run s.toml").exits(0);
-    assert_shows(&texts(&dir, "output/s/connections.svg"), &["pool limit 10 (small)", "pool limit 60 (large)"]);
+    assert_shows(
+        &texts(&dir, "output/s/connections.svg"),
+        &["pool limit 10 (small)", "pool limit 60 (large)"],
+    );
 }
 
 #[test]
 fn markup_and_control_characters_stay_text() {
-    let dir = Sandbox::with(&format!("title = \"</script><b>&\\\"\\u0007\"\n{SMALL}[variant.\"<i>\\u001b\"]\n"));
+    let dir = Sandbox::with(&format!(
+        "title = \"</script><b>&\\\"\\u0007\"\n{SMALL}[variant.\"<i>\\u001b\"]\n"
+    ));
     dir.stampede("run s.toml").exits(0);
-    assert_shows(&texts(&dir, "output/s/connections.svg"), &["</script><b>&\"\\u{7}", "<i>\\u{1b}"]);
+    assert_shows(
+        &texts(&dir, "output/s/connections.svg"),
+        &["</script><b>&\"\\u{7}", "<i>\\u{1b}"],
+    );
     let report = dir.read("output/s/report.html");
-    assert!(!["<b>", "<i>", "\u{7}", "\u{1b}"].iter().any(|raw| report.contains(raw)));
+    assert!(
+        !["<b>", "<i>", "\u{7}", "\u{1b}"]
+            .iter()
+            .any(|raw| report.contains(raw))
+    );
 }
 
 #[test]
 fn the_report_answers_first_and_ends_with_its_command() {
-    let dir = Sandbox::with(&format!("{SMALL}[variant.fixed]\n[variant.spread]\ncache.jitter = \"100%\"\n"));
-    dir.stampede("run s.toml --set traffic.stale_budget=15s --check 'peak_queue <= 0'").exits(1);
+    let dir = Sandbox::with(&format!(
+        "{SMALL}[variant.fixed]\n[variant.spread]\ncache.jitter = \"100%\"\n"
+    ));
+    dir.stampede("run s.toml --set traffic.stale_budget=15s --check 'peak_queue <= 0'")
+        .exits(1);
     let report = dir.read("output/s/report.html");
     let mut rest = report.as_str();
     for part in [
@@ -71,7 +102,10 @@ fn the_report_answers_first_and_ends_with_its_command() {
         "pool = 10",
         "stampede run s.toml",
     ] {
-        rest = rest.split_once(part).unwrap_or_else(|| panic!("{part:?} is missing or out of order")).1;
+        rest = rest
+            .split_once(part)
+            .unwrap_or_else(|| panic!("{part:?} is missing or out of order"))
+            .1;
     }
 }
 
@@ -79,23 +113,39 @@ fn the_report_answers_first_and_ends_with_its_command() {
 fn a_short_run_is_not_said_to_have_held() {
     let dir = Sandbox::with(SMALL);
     dir.stampede("run s.toml --set duration=5s").exits(0);
-    assert!(dir.read("output/s/report.html").contains("The run ended too early to tell."));
+    assert!(
+        dir.read("output/s/report.html")
+            .contains("The run ended too early to tell.")
+    );
 }
 
 #[test]
 fn a_sweep_of_one_path_plots_the_checked_metric_with_its_bound() {
     let dir = Sandbox::with(SMALL);
-    dir.stampede("sweep s.toml --vary cache.jitter=0%,100% --check 'peak_queue <= 0'").exits(1);
-    let expected = ["peak_demand", "hit_ratio", "age_p99_s", "peak_queue <= 0", "Sweep of cache.jitter: 1 of 2 points"];
+    dir.stampede("sweep s.toml --vary cache.jitter=0%,100% --check 'peak_queue <= 0'")
+        .exits(1);
+    let expected = [
+        "peak_demand",
+        "hit_ratio",
+        "age_p99_s",
+        "peak_queue <= 0",
+        "Sweep of cache.jitter: 1 of 2 points",
+    ];
     assert_shows(&texts(&dir, "output/s/sweep.svg"), &expected);
-    assert!(dir.read("output/s/report.html").contains("The sweep failed"));
+    assert!(
+        dir.read("output/s/report.html")
+            .contains("The sweep failed")
+    );
 }
 
 #[test]
 fn a_heat_map_marks_the_failing_cell_of_each_metric() {
     let dir = Sandbox::with(SMALL);
     // Only the fixed TTL on the small pool makes loads wait.
-    dir.stampede("sweep s.toml --vary cache.jitter=0%,100% --vary db.pool=10,200 --check 'peak_queue <= 0'").exits(1);
+    dir.stampede(
+        "sweep s.toml --vary cache.jitter=0%,100% --vary db.pool=10,200 --check 'peak_queue <= 0'",
+    )
+    .exits(1);
     let texts = texts(&dir, "output/s/sweep.svg");
     assert_eq!(texts.iter().filter(|text| text.starts_with('×')).count(), 4);
 }

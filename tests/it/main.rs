@@ -1,5 +1,7 @@
 //! Tests of the `stampede` command, a file per behaviour.
 
+mod browser;
+mod charts;
 mod gate;
 #[cfg(feature = "redis")]
 mod live_redis;
@@ -11,5 +13,3 @@ mod shards;
 mod snapshot;
 mod support;
 mod sweep;
-mod browser;
-mod charts;

@@ -10,7 +10,7 @@ use crate::study::{Comparison, ExpiryWave};
 use crate::time::Span;
 
 /// Seconds shown before the first expiry and after the last.
-const MARGIN: f64 = 100.0;
+const MARGIN: f64 = 60.0;
 
 pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
     let jitter = |index: usize| {

@@ -44,22 +44,18 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
             lang,
         }
     });
-    let [fixed, random] = halves.each_ref().map(|half| count(half.misses() as f64));
-    let [waiting, spared] = halves
-        .each_ref()
-        .map(|half| count(half.row.queue_max as f64));
+    let [fixed, random] = halves.each_ref().map(Half::summary);
     let title = say!(
         lang,
-        "In its worst second, a fixed TTL lets {fixed} requests through and {waiting} queue; a random TTL lets \
-         {random} through and {spared} queue",
-        "最坏的一秒：固定 TTL 有 {fixed} 个请求回源、{waiting} 个排队；随机 TTL 有 {random} 个回源、{spared} 个排队",
+        "In the worst second of a fixed TTL, {fixed}; with a random TTL, {random}",
+        "最坏的一秒：固定 TTL 下 {fixed}；随机 TTL 下 {random}",
     );
     let mut chart = Chart::titled(&title, lang);
     let setup = words::setup(all[0].scenario, lang);
     chart.note(&say!(
         lang,
-        "{setup} An arrow's width is its rate.",
-        "{setup}箭头的宽度与流量成正比。"
+        "{setup} The worst second is the one with the most loads at once. An arrow's width is its rate.",
+        "{setup}“最坏的一秒”指同时回源数最高的那一秒；箭头的宽度与流量成正比。"
     ));
 
     let (canvas, area) =
@@ -84,6 +80,25 @@ impl Half<'_> {
         self.row.requests - self.row.hits
     }
 
+    fn summary(&self) -> String {
+        let (misses, waiting) = (
+            count(self.misses() as f64),
+            count(self.row.queue_max as f64),
+        );
+        match self.row.queue_max {
+            0 => say!(
+                self.lang,
+                "{misses} requests miss the cache and none waits",
+                "{misses} 个请求回源，无需排队"
+            ),
+            _ => say!(
+                self.lang,
+                "{misses} requests miss the cache and up to {waiting} wait",
+                "{misses} 个请求回源，最多 {waiting} 个排队"
+            ),
+        }
+    }
+
     /// `loads` is what the full length of the pool's gauges stands for.
     fn draw(&self, canvas: &mut Canvas, area: Rect, loads: f64) {
         let (lang, middle) = (self.lang, area.centre().0);
@@ -98,7 +113,7 @@ impl Half<'_> {
             },
             Align::Centre,
         );
-        let when = say!(lang, "the second from {at}", "从 {at}起的一秒");
+        let when = say!(lang, "the second from {at}", "{at}起的一秒");
         canvas.text((middle, area.top + 34.0), &when, Font::NOTE, Align::Centre);
 
         let mut top = area.top + HEADING_HEIGHT;

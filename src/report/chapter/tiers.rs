@@ -53,6 +53,7 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
         capacity,
         say!(lang, "database limit {most}", "数据库上限 {most}"),
     );
+    explain_the_rise(&mut misses, &all[0], tiers[1], lang);
     let outcomes = all.each_ref().map(|series| outcome(series, lang));
     chart.heading(&say!(
         lang,
@@ -68,6 +69,25 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
     }
     chart.grid(&[misses], 1);
     Plate::new("tiers", chart, timeline_csv(comparison, .., &COLUMNS))
+}
+
+/// Misses rise once the `warm` keys begin to expire, since nothing gets through the queue in time.
+fn explain_the_rise(panel: &mut Panel, uncached: &Series, warm: Tier, lang: Lang) {
+    let policy = words::policy(uncached.scenario);
+    let all_expired = warm.lifetime.map(|lifetime| policy.jittered(lifetime, 1.0));
+    let mut steps = uncached.steps();
+    if let Some((at, length, row)) = steps.find(|(at, ..)| Some(at.since_start()) >= all_expired) {
+        let text = say!(
+            lang,
+            "warm and hot keys expire, and queue behind the cold",
+            "温、热数据过期后，回源也堵在队列里"
+        );
+        panel.callout(
+            (at.seconds(), Quantity::Misses.of(row, length)),
+            text,
+            uncached.pen.color,
+        );
+    }
 }
 
 fn whole_percent(share: f64) -> String {

@@ -15,20 +15,41 @@ pub(super) enum Target {
     Level(Point),
 }
 
+impl Target {
+    fn point(self) -> Option<Point> {
+        match self {
+            Target::Point(point) => Some(point),
+            Target::Top(_) | Target::Level(_) => None,
+        }
+    }
+
+    pub fn moved(self, to: impl Fn(Point) -> Point) -> Self {
+        match self {
+            Target::Point(point) => Target::Point(to(point)),
+            Target::Top(point) => Target::Top(to(point)),
+            Target::Level(point) => Target::Level(to(point)),
+        }
+    }
+}
+
 /// The parts of a plot that are taken.
 pub(super) struct Placer {
     plot: Rect,
     strokes: Vec<Rect>,
     labels: Vec<Rect>,
+    /// Points that have a label, or will.
+    named: Vec<Point>,
 }
 
 impl Placer {
-    pub fn new(plot: Rect) -> Self {
+    pub fn new(plot: Rect, targets: impl Iterator<Item = Target>) -> Self {
+        let named = targets.filter_map(Target::point).collect();
         let (strokes, labels) = Default::default();
         Self {
             plot,
             strokes,
             labels,
+            named,
         }
     }
 
@@ -52,7 +73,9 @@ impl Placer {
                 .filter(|stroke| stroke.touches(spot))
                 .count()
         };
-        let clear = free.clone().find(|spot| hidden(spot) == 0);
+        let mut clear = free.clone().filter(|spot| hidden(spot) == 0);
+        let unambiguous = clear.clone().find(|spot| !self.misleads(target, spot));
+        let clear = unambiguous.or_else(|| clear.next());
         let Some(spot) = clear.or_else(|| free.min_by_key(hidden)) else {
             return;
         };
@@ -70,6 +93,15 @@ impl Placer {
         };
         canvas.text((x, spot.centre().1), &text, font, align);
         self.labels.push(spot);
+    }
+
+    /// Whether a label here would seem to name another point than its own.
+    fn misleads(&self, target: Target, spot: &Rect) -> bool {
+        let mut others = self
+            .named
+            .iter()
+            .filter(|&&point| Some(point) != target.point());
+        others.any(|&point| Rect::around(point, CLEARANCE, 2.0 * CLEARANCE).touches(spot))
     }
 
     /// Where the centre of a label might go, the best place first.

@@ -39,6 +39,7 @@ impl Chart {
             ..Self::inline(title, Self::WIDTH)
         };
         chart.paragraph(title, Font::TITLE);
+        chart.bottom += 3.0;
         chart
     }
 

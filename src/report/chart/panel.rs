@@ -135,16 +135,15 @@ impl Panel {
             );
         }
         canvas.line(across(plot.bottom), Pen::solid(Color::RULE, 1.0));
-        let mut placer = Placer::new(plot);
+        let targets = self
+            .labels
+            .iter()
+            .map(|(target, ..)| target.moved(|point| self.pixel(plot, point)));
+        let mut placer = Placer::new(plot, targets.clone());
         for mark in &self.marks {
             self.draw_mark(canvas, plot, mark, &mut placer);
         }
-        for (target, text, font) in &self.labels {
-            let target = match *target {
-                Target::Point(point) => Target::Point(self.pixel(plot, point)),
-                Target::Top(point) => Target::Top(self.pixel(plot, point)),
-                Target::Level(point) => Target::Level(self.pixel(plot, point)),
-            };
+        for (target, (_, text, font)) in targets.zip(&self.labels) {
             placer.place(canvas, target, text, *font);
         }
     }

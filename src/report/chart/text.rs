@@ -12,7 +12,8 @@ pub(super) const FAMILIES: &str = "Helvetica, Arial, 'Liberation Sans', 'PingFan
 /// Room for a reader who has none of those families, and gets a wider one.
 const SPARE: f64 = 1.1;
 
-/// Punctuation that may not begin a line of Chinese.
+/// Punctuation that may not end a line of Chinese, and may not begin one.
+const OPENING: &str = "（「“";
 const CLOSING: &str = "，。、；：！？）」”";
 
 impl Font {
@@ -92,7 +93,7 @@ fn last_break(text: &str, limit: usize) -> usize {
         .take_while(|&(_, (at, _))| at <= limit)
         .filter(|&(before, (_, after))| {
             let between_words = after == ' ' || is_wide(before) || is_wide(after);
-            between_words && before != '（' && !CLOSING.contains(after)
+            between_words && !OPENING.contains(before) && !CLOSING.contains(after)
         });
     let best =
         breaks.max_by_key(|&(before, (at, _))| (CLOSING.contains(before) && at > limit / 2, at));

@@ -5,10 +5,12 @@ mod blocks;
 mod charts;
 mod comparison;
 mod read_out;
+mod sweep;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 pub(super) use comparison::comparison;
+pub(super) use sweep::sweep;
 
 use super::format::printable;
 use crate::study::CommandLine;

@@ -14,10 +14,16 @@ pub(crate) fn sweep(sweep: &Sweep) -> String {
         _ if !sweep.has_checks() => (Tone::Neutral, "Nothing was checked."),
         (Require::All, true) => (Tone::Good, "The sweep passed at every point."),
         (Require::All, false) => (Tone::Bad, "The sweep failed: every point must pass."),
-        (Require::Any, true) => (Tone::Good, "The sweep passed: one passing point for each variant is enough."),
+        (Require::Any, true) => (
+            Tone::Good,
+            "The sweep passed: one passing point for each variant is enough.",
+        ),
         (Require::Any, false) => (Tone::Bad, "The sweep failed: a variant passed at no point."),
     };
-    let settings = plan.variants.iter().map(|it| (it.label.as_str(), settings_to_toml(&it.settings)));
+    let settings = plan
+        .variants
+        .iter()
+        .map(|it| (it.label.as_str(), settings_to_toml(&it.settings)));
     let body = html! {
         (answer(tone, headline, blocks::blocks(&outline::conclusions(sweep))))
         h2 { "Comparison" }

@@ -31,7 +31,7 @@ pub(super) fn connections_svg(comparison: &Comparison) -> String {
     let all = Series::all(comparison);
     let mut chart = Chart::titled(&comparison.title, Lang::En);
     chart.note(&format!(
-        "{} Each point is the most in its stretch of time.",
+        "{} The lines follow the peaks, never an average.",
         which_run(comparison)
     ));
     over_time(&mut chart, &all, &POOL);

@@ -175,6 +175,9 @@ impl<'a> Timeline<'a> {
         if self.quantity.is_level() {
             self.name_peaks(&mut panel, shown, lines);
         }
+        if self.quantity == Quantity::Queue {
+            self.name_the_calm(&mut panel, shown, lines);
+        }
         if self.quantity.meets_pool_limit() {
             pool_limit::draw(&mut panel, shown, self.lang);
         }
@@ -232,8 +235,23 @@ impl<'a> Timeline<'a> {
             };
             panel.callout(peak, text, series.pen.color);
         }
-        if self.quantity == Quantity::Queue && lines.iter().flatten().all(|point| point.1 == 0.0) {
-            panel.name_level(0.0, say!(lang, "no load ever waited", "始终无需排队"));
+    }
+
+    /// Lines that stay at zero hide each other, so words say whose they are.
+    fn name_the_calm(&self, panel: &mut Panel, shown: &[Series], lines: &[Vec<Point>]) {
+        let lang = self.lang;
+        let calm = shown
+            .iter()
+            .zip(lines)
+            .filter(|(_, line)| line.iter().all(|point| point.1 == 0.0));
+        let calm: Vec<_> = calm.map(|(series, _)| series.short_name()).collect();
+        let names = calm.join(&say!(lang, ", ", "、"));
+        match calm.len() {
+            0 => {}
+            all if all == shown.len() => {
+                panel.name_level(0.0, say!(lang, "no load ever waited", "始终无需排队"))
+            }
+            _ => panel.name_level(0.0, say!(lang, "{names}: none", "{names}：无需排队")),
         }
     }
 }

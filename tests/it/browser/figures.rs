@@ -10,7 +10,10 @@ fn the_chapter_is_legible_in_both_languages() {
     let mut files = Vec::new();
     for (lang, folder) in [("en", "output/chapter"), ("zh", "output/chapter/zh")] {
         dir.stampede(&format!("chapter --lang {lang}")).exits(0);
-        let figures = dir.list(folder).into_iter().filter(|name| name.ends_with(".svg"));
+        let figures = dir
+            .list(folder)
+            .into_iter()
+            .filter(|name| name.ends_with(".svg"));
         files.extend(figures.map(|name| format!("{folder}/{name}")));
     }
     assert_eq!(files.len(), 12);
@@ -22,26 +25,58 @@ fn the_chapter_is_legible_in_both_languages() {
 fn awkward_results_are_legible_on_a_desk_and_on_a_phone() {
     let dir = Sandbox::with(SMALL);
     let variants = (1..=12).map(|number| {
-        let name = ["WWWW MMMM wide and long ", "很长的中文变体名称", "Широкая строка "][number % 3].repeat(6);
+        let name = [
+            "WWWW MMMM wide and long ",
+            "很长的中文变体名称",
+            "Широкая строка ",
+        ][number % 3]
+            .repeat(6);
         format!("[variant.\"{name}{number}\"]\ncache.jitter = \"{number}%\"\ndb.pool = {number}\n")
     });
     let title = "A very long title, 很长的标题 ".repeat(20);
-    dir.write("many.toml", format!("title = \"{title}\"\n{SMALL}{}", variants.collect::<String>()));
+    dir.write(
+        "many.toml",
+        format!(
+            "title = \"{title}\"\n{SMALL}{}",
+            variants.collect::<String>()
+        ),
+    );
     let commands = [
         ("run many.toml", "many/connections.svg"),
         ("run s.toml --set cache.ttl=never", "s/connections.svg"),
-        ("run s.toml --set duration=25h --set cache.ttl=24h", "s/connections.svg"),
-        ("run s.toml --set traffic.stale_budget=8s --set warmup=2s --set app.timeout=60ms", "s/connections.svg"),
-        ("sweep s.toml --vary cache.jitter=0%:100%:10% --check 'peak_queue <= 0' --require any", "s/sweep.svg"),
-        ("sweep many.toml --vary cache.start=batch,cold,steady --check 'hit_ratio > 1%'", "many/sweep.svg"),
-        ("sweep s.toml --vary db.pool=2:40:2 --vary cache.jitter=0%,9%,±50% --check 'peak_queue <= 0' --require any", "s/sweep.svg"),
-        ("sweep s.toml --vary db.pool=5,50 --vary cache.jitter=0%,50% --vary db.latency=1ms:70ms:1ms --runs 1", "s/sweep.svg"),
+        (
+            "run s.toml --set duration=25h --set cache.ttl=24h",
+            "s/connections.svg",
+        ),
+        (
+            "run s.toml --set traffic.stale_budget=8s --set warmup=2s --set app.timeout=60ms",
+            "s/connections.svg",
+        ),
+        (
+            "sweep s.toml --vary cache.jitter=0%:100%:10% --check 'peak_queue <= 0' --require any",
+            "s/sweep.svg",
+        ),
+        (
+            "sweep many.toml --vary cache.start=batch,cold,steady --check 'hit_ratio > 1%'",
+            "many/sweep.svg",
+        ),
+        (
+            "sweep s.toml --vary db.pool=2:40:2 --vary cache.jitter=0%,9%,±50% --check 'peak_queue <= 0' --require any",
+            "s/sweep.svg",
+        ),
+        (
+            "sweep s.toml --vary db.pool=5,50 --vary cache.jitter=0%,50% --vary db.latency=1ms:70ms:1ms --runs 1",
+            "s/sweep.svg",
+        ),
     ];
     let (mut figures, mut reports) = (Vec::new(), Vec::new());
     for (out, (command, figure)) in commands.into_iter().enumerate() {
         dir.stampede(&format!("{command} --out {out}")).exits(0);
         figures.push(format!("{out}/{figure}"));
-        reports.push(format!("{out}/{}/report.html", figure.split_once('/').unwrap().0));
+        reports.push(format!(
+            "{out}/{}/report.html",
+            figure.split_once('/').unwrap().0
+        ));
     }
     visit(&dir, &[figures, reports.clone()].concat(), 800, true).assert_clean();
     visit(&dir, &reports, 360, true).assert_clean();

@@ -22,23 +22,51 @@ struct Visit {
 fn visit(dir: &Sandbox, files: &[String], width: u32, scripts: bool) -> Visit {
     let job = serde_json::json!({ "files": files, "width": width, "scripts": scripts });
     let probe = include_str!("probe.js");
-    dir.write("probe.html", format!("<!doctype html><meta charset=utf-8><body><script>{probe}\nprobe({job})</script>"));
+    dir.write(
+        "probe.html",
+        format!("<!doctype html><meta charset=utf-8><body><script>{probe}\nprobe({job})</script>"),
+    );
 
     let mut chromium = Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
-    chromium.args(["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]);
-    chromium.args(["--disable-background-networking", "--disable-component-update"]);
-    chromium.args(["--allow-file-access-from-files", "--enable-logging=stderr", "--dump-dom"]);
+    chromium.args([
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-sync",
+    ]);
+    chromium.args([
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]);
+    chromium.args([
+        "--allow-file-access-from-files",
+        "--enable-logging=stderr",
+        "--dump-dom",
+    ]);
     chromium.arg(format!("--user-data-dir={}", dir.path("profile").display()));
     if is_root(dir) {
         chromium.arg("--no-sandbox");
     }
-    let output = chromium.arg(dir.path("probe.html")).output().expect("cannot start Chromium");
-    let (page, log) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    let found = page.split_once("<output>").and_then(|(_, rest)| rest.split_once("</output>"));
+    let output = chromium
+        .arg(dir.path("probe.html"))
+        .output()
+        .expect("cannot start Chromium");
+    let (page, log) = (
+        String::from_utf8_lossy(&output.stdout),
+        String::from_utf8_lossy(&output.stderr),
+    );
+    let found = page
+        .split_once("<output>")
+        .and_then(|(_, rest)| rest.split_once("</output>"));
     let (json, _) = found.unwrap_or_else(|| panic!("the probe did not finish:\n{log}"));
     Visit {
         pages: serde_json::from_str(json).unwrap(),
-        console: log.lines().filter(|line| line.contains(":CONSOLE")).map(String::from).collect(),
+        console: log
+            .lines()
+            .filter(|line| line.contains(":CONSOLE"))
+            .map(String::from)
+            .collect(),
     }
 }
 
@@ -59,9 +87,18 @@ impl Visit {
     fn assert_clean(&self) {
         assert_eq!(self.console, [""; 0]);
         for page in &self.pages {
-            assert!(page["texts"].as_u64() > Some(10), "{} has no chart", page["file"]);
+            assert!(
+                page["texts"].as_u64() > Some(10),
+                "{} has no chart",
+                page["file"]
+            );
             for list in ["requests", "faults"] {
-                assert_eq!(page[list], serde_json::json!([]), "{list} of {}", page["file"]);
+                assert_eq!(
+                    page[list],
+                    serde_json::json!([]),
+                    "{list} of {}",
+                    page["file"]
+                );
             }
         }
     }
@@ -79,7 +116,15 @@ fn the_probe_notices_each_kind_of_fault() {
     );
     let visit = visit(&dir, &["bad.html".into()], 400, true);
     assert!(visit.console.iter().any(|line| line.contains("nonsense")));
-    assert_eq!(visit.pages[0]["requests"], serde_json::json!(["missing.png"]));
-    let faults = ["clipped: clipped", "overlap: one / two", "too small: tiny", "wider than the screen"];
+    assert_eq!(
+        visit.pages[0]["requests"],
+        serde_json::json!(["missing.png"])
+    );
+    let faults = [
+        "clipped: clipped",
+        "overlap: one / two",
+        "too small: tiny",
+        "wider than the screen",
+    ];
     assert_eq!(visit.pages[0]["faults"], serde_json::json!(faults));
 }

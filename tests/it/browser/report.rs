@@ -6,7 +6,9 @@ use super::{HOSTILE, visit};
 use crate::support::{SMALL, Sandbox};
 
 fn hostile_report() -> (Sandbox, [String; 1]) {
-    let dir = Sandbox::with(&format!("title = '{HOSTILE}'\n{SMALL}\n[variant.'{HOSTILE}']\n"));
+    let dir = Sandbox::with(&format!(
+        "title = '{HOSTILE}'\n{SMALL}\n[variant.'{HOSTILE}']\n"
+    ));
     dir.stampede("run s.toml").exits(0);
     (dir, ["output/s/report.html".to_owned()])
 }
@@ -37,11 +39,20 @@ fn pointing_finds_the_peak_of_the_timeline_at_its_time() {
         assert_eq!(charts.len(), 3);
         assert_eq!(charts[0][0][0][2], "waiting");
         let waiting = |rows: &&Value| rows[1][2].as_str().unwrap().parse::<u64>().unwrap();
-        let worst = charts[0].as_array().unwrap().iter().rev().max_by_key(waiting).unwrap();
+        let worst = charts[0]
+            .as_array()
+            .unwrap()
+            .iter()
+            .rev()
+            .max_by_key(waiting)
+            .unwrap();
         assert_eq!(waiting(&worst), queue(&peak));
         let (from, to) = worst[0][0].as_str().unwrap().split_once(" to ").unwrap();
         let [from, to] = [from, to].map(|time| time.trim_end_matches('s').parse::<f64>().unwrap());
-        assert!((from..to).contains(&peak.number("time_s")) && to - from < 1.0, "{worst}");
+        assert!(
+            (from..to).contains(&peak.number("time_s")) && to - from < 1.0,
+            "{worst}"
+        );
     }
 }
 
@@ -50,9 +61,16 @@ fn pointing_finds_the_peak_of_the_timeline_at_its_time() {
 fn without_scripts_a_phone_still_gets_the_answer_and_the_charts() {
     let (dir, report) = hostile_report();
     let mut visit = visit(&dir, &report, 360, false);
-    visit.console.retain(|line| !line.contains("Blocked script execution"));
+    visit
+        .console
+        .retain(|line| !line.contains("Blocked script execution"));
     visit.assert_clean();
     let page = &visit.pages[0];
-    assert!(page["answer"].as_str().unwrap().starts_with("The pool ran out."));
+    assert!(
+        page["answer"]
+            .as_str()
+            .unwrap()
+            .starts_with("The pool ran out.")
+    );
     assert_eq!(page["readOuts"], serde_json::json!([[], [], []]));
 }
