@@ -40,7 +40,7 @@ mod time;
 pub use metrics::{Metric, Run, Status};
 pub use scenario::{Override, Scenario, ScenarioError, ScenarioFile};
 pub use sim::RunError;
-pub use study::run;
+pub use study::{run, run_every_request};
 
 /// The binary's entry point, which is no part of the library's interface.
 #[doc(hidden)]

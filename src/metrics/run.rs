@@ -27,6 +27,17 @@ impl Run {
     pub fn metric(&self, metric: Metric) -> Option<f64> {
         self.metrics[metric]
     }
+
+    /// The same for one group, counted from 0 in the file's order. `None` also if there is no such
+    /// group, or if groups do not have the metric.
+    pub fn group_metric(&self, group: usize, metric: Metric) -> Option<f64> {
+        self.groups.get(group)?.metrics[metric]
+    }
+
+    /// Whether the hits of any group were counted in bulk.
+    pub fn fast_forwarded(&self) -> bool {
+        (self.groups.iter()).any(|group| group.pace == Pace::FastForward)
+    }
 }
 
 /// How a run ended.

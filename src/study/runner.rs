@@ -22,6 +22,19 @@ pub fn run(scenario: &Scenario, number: u32) -> Result<Run, RunError> {
     sim::simulate(scenario, seed, sim::Options::default())
 }
 
+/// As [`run`], with no fast-forward: the run that `--every-request` makes.
+///
+/// # Errors
+///
+/// As for [`run`].
+pub fn run_every_request(scenario: &Scenario, number: u32) -> Result<Run, RunError> {
+    let options = sim::Options {
+        every_request: true,
+        ..sim::Options::default()
+    };
+    sim::simulate(scenario, seed_of(scenario.seed, number), options)
+}
+
 /// The seed of run `number`. An odd stride gives no two numbers the same one, and 53 bits survive
 /// every JSON reader.
 pub(super) fn seed_of(scenario_seed: u64, number: u32) -> u64 {
