@@ -18,6 +18,8 @@ mod overrides;
 mod read;
 mod shadow;
 mod show;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod vary;
 mod warnings;

@@ -1,5 +1,6 @@
 //! Tests of the `stampede` command, a file per behaviour.
 
+mod bad_scenarios;
 mod browser;
 mod charts;
 mod gate;
@@ -8,6 +9,7 @@ mod live_redis;
 mod printed;
 mod repeatable;
 mod result_files;
+mod scenario_commands;
 mod shards;
 #[cfg(feature = "redis")]
 mod snapshot;

@@ -203,11 +203,9 @@ impl Shape {
             Shape::Jitter => r#"a jitter such as "20%", "10m", "±30%" or "10%..30%""#.into(),
             Shape::Bounds(_) => r#"a bound such as "<= 0", or an array of bounds"#.into(),
             Shape::Words(words) => either(words.iter().map(|word| format!("{word:?}")).collect()),
-            Shape::List(item) => format!("an array, each item {}", item.describe()),
-            Shape::Tuple(items) => {
-                let items: Vec<_> = items.iter().map(Shape::describe).collect();
-                format!("[{}]", items.join("; "))
-            }
+            Shape::List(Shape::Tuple(_)) => r#"a curve such as [["0s", 10], ["1h", 50]]"#.into(),
+            Shape::List(item) => format!("an array of {}", item.describe()),
+            Shape::Tuple(_) => r#"a time and a value, such as ["1h", 50]"#.into(),
             Shape::Table(section) if section.role != Role::Heading => {
                 let keys: Vec<_> = section.settings().map(|setting| setting.key).collect();
                 format!("{{ {} }}", keys.join(", "))

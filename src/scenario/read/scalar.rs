@@ -129,6 +129,11 @@ fn likely_spelling(scalar: Scalar, shape: &Shape) -> Option<String> {
         Scalar::Text(text) => text,
         _ => "",
     };
+    let turns_off = matches!(scalar, Scalar::Flag(false))
+        || ["off", "no", "never", "unbounded", "unlimited"].contains(&text);
+    if turns_off && !matches!(shape, Shape::Flag) {
+        return Some(r#"to turn a setting off, write "none""#.into());
+    }
     if let Some(word) = closest(text, shape.words().chain(["none"])) {
         return Some(format!(r#"did you mean "{word}"?"#));
     }

@@ -1,0 +1,128 @@
+//! `validate` and `init`, and scenarios that name other files.
+
+use serde_json::{Value, json};
+
+use crate::support::{SMALL, Sandbox};
+
+fn settings(dir: &Sandbox, arguments: &str) -> Value {
+    let report = dir
+        .stampede(&format!("validate --json {arguments}"))
+        .exits(0);
+    report.json()["variants"][0]["settings"].take()
+}
+
+#[test]
+fn what_validate_prints_is_the_same_scenario_again() {
+    let dir = Sandbox::with(SMALL);
+    let shown = dir
+        .stampede("validate s.toml --set cache.jitter=+-5%")
+        .exits(0);
+    dir.write(
+        "again.toml",
+        shown.prints("jitter = \"±5%\"").prints("seed = 1").stdout,
+    );
+    assert_eq!(
+        settings(&dir, "again.toml"),
+        settings(&dir, "s.toml --set cache.jitter=±5%")
+    );
+}
+
+#[test]
+fn validate_checks_every_variant_of_every_file() {
+    let dir = Sandbox::with(&format!(
+        "{SMALL}[variant.good]\n[variant.bad]\nwarmup = '1h'"
+    ));
+    dir.write("fine.toml", SMALL);
+    let report = dir
+        .stampede("validate s.toml absent.toml fine.toml")
+        .exits(2);
+    let report = report
+        .complains("in variant `bad`")
+        .complains("cannot read absent.toml");
+    report.prints("fine.toml, variant base: valid");
+    dir.stampede("validate s.toml --variant good").exits(0);
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let text = format!("title = '缓存'\n{SMALL}[variant.'随机']");
+    let dir = Sandbox::with(&text);
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    dir.write("目录/bom.toml", &windows);
+    let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    dir.write("utf16.toml", utf16);
+    for name in ["目录/bom.toml", "utf16.toml"] {
+        assert_eq!(
+            settings(&dir, &format!("{name} --variant 随机")),
+            settings(&dir, "s.toml")
+        );
+    }
+}
+
+#[test]
+fn init_writes_a_valid_scenario_and_never_overwrites() {
+    let dir = Sandbox::new();
+    dir.stampede("init")
+        .exits(0)
+        .prints("stampede run ttl-strategies.toml");
+    dir.stampede("validate ttl-strategies.toml").exits(0);
+    dir.write("ttl-strategies.toml", "mine");
+    dir.stampede("init ttl-strategies")
+        .exits(2)
+        .complains("already exists");
+    assert_eq!(dir.read("ttl-strategies.toml"), "mine");
+    dir.stampede("init ttl-stratgies")
+        .exits(2)
+        .complains("did you mean `ttl-strategies`");
+    let list = dir.stampede("init --list").exits(0);
+    list.prints("ttl-strategies A batch of keys expires together");
+    assert_eq!(dir.list(""), ["ttl-strategies.toml"]);
+}
+
+#[test]
+fn a_trace_beside_the_scenario_supplies_its_duration_and_a_cold_start() {
+    let dir = Sandbox::new();
+    dir.write("in/log.csv", "time,key\n0.5,a\n1.5,b\n9.0,a\n");
+    let text = "traffic.trace = { file = 'log.csv', format = 'csv' }\ncache.ttl = '1h'\n";
+    dir.write(
+        "in/s.toml",
+        format!("{text}db = {{ pool = 1, latency = 0 }}"),
+    );
+    let settings = settings(&dir, "in/s.toml");
+    assert_eq!(
+        [&settings["duration"], &settings["cache"]["start"]],
+        ["9s", "cold"]
+    );
+    assert_eq!(settings["traffic"]["trace"]["file"], "log.csv");
+    dir.stampede("validate in/s.toml")
+        .prints("log.csv")
+        .prints("distinct keys 2");
+}
+
+#[test]
+fn a_snapshot_supplies_the_keys_and_warns_of_a_wave_past_the_end() {
+    let dir = Sandbox::with(&SMALL.replace("keys = 200", ""));
+    let rows: String = (0..500).map(|key| format!("k{key},60000\n")).collect();
+    dir.write("ttl.csv", format!("key,ttl_ms\n{rows}"));
+    let arguments = "s.toml --set cache.start.snapshot=ttl.csv";
+    assert_eq!(settings(&dir, arguments)["traffic"]["keys"], json!(500));
+    let report = dir.stampede(&format!("validate {arguments}")).exits(0);
+    report.complains("before the snapshot's largest wave: 500 keys");
+}
+
+#[test]
+fn a_curve_file_is_held_to_the_limit_and_its_faults_name_both_files() {
+    let dir = Sandbox::with(&SMALL.replace("400", "{ file = 'qps.csv' }"));
+    dir.stampede("validate s.toml")
+        .exits(2)
+        .complains("qps.csv")
+        .complains("s.toml:7");
+    dir.write("qps.csv", "time,qps\n0,100\n10,200\n");
+    dir.stampede("validate s.toml")
+        .exits(0)
+        .prints("Read qps.csv");
+    let scaled = dir
+        .stampede("validate s.toml --set traffic.rate.scale=1e6")
+        .exits(2);
+    scaled.complains("200,000,000 requests/s, above the limit");
+}
