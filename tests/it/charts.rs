@@ -147,5 +147,5 @@ fn a_heat_map_marks_the_failing_cell_of_each_metric() {
     )
     .exits(1);
     let texts = texts(&dir, "output/s/sweep.svg");
-    assert_eq!(texts.iter().filter(|text| text.starts_with('×')).count(), 4);
+    assert_eq!(texts.iter().filter(|text| text.starts_with('✗')).count(), 4);
 }

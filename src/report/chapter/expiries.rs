@@ -96,11 +96,10 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
 }
 
 fn plot(panel: &mut Panel, series: &Series, wave: ExpiryWave, lang: Lang) {
-    let steps = series
-        .steps()
+    let steps = Quantity::Expiries
+        .values(series)
         .filter(|(start, ..)| (wave.from..wave.to).contains(start));
-    let rates =
-        steps.map(|(start, length, row)| (start.seconds(), Quantity::Expiries.of(row, length)));
+    let rates = steps.map(|(start, _, rate)| (start.seconds(), rate));
     let (from, to) = (wave.from.seconds(), wave.to.seconds());
     let is_instant = wave.to - wave.from <= Span::SECOND;
     let outline: Vec<_> = [(from, 0.0)]

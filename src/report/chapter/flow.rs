@@ -58,6 +58,7 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
         "{setup}“最坏的一秒”指同时回源数最高的那一秒；箭头的宽度与流量成正比。"
     ));
 
+    chart.gap();
     let (canvas, area) =
         chart.strip(HEADING_HEIGHT + BOX_HEIGHTS.iter().sum::<f64>() + 3.0 * ARROW_LENGTH);
     let width = (area.width() - COLUMN_GAP) / 2.0;

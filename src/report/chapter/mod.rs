@@ -77,16 +77,11 @@ fn timeline_csv(
             .chain(columns.iter().map(|column| column.0)),
     );
     for series in super::plot::Series::all(comparison) {
-        for (start, _, row) in series
-            .steps()
-            .filter(|(start, ..)| seconds.contains(&start.seconds()))
-        {
+        let steps = series.steps(series.detail.interval);
+        for (start, _, rows) in steps.filter(|(start, ..)| seconds.contains(&start.seconds())) {
             let labels = [csv::name(&series.name), start.seconds().to_string()];
-            sheet.row(
-                labels
-                    .into_iter()
-                    .chain(columns.iter().map(|column| column.1(row).to_string())),
-            );
+            let cells = columns.iter().map(|(_, of)| of(&rows[0]).to_string());
+            sheet.row(labels.into_iter().chain(cells));
         }
     }
     sheet.finish()

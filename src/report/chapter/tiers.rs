@@ -75,18 +75,14 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
 fn explain_the_rise(panel: &mut Panel, uncached: &Series, warm: Tier, lang: Lang) {
     let policy = words::policy(uncached.scenario);
     let all_expired = warm.lifetime.map(|lifetime| policy.jittered(lifetime, 1.0));
-    let mut steps = uncached.steps();
-    if let Some((at, length, row)) = steps.find(|(at, ..)| Some(at.since_start()) >= all_expired) {
+    let mut steps = Quantity::Misses.values(uncached);
+    if let Some((at, _, misses)) = steps.find(|(at, ..)| Some(at.since_start()) >= all_expired) {
         let text = say!(
             lang,
             "warm and hot keys expire, and queue behind the cold",
             "温、热数据过期后，回源也堵在队列里"
         );
-        panel.callout(
-            (at.seconds(), Quantity::Misses.of(row, length)),
-            text,
-            uncached.pen.color,
-        );
+        panel.callout((at.seconds(), misses), text, uncached.pen.color);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Annotations inside a plot, each put where it hides the least.
 
-use super::{Align, Canvas, Color, Font, Point, Rect};
+use super::{Align, Canvas, Color, Font, Pen, Point, Rect};
 
 /// Between a label and what it names.
 const CLEARANCE: f64 = 6.0;
@@ -58,33 +58,13 @@ impl Placer {
         self.strokes.extend(strokes);
     }
 
-    /// Draws the label clear of all lines if it can, else on a patch of paper. It is left out
-    /// rather than put on another label.
+    /// Draws the label where it crosses the fewest lines, which is nearly always none. It is left
+    /// out rather than put on another label.
     pub fn place(&mut self, canvas: &mut Canvas, target: Target, text: &str, font: Font) {
         let text = font.shortened(text, self.plot.width());
-        let size = (font.width(&text), font.line_height());
-        let spots = self.centres(target, size).into_iter();
-        let free = spots
-            .map(|centre| Rect::around(centre, size.0, size.1).moved_into(&self.plot))
-            .filter(|spot| !self.labels.iter().any(|label| label.touches(spot)));
-        let hidden = |spot: &Rect| {
-            self.strokes
-                .iter()
-                .filter(|stroke| stroke.touches(spot))
-                .count()
-        };
-        let mut clear = free.clone().filter(|spot| hidden(spot) == 0);
-        let unambiguous = clear.clone().find(|spot| !self.misleads(target, spot));
-        let clear = unambiguous.or_else(|| clear.next());
-        let Some(spot) = clear.or_else(|| free.min_by_key(hidden)) else {
+        let Some(spot) = self.best_spot(target, (font.width(&text), font.line_height())) else {
             return;
         };
-        if clear.is_none() {
-            canvas.block(
-                Rect::around(spot.centre(), size.0, font.size + 2.0),
-                Color::PAPER,
-            );
-        }
         // Widths are overestimated, so hold on to the end that faces the target.
         let (x, align) = match target {
             Target::Point((x, _)) if x <= spot.left => (spot.left, Align::Left),
@@ -92,7 +72,29 @@ impl Placer {
             _ => (spot.centre().0, Align::Centre),
         };
         canvas.text((x, spot.centre().1), &text, font, align);
+        if let Some(point) = target
+            .point()
+            .filter(|point| point.1 - spot.bottom > 2.0 * CLEARANCE)
+        {
+            let leader = [(point.0, point.1 - 3.0), (x, spot.bottom - 3.0)];
+            self.avoid(&leader);
+            canvas.line(leader, Pen::solid(Color::RULE, 0.7));
+        }
         self.labels.push(spot);
+    }
+
+    fn best_spot(&self, target: Target, (width, height): Point) -> Option<Rect> {
+        let centres = self.centres(target, (width, height)).into_iter();
+        let mut free = centres
+            .map(|centre| Rect::around(centre, width, height).moved_into(&self.plot))
+            .filter(|spot| !self.labels.iter().any(|label| label.touches(spot)));
+        let faults = |spot: &Rect| {
+            let crossed = self.strokes.iter().filter(|stroke| stroke.touches(spot));
+            (crossed.count(), self.misleads(target, spot))
+        };
+        let fallback = free.clone();
+        free.find(|spot| faults(spot) == (0, false))
+            .or_else(|| fallback.min_by_key(faults))
     }
 
     /// Whether a label here would seem to name another point than its own.
@@ -109,8 +111,9 @@ impl Placer {
         let (aside, above) = (width / 2.0 + CLEARANCE, height / 2.0 + 1.5);
         match target {
             Target::Point((x, y)) => {
-                let rows = [-above, 0.0, above, -above - height, above + height];
-                let spots = rows.into_iter().flat_map(|down| {
+                let higher = (1..4).map(|row| -above - f64::from(row) * (height + 0.5));
+                let rows = [-above, 0.0, above].into_iter().chain(higher);
+                let spots = rows.flat_map(|down| {
                     let centred = (down < 0.0).then_some((x, y + down - 2.0));
                     [(x + aside, y + down), (x - aside, y + down)]
                         .into_iter()
@@ -122,7 +125,7 @@ impl Placer {
             Target::Level((_, y)) => {
                 let along = [1.0, 0.0, 0.8, 0.6, 0.4, 0.2]
                     .map(|share| self.plot.left + share * self.plot.width());
-                let rows = [y - above, y + above].into_iter();
+                let rows = [y - above, y + above, y - above - CLEARANCE].into_iter();
                 rows.flat_map(|y| along.map(|x| (x, y))).collect()
             }
         }

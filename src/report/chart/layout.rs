@@ -74,8 +74,12 @@ impl Chart {
         ((self.room() / width) as usize).max(1)
     }
 
-    pub fn heading(&mut self, text: &str) {
+    pub fn gap(&mut self) {
         self.bottom += ROW_GAP;
+    }
+
+    pub fn heading(&mut self, text: &str) {
+        self.gap();
         self.paragraph(text, Font::HEADING);
     }
 
@@ -94,7 +98,7 @@ impl Chart {
 
     /// Hands out a strip of the canvas for something that is no plot.
     pub fn strip(&mut self, height: f64) -> (&mut Canvas, Rect) {
-        let area = Rect::sized((self.margin, self.bottom + ROW_GAP), self.room(), height);
+        let area = Rect::sized((self.margin, self.bottom), self.room(), height);
         self.bottom = area.bottom;
         (&mut self.canvas, area)
     }

@@ -10,13 +10,14 @@ impl Color {
     pub const INK: Self = Self::hex(0x1B1F24);
     pub const MUTED: Self = Self::hex(0x57606A);
     pub const RULE: Self = Self::hex(0x8C959F);
-    pub const GRID: Self = Self::hex(0xE4E7EB);
+    pub const GRID: Self = Self::hex(0xDADEE3);
     pub const WASH: Self = Self::hex(0xF3F4F6);
-    pub const PASS: Self = Self::hex(0xDCF0E3);
+    pub const PASS: Self = Self::hex(0xE3F4E8);
     pub const RED: Self = Self::hex(0xCC4631);
     pub const BLUE: Self = Self::hex(0x0B4182);
     pub const GOLD: Self = Self::hex(0xE3A82B);
     pub const TEAL: Self = Self::hex(0x2F9E9B);
+    pub const GREEN: Self = Self::hex(0x4A9D68);
     pub const SKY: Self = Self::hex(0x6DB8EA);
 
     const fn hex(rgb: u32) -> Self {

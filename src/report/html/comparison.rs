@@ -101,18 +101,15 @@ fn details(comparison: &Comparison, all: &[Series]) -> Markup {
 fn over_time(comparison: &Comparison, all: &[Series]) -> Markup {
     let rates = [(Quantity::Queries, HEIGHT), (Quantity::Expiries, HEIGHT)];
     let mut outcomes = vec![(Quantity::HitRatio, HEIGHT)];
-    if all
-        .iter()
-        .flat_map(Series::steps)
-        .any(|(.., row)| row.failed > 0)
-    {
+    let mut rows = all.iter().flat_map(|series| &series.detail.timeline);
+    if rows.any(|row| row.failed > 0) {
         outcomes.push((Quantity::Failures, HEIGHT));
     }
     let panels = plot::POOL.iter().chain(&rates).chain(&outcomes);
     let quantities: Vec<_> = panels.map(|&(quantity, _)| quantity).collect();
     let step = all
         .iter()
-        .map(|series| series.detail.interval)
+        .map(|series| Quantity::Queries.step(series))
         .max()
         .unwrap_or_default();
     html! {

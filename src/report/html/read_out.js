@@ -18,26 +18,27 @@ function clock(seconds) {
   return hours ? `${hours}h${String(minutes).padStart(2, "0")}m${padded}` : `${minutes}m${padded}`;
 }
 
-function stepsBetween(variant, from, to) {
-  return [Math.floor(from / variant.step), Math.ceil(to / variant.step)];
+function stepsBetween({ step }, from, to) {
+  return [Math.floor(from / step), Math.ceil(to / step)];
 }
 
-function worst(variant, name, from, to) {
-  const column = timeline.quantities.findIndex((quantity) => quantity.name === name);
+function worst(variant, column, from, to) {
   const { lowest, share, scale } = timeline.quantities[column];
-  const values = variant.values[column].slice(...stepsBetween(variant, from, to)).filter((value) => value !== null);
+  const line = variant.lines[column];
+  const values = line.values.slice(...stepsBetween(line, from, to)).filter((value) => value !== null);
   if (!values.length) return "–";
   const value = (lowest ? Math.min : Math.max)(...values) / scale;
   return value.toLocaleString("en", { style: share ? "percent" : "decimal", maximumFractionDigits: 2 });
 }
 
 function table(names, from, to) {
-  const [first, last] = stepsBetween(timeline.variants[0], from, to).map((step) => step * timeline.variants[0].step);
-  const when = `${clock(first)} to ${clock(Math.min(last, timeline.horizon))}`;
-  const head = [when, ...names].map((text) => element("th", {}, text));
+  const columns = names.map((name) => timeline.quantities.findIndex((quantity) => quantity.name === name));
+  const line = timeline.variants[0].lines[columns[0]];
+  const [first, last] = stepsBetween(line, from, to).map((step) => Math.min(step * line.step, timeline.horizon));
+  const head = [`${clock(first)} to ${clock(last)}`, ...names].map((text) => element("th", {}, text));
   const rows = timeline.variants.map((variant) => {
     const swatch = element("span", { className: "swatch", style: `background:${variant.color}` });
-    const cells = names.map((name) => element("td", {}, worst(variant, name, from, to)));
+    const cells = columns.map((column) => element("td", {}, worst(variant, column, from, to)));
     return element("tr", {}, element("th", {}, swatch, variant.name), ...cells);
   });
   return element("table", {}, element("thead", {}, element("tr", {}, ...head)), element("tbody", {}, ...rows));

@@ -8,7 +8,7 @@ use crate::report::format::printable;
 use crate::report::plot::{self, Quantity, Series};
 
 /// More steps than this cannot be pointed at, so neighbours are merged into their worst.
-const MOST_STEPS: usize = 1_500;
+const MOST_STEPS: f64 = 1_500.0;
 
 #[derive(Serialize)]
 struct Timeline {
@@ -30,10 +30,15 @@ struct Column {
 struct Variant {
     name: String,
     color: String,
+    /// For each of the quantities.
+    lines: Vec<Line>,
+}
+
+#[derive(Serialize)]
+struct Line {
     /// Seconds.
     step: f64,
-    /// For each of the quantities.
-    values: Vec<Vec<Option<u64>>>,
+    values: Vec<Option<u64>>,
 }
 
 /// One word, for the head of a narrow column.
@@ -82,21 +87,28 @@ pub(super) fn script(all: &[Series], quantities: &[Quantity]) -> Markup {
 }
 
 fn variant(series: &Series, quantities: &[Quantity]) -> Variant {
-    let merged = series.detail.timeline.len().div_ceil(MOST_STEPS).max(1) as f64;
-    let values = |&quantity: &Quantity| {
-        let values = series
-            .steps()
-            .map(|(_, length, row)| quantity.of(row, length));
-        let worst = thinned((0..).map(f64::from).zip(values), merged, quantity.worst());
-        let whole = |(_, value): (f64, f64)| {
-            (!value.is_nan()).then_some((value * scale(quantity) + 0.5) as u64)
-        };
-        worst.into_iter().map(whole).collect()
-    };
     Variant {
         name: printable(&series.name),
         color: series.pen.color.to_string(),
-        step: series.detail.interval.seconds() * merged,
-        values: quantities.iter().map(values).collect(),
+        lines: quantities
+            .iter()
+            .map(|&quantity| line(series, quantity))
+            .collect(),
+    }
+}
+
+fn line(series: &Series, quantity: Quantity) -> Line {
+    let step = quantity.step(series).seconds();
+    let merged = (series.run.ended.seconds() / step / MOST_STEPS)
+        .ceil()
+        .max(1.0);
+    let values = quantity
+        .values(series)
+        .map(|(.., value)| value * scale(quantity));
+    let worst = thinned((0..).map(f64::from).zip(values), merged, quantity.worst());
+    let whole = |(_, value): (f64, f64)| (!value.is_nan()).then_some((value + 0.5) as u64);
+    Line {
+        step: step * merged,
+        values: worst.into_iter().map(whole).collect(),
     }
 }

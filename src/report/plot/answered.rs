@@ -28,22 +28,25 @@ pub(crate) fn answered_by_layer(chart: &mut Chart, all: &[Series]) {
             .into_iter()
             .zip(counts)
             .filter(|&(_, count)| count > 0.0);
-        let (canvas, bar) = chart.strip(14.0);
-        canvas.block(bar, Color::WASH);
-        let mut left = bar.left;
-        let mut shares = Vec::new();
-        for ((source, color), count) in parts {
-            let width = bar.width() * count / requests;
-            canvas.block(Rect::sized((left, bar.top), width, bar.height()), color);
-            shares.push(format!("{source} {}", format::percent(count / requests)));
-            left += width;
-        }
-        let shares = if shares.is_empty() {
-            "no requests".to_owned()
-        } else {
-            shares.join(", ")
+        let parts: Vec<_> = parts
+            .map(|(source, count)| (source, count / requests))
+            .collect();
+        let shares = parts
+            .iter()
+            .map(|((source, _), share)| format!("{source} {}", format::percent(*share)));
+        let shares = match parts.len() {
+            0 => "no requests".to_owned(),
+            _ => shares.collect::<Vec<_>>().join(", "),
         };
+        chart.gap();
         chart.note(&format!("{}: {shares}", series.short_name()));
+        let (canvas, bar) = chart.strip(14.0);
+        let mut left = bar.left;
+        for ((_, color), share) in parts {
+            let part = Rect::sized((left, bar.top), bar.width() * share, bar.height());
+            canvas.block(part, color);
+            left = part.right;
+        }
     }
 }
 

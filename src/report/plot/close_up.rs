@@ -142,6 +142,12 @@ impl<'a> Surge<'a> {
         let note = say!(lang, "peak {most} at {at}", "峰值 {most}（{at}）");
         let mut panel = Panel::new(series.name.clone(), time, loads, HEIGHT).noted(note);
 
+        let recorded = self.window();
+        for (from, to) in [(window.0, recorded.0), (recorded.1, window.1)] {
+            if from < to {
+                panel.shade(from, to, Color::WASH);
+            }
+        }
         let color = series.pen.color;
         let outline = self.line(window, width, demand);
         panel.area(&outline, color.tint(WAITING_TINT));

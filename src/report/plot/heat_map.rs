@@ -12,7 +12,7 @@ const ROW_HEIGHT: f64 = 26.0;
 const GREATEST_HEIGHT: f64 = 560.0;
 const BORDER: Pen = Pen::solid(Color::INK, 3.0);
 /// Marks a failing cell for readers who cannot see its colour.
-const FAILS: &str = "×";
+const FAILS: &str = "✗";
 
 /// One variant's cells, by column and then by row.
 type Cells<'a> = Vec<Vec<Bin<'a>>>;

@@ -38,14 +38,18 @@ impl<'a> Series<'a> {
         Font::LABEL.shortened(&self.name, 130.0)
     }
 
-    /// Each row of the timeline, after its start and length.
-    pub fn steps(&self) -> impl Iterator<Item = (Instant, Span, &'a TimelineRow)> + use<'a> {
-        let (interval, ended) = (self.detail.interval, self.run.ended);
-        let starts =
-            std::iter::successors(Some(Instant::START), move |&start| Some(start + interval));
-        let rows = starts
-            .take_while(move |&start| start < ended)
-            .zip(&self.detail.timeline);
-        rows.map(move |(start, row)| (start, interval.min(ended - start), row))
+    /// The timeline in steps of a whole number of rows: the start, length and rows of each.
+    pub fn steps(
+        &self,
+        step: Span,
+    ) -> impl Iterator<Item = (Instant, Span, &'a [TimelineRow])> + use<'a> {
+        let ended = self.run.ended;
+        let rows = self
+            .detail
+            .timeline
+            .chunks((step.nanos() / self.detail.interval.nanos()) as usize);
+        let starts = std::iter::successors(Some(Instant::START), move |&start| Some(start + step));
+        let steps = starts.take_while(move |&start| start < ended).zip(rows);
+        steps.map(move |(start, rows)| (start, step.min(ended - start), rows))
     }
 }

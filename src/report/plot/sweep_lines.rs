@@ -294,7 +294,7 @@ impl<'a> Lines<'a> {
                 Color::WASH,
             );
             for (from, to) in self.stretches(|bin| bins[bin].passed()) {
-                panel.block((from, top), (to, bottom), self.pen(variant).color);
+                panel.block((from, top), (to, bottom), Color::GREEN);
             }
         }
         panel

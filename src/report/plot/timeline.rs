@@ -1,84 +1,16 @@
 //! Charts over the whole of a run.
 
-use super::{Series, pool_limit};
-use crate::metrics::{Status, TimelineRow};
-use crate::report::chart::{Axis, Chart, Color, Extreme, Key, Measure, Panel, Pen, Point, thinned};
+use super::{Quantity, Series, pool_limit};
+use crate::metrics::Status;
+use crate::report::chart::{Axis, Chart, Color, Key, Measure, Panel, Pen, Point, thinned};
 use crate::report::format;
 use crate::report::lang::{Lang, say};
 use crate::time::Span;
 
 /// Pixels from one point of a line to the next. Closer points would blur into a band.
 const STRIDE: f64 = 2.0;
-
-/// Something that the timeline has a value of for each step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Quantity {
-    Connections,
-    Queue,
-    Demand,
-    Queries,
-    Expiries,
-    Misses,
-    Failures,
-    HitRatio,
-}
-
-impl Quantity {
-    /// NaN where there is none.
-    pub fn of(self, row: &TimelineRow, length: Span) -> f64 {
-        let per_second = |count: u64| count as f64 / length.seconds();
-        match self {
-            Quantity::Connections => row.connections_max as f64,
-            Quantity::Queue => row.queue_max as f64,
-            Quantity::Demand => row.demand_max as f64,
-            Quantity::Queries => per_second(row.db_queries),
-            Quantity::Expiries => per_second(row.expiries),
-            Quantity::Misses => per_second(row.requests.saturating_sub(row.hits)),
-            Quantity::Failures => per_second(row.failed),
-            Quantity::HitRatio => row.hits as f64 / row.requests as f64,
-        }
-    }
-
-    pub fn worst(self) -> Extreme {
-        match self {
-            Quantity::HitRatio => Extreme::Lowest,
-            _ => Extreme::Highest,
-        }
-    }
-
-    pub fn name(self, lang: Lang) -> String {
-        match self {
-            Quantity::Connections => say!(lang, "Database connections in use", "数据库连接数"),
-            Quantity::Queue => say!(
-                lang,
-                "Loads waiting for a connection",
-                "排队等待连接的回源请求数"
-            ),
-            Quantity::Demand => say!(
-                lang,
-                "Loads running or waiting",
-                "同时回源的请求数（含排队）"
-            ),
-            Quantity::Queries => say!(lang, "Queries per second", "每秒查询数"),
-            Quantity::Expiries => say!(lang, "Expiries per second", "每秒过期的 key 数"),
-            Quantity::Misses => say!(lang, "Cache misses per second", "每秒回源请求数"),
-            Quantity::Failures => say!(lang, "Failed requests per second", "每秒失败的请求数"),
-            Quantity::HitRatio => say!(lang, "Hit ratio", "命中率"),
-        }
-    }
-
-    /// Whether it counts what holds at an instant, so that the timeline has its exact peak.
-    pub fn is_level(self) -> bool {
-        matches!(
-            self,
-            Quantity::Connections | Quantity::Queue | Quantity::Demand
-        )
-    }
-
-    fn meets_pool_limit(self) -> bool {
-        matches!(self, Quantity::Connections | Quantity::Demand)
-    }
-}
+/// In strides. A sloping line over a longer step would suggest values that nobody measured.
+const WIDEST_SLOPE: f64 = 3.0;
 
 /// Draws a panel of the given height for each quantity, over one time axis. More variants than can
 /// be told apart are split into bands with the same scales. Returns the plots' left and right edge.
@@ -106,6 +38,9 @@ pub(crate) fn over_time(
                 Key::Fill(Color::GRID),
                 say!(chart.lang(), "warm-up", "预热"),
             ));
+        }
+        if band.start > 0 {
+            chart.gap();
         }
         chart.legend(&legend);
         let panels: Vec<_> = timelines
@@ -258,10 +193,10 @@ impl<'a> Timeline<'a> {
 
 /// Steps wide enough to see are drawn as steps. Of narrower ones, the worst in each `stride` is kept.
 fn line(series: &Series, quantity: Quantity, stride: f64) -> Vec<Point> {
-    let steps = series
-        .steps()
-        .map(|(start, length, row)| (start.seconds(), length.seconds(), quantity.of(row, length)));
-    if series.detail.interval.seconds() > 2.0 * stride {
+    let steps = quantity
+        .values(series)
+        .map(|(start, length, value)| (start.seconds(), length.seconds(), value));
+    if quantity.step(series).seconds() > WIDEST_SLOPE * stride {
         steps
             .flat_map(|(start, length, value)| [(start, value), (start + length, value)])
             .collect()
