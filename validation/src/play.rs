@@ -1,0 +1,46 @@
+//! One run in real time.
+
+use std::rc::Rc;
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::Result;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use tokio::sync::mpsc::unbounded_channel;
+use tokio::task::LocalSet;
+use tokio::time::sleep_until;
+
+use crate::app::App;
+use crate::log::Measured;
+use crate::plan::Plan;
+use crate::servers::Servers;
+use crate::traffic;
+
+/// Plays run `number`. Whatever is under way at its end is dropped.
+pub async fn run(plan: &Plan, servers: &Servers, number: usize) -> Result<Measured> {
+    let mut seeds = StdRng::seed_from_u64(plan.seed.rotate_left(32) ^ number as u64);
+    let run = async {
+        let (faults, mut fault) = unbounded_channel();
+        let app = Rc::new(App::connect(plan, servers, &mut seeds, faults).await?);
+
+        // The batch is written ahead of time, with the expiries that it would have if written at 0.
+        let lead =
+            Duration::from_millis(100) + Duration::from_micros(20) * plan.traffic.keys as u32;
+        let start = Instant::now() + lead;
+        app.write_start_batch(SystemTime::now() + lead).await?;
+
+        let end = start + plan.duration;
+        let rng = StdRng::from_rng(&mut seeds);
+        let mut arrivals = traffic::arrivals(plan.traffic, start, plan.duration, rng)?;
+        let mut ended = std::pin::pin!(sleep_until(end.into()));
+        loop {
+            tokio::select! {
+                biased;
+                Some(error) = fault.recv() => return Err(error.context("a server failed")),
+                Some(arrival) = arrivals.recv() => app.accept(arrival),
+                () = &mut ended => return Ok(app.log.borrow().measure(start, end)),
+            }
+        }
+    };
+    LocalSet::new().run_until(run).await
+}

@@ -1,0 +1,55 @@
+//! A server process that lives as long as its handle.
+
+use std::fs::{self, File};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use rustix::process::{Pid, Signal, kill_process};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct Process {
+    child: Child,
+    log: PathBuf,
+}
+
+impl Process {
+    pub fn spawn(command: &mut Command, log: PathBuf) -> Result<Self> {
+        let file = File::create(&log)?;
+        // In a group of its own it does not hear Ctrl-C, and so stops after its clients.
+        command.process_group(0).stdin(Stdio::null());
+        let child = command.stdout(file.try_clone()?).stderr(file).spawn();
+        let program = command.get_program().display();
+        let child = child.with_context(|| format!("cannot start {program}"))?;
+        Ok(Self { child, log })
+    }
+
+    /// Waits for the server to log `words`, which it does once the port is its own.
+    pub async fn wait_for(&mut self, words: &str) -> Result<()> {
+        let started = Instant::now();
+        loop {
+            let exited = self.child.try_wait()?.is_some();
+            let log = fs::read_to_string(&self.log)?;
+            if exited || started.elapsed() > PATIENCE {
+                bail!("a server did not start:\n{log}");
+            }
+            if log.contains(words) {
+                return Ok(());
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Both servers take SIGINT to mean: drop the clients, clean up and exit.
+        if let Ok(None) = self.child.try_wait() {
+            let _ = kill_process(Pid::from_child(&self.child), Signal::INT);
+            let _ = self.child.wait();
+        }
+    }
+}
