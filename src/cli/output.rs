@@ -14,7 +14,7 @@ pub(super) struct FolderFlags {
     pub out: PathBuf,
 
     /// Print only warnings, errors and failed checks
-    #[arg(long)]
+    #[arg(long, short)]
     pub quiet: bool,
 }
 

@@ -52,6 +52,15 @@ impl Numbers {
         }
     }
 
+    /// As [`Self::learn`], from a cell that may not be a number at all.
+    pub fn preview(&mut self, cell: &[u8]) {
+        let mut trial = *self;
+        trial.learn(&String::from_utf8_lossy(cell));
+        if trial.mark != self.mark && trial.float(cell).is_ok() {
+            *self = trial;
+        }
+    }
+
     /// A finite number.
     pub fn float(&mut self, cell: &[u8]) -> Result<f64> {
         let number = self
@@ -66,8 +75,9 @@ impl Numbers {
     /// The number times 10^`decimals`, exactly: a float would blur Unix times by 200 ns.
     #[inline]
     pub fn fixed(&mut self, cell: &[u8], decimals: usize) -> Result<i128> {
+        let is_plain = || self.mark.or(self.customary) != Some(',') || !cell.contains(&b'.');
         match fixed_point(cell, decimals) {
-            Some(number) if self.mark != Some(',') => Ok(number),
+            Some(number) if is_plain() => Ok(number),
             _ => self.unusual_fixed(cell, decimals),
         }
     }
@@ -100,12 +110,22 @@ impl Numbers {
         let Ok(text) = str::from_utf8(cell.trim_ascii()) else {
             return Ok(None);
         };
+        let text = &text.replace('−', "-");
         self.learn(text);
-        if self.mark.is_none() && text.contains(',') {
-            self.mark = self.customary;
-            if self.mark.is_none() {
+        if self.mark.is_none() {
+            let doubtful = match (text.contains(','), self.customary) {
+                (true, None) => Some("comma"),
+                (true, customary) => {
+                    self.mark = customary;
+                    None
+                }
+                (false, customary) => {
+                    (customary == Some(',') && text.contains('.')).then_some("point")
+                }
+            };
+            if let Some(mark) = doubtful {
                 refuse!(
-                    "the comma in {} may mark decimals or thousands; save the numbers unformatted",
+                    "the {mark} in {} may mark decimals or thousands; save the numbers unformatted, with commas between the cells",
                     quoted(cell)
                 );
             }
@@ -207,6 +227,7 @@ mod tests {
         assert_eq!(read(b',', &["12,345"]), Some(vec![12345.0]));
         assert_eq!(read(b';', &["12,345"]), Some(vec![12.345]));
         assert_eq!(read(b'\t', &["12,345"]), None);
+        assert_eq!(read(b';', &["12.345"]), None);
     }
 
     #[test]

@@ -90,6 +90,15 @@ impl<R: Read> Lines<R> {
         self.number -= 1;
     }
 
+    /// The coming lines that are in the buffer already, some kilobytes of them.
+    pub fn ahead(&self) -> impl Iterator<Item = &[u8]> {
+        let is_line_end = |byte: &u8| b"\r\n".contains(byte);
+        let lines = self.buffer[self.start..self.end].split_inclusive(is_line_end);
+        lines.filter_map(move |line| {
+            Some(line.split_last().filter(|(last, _)| is_line_end(last))?.1)
+        })
+    }
+
     /// Brings the whole of the next line into the buffer, and gives its length.
     fn measure(&mut self) -> Result<usize> {
         if self.after_cr && (self.start < self.end || self.refill()?) {

@@ -12,6 +12,7 @@ use super::wording::{counted, quoted};
 const LONGEST_ROW: usize = MIB;
 /// How many lines of titles and export details may stand above the data.
 pub(super) const LONGEST_PREAMBLE: u64 = 30;
+const MOST_RAW_BREAKS: usize = 16;
 /// The comma comes last, since it is also a decimal mark.
 const SEPARATORS: [u8; 4] = *b"\t;|,";
 
@@ -77,8 +78,19 @@ impl<R: Read> Table<R> {
         }
     }
 
-    pub fn numbers(&self) -> Numbers {
-        Numbers::in_table(self.separator)
+    /// A reader for the numbers in `columns`, whose first rows may show the decimal mark.
+    pub fn numbers(&self, columns: impl IntoIterator<Item = usize>) -> Numbers {
+        let columns = Vec::from_iter(columns);
+        let (mut numbers, mut row) = (Numbers::in_table(self.separator), Row::default());
+        for text in self.lines.ahead() {
+            row.split_either_way(0, text, self.separator);
+            if row.len() == self.top.len() {
+                for &column in &columns {
+                    numbers.preview(row.cell(column));
+                }
+            }
+        }
+        numbers
     }
 
     /// Visits every row of data, each as wide as the top one, and says how many there were.
@@ -124,8 +136,37 @@ impl<R: Read> Table<R> {
             closed.map_err(|problem| problem.on_line(line))?;
         } else {
             row.split_plain(line, text, self.separator);
+            if self
+                .raw_column
+                .is_some_and(|raw| (raw + 1..self.top.filled_len()).contains(&row.len()))
+            {
+                let text = text.to_vec();
+                self.join_raw_lines(row, text)?;
+            }
         }
         Ok(true)
+    }
+
+    /// A raw cell may hold line breaks, as keys that Java has serialised do. Such a row goes on in
+    /// lines that are too narrow to be rows themselves.
+    fn join_raw_lines(&mut self, row: &mut Row, mut text: Vec<u8>) -> Result<()> {
+        let width = self.top.filled_len();
+        for _ in 0..MOST_RAW_BREAKS {
+            let Some((_, more)) = self.lines.next()? else {
+                break;
+            };
+            if more.split(|&byte| byte == self.separator).count() >= width {
+                self.lines.step_back();
+                break;
+            }
+            text.push(b'\n');
+            text.extend_from_slice(more);
+            row.split_plain(row.line, &text, self.separator);
+            if row.len() >= width {
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn close_quote(&mut self, row: &mut Row) -> Result<()> {

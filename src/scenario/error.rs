@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
+use crate::text::printable;
+
 pub(super) type Result<T, E = ScenarioError> = std::result::Result<T, E>;
 
 /// A scenario, or an override of one, that cannot be used. It displays as a message of several
@@ -173,11 +175,6 @@ impl fmt::Display for ScenarioError {
         let group = group.elements(footers.map(|(level, text)| level.message(printable(text))));
         f.write_str(&Renderer::plain().term_width(100).render(&[group]))
     }
-}
-
-/// `text` without the control characters that a terminal would obey.
-pub(super) fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }
 
 /// The known name that `word` is most likely a slip for.

@@ -39,11 +39,19 @@ impl ScenarioFile {
             .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
             .map_err(unreadable)?;
         check_size(path, bytes.len())?;
-        let decoder = DecodeReaderBytesBuilder::new()
+        let mut decoded = Vec::new();
+        DecodeReaderBytesBuilder::new()
             .utf8_passthru(true)
-            .build(&*bytes);
-        let text = io::read_to_string(decoder).map_err(unreadable)?;
-        Self::read(path, &text, path.parent().map(Path::to_owned))
+            .build(&*bytes)
+            .read_to_end(&mut decoded)
+            .map_err(unreadable)?;
+        let text = str::from_utf8(&decoded).map_err(|error| {
+            let lines = decoded[..error.valid_up_to()].split(|&byte| byte == b'\n');
+            let (path, line) = (path.display(), lines.count());
+            ScenarioError::new(format!("{path}:{line}: this line is not UTF-8"))
+                .help("save the file as UTF-8")
+        })?;
+        Self::read(path, text, path.parent().map(Path::to_owned))
     }
 
     /// Reads `text` as a file called `name`. The files that it names are looked for from the

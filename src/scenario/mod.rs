@@ -32,4 +32,4 @@ pub use model::Scenario;
 pub(crate) use model::*;
 pub use overrides::Override;
 pub(crate) use show::settings_to_toml;
-pub(crate) use vary::{Quantity, QuantityUnit, Vary, VaryValue};
+pub(crate) use vary::{QuantityUnit, Vary, VaryValue};

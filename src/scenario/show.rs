@@ -125,10 +125,8 @@ fn json(node: &Node, filled: bool) -> Json {
             [bound] => bound.text.as_str().into(),
             bounds => bounds.iter().map(|bound| bound.text.as_str()).collect(),
         },
-        Value::List(items) => {
-            let items = items.iter().filter(|item| !item.is_cleared());
-            items.map(|item| json(item, filled)).collect()
-        }
+        // A cleared item keeps its place, since a `set` event may reach past it by number.
+        Value::List(items) => items.iter().map(|item| json(item, filled)).collect(),
         Value::Table(_) => table_json(node, filled).into(),
     }
 }

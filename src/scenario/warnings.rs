@@ -2,12 +2,12 @@
 
 use indexmap::IndexSet;
 
-use super::error::printable;
 use super::estimate::total_steady_load;
 use super::limits::grouped;
 use super::tree::Node;
 use super::{Action, Group, Jitter, Layer, Level, OnTimeout, Scenario, Scope, Start, shadow};
 use crate::import::Summary;
+use crate::text::printable;
 use crate::time::Span;
 
 impl Scenario {

@@ -51,6 +51,8 @@ fn a_mistake_in_a_file_is_shown_with_its_line_and_fix() {
         ("ttl = \"10s\"", "ttl = '1M'", 10, "m is a minute"),
         ("ttl = \"10s\"", "jitter = 0.2", 10, "\"20%\""),
         ("ttl = \"10s\"", "", 9, "`cache.ttl` is required"),
+        ("pool = 10", "pool =\u{a0}10", 13, "no-break"),
+        ("400", r#"{ file = "C:\data\q.csv" }"#, 7, "single quotes"),
         ("pool = 10", "seed = 3", 13, "above the first [heading]"),
         ("[db]", "jitter = '±11s'\n[db]", 12, "min_ttl"),
         (
@@ -66,6 +68,14 @@ fn a_mistake_in_a_file_is_shown_with_its_line_and_fix() {
             .complains(&format!("s.toml:{line}:"))
             .complains(advice);
     }
+}
+
+#[test]
+fn a_legacy_encoding_is_refused_with_its_line() {
+    let dir = Sandbox::new();
+    dir.write("s.toml", b"[cache]\njitter = '\xb130%'");
+    let refusal = dir.stampede("validate s.toml").exits(2);
+    refusal.complains("s.toml:2: this line is not UTF-8");
 }
 
 #[test]

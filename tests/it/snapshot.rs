@@ -40,6 +40,7 @@ fn scripted(replies: &[&str]) -> String {
 }
 
 const NO_CLUSTER: &str = "-ERR This instance has cluster support disabled\n";
+const HELLO: &str = "*2\n$4\nmode\n$10\nstandalone\n";
 
 #[test]
 fn a_closed_port_is_exit_status_3() {
@@ -86,6 +87,7 @@ fn usage_errors_do_not_repeat_the_password() {
 fn keys_that_repeat_or_vanish_are_written_once_or_not_at_all() {
     let address = scripted(&[
         NO_CLUSTER,
+        HELLO,
         "*2\n$1\n7\n*2\n$1\na\n$4\ngone\n",
         ":-1\n:-2\n",
         "*2\n$1\n0\n*2\n$1\na\n$4\n=b,c\n",
@@ -100,6 +102,6 @@ fn keys_that_repeat_or_vanish_are_written_once_or_not_at_all() {
 
 #[test]
 fn a_scan_that_breaks_off_writes_nothing() {
-    let address = scripted(&[NO_CLUSTER, "*2\n$1\n7\n*1\n$1\na\n", ":-1\n"]);
+    let address = scripted(&[NO_CLUSTER, HELLO, "*2\n$1\n7\n*1\n$1\na\n", ":-1\n"]);
     fails(&format!("snapshot redis://{address}"), 3).complains("closed the connection");
 }

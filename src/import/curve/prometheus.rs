@@ -50,7 +50,11 @@ struct Range {
 pub(super) fn read(json: &[u8], summary: &mut Summary) -> Result<Export> {
     let envelope: Envelope = parse(json)?;
     if envelope.status != "success" {
-        refuse!("the Prometheus query failed: {}", quoted(&envelope.error));
+        let cause = match envelope.error.as_str() {
+            "" => format!("its status is {:?}", envelope.status),
+            error => quoted(error),
+        };
+        refuse!("the Prometheus query failed: {cause}");
     }
     if let Some(Shape { result_type }) = envelope.data.filter(|data| data.result_type != "matrix") {
         refuse!(

@@ -29,7 +29,7 @@ pub(super) fn read(text: &[u8], summary: &mut Summary) -> Result<Export> {
     let (table, header) = find_table(text)?;
     let (time, unit) = time_column(&header).unwrap_or((0, None));
     let date = header.column("date").filter(|&date| date != time);
-    let numbers = table.numbers();
+    let numbers = table.numbers(0..table.top.len());
     let mut times = Times::new(numbers, unit);
     let mut layout = Layout::of(&header, table.top.len(), |column| {
         column != time && Some(column) != date

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::import::error::{Result, refuse};
-use crate::import::number::ttl_from_nanos;
+use crate::import::number::{fixed_point, ttl_from_nanos};
 use crate::import::row::Row;
 use crate::import::table::Table;
 use crate::import::timestamp::{Times, Unit};
@@ -46,8 +46,9 @@ fn remaining_ttls(
     column: usize,
     summary: &mut Summary,
 ) -> Result<Vec<Span>> {
-    let mut numbers = table.numbers();
-    collect(table, column, summary, |cell| {
+    let mut numbers = table.numbers([column]);
+    collect(table, summary, |row| {
+        let cell = row.cell(column);
         match numbers.fixed(cell, Unit::Milliseconds as usize)? {
             -1_000_000 => Ok(Span::FOREVER),
             nanos @ (0.. | -2_000_000) => Ok(ttl_from_nanos(nanos)),
@@ -70,8 +71,16 @@ fn expiry_times(
             "this report holds expiry times, but not when the dump was taken; say so with `taken_at = \"2026-12-25T19:17:26Z\"`"
         );
     };
-    let mut times = Times::new(table.numbers(), None);
-    let remaining = collect(table, column, summary, |cell| {
+    let mut times = Times::new(table.numbers([column]), None);
+    let database = table.top.column("database");
+    let remaining = collect(table, summary, |row| {
+        // An empty expiry is no fault, so a row that is not a key would pass for one with no TTL.
+        if let Some(database) = database.map(|database| row.cell(database))
+            && fixed_point(database, 0).is_none()
+        {
+            refuse!("expected a database number, but found {}", quoted(database));
+        }
+        let cell = row.cell(column);
         if cell.is_empty() {
             return Ok(Span::FOREVER);
         }
@@ -99,9 +108,8 @@ fn expiry_times(
 
 fn collect(
     table: Table<impl Read>,
-    column: usize,
     summary: &mut Summary,
-    mut ttl: impl FnMut(&[u8]) -> Result<Span>,
+    mut ttl: impl FnMut(&Row) -> Result<Span>,
 ) -> Result<Vec<Span>> {
     let mut remaining = Vec::new();
     table.read_rows(summary, |row| {
@@ -111,7 +119,7 @@ fn collect(
                 grouped(MOST_KEYS as u64)
             );
         }
-        remaining.push(ttl(row.cell(column))?);
+        remaining.push(ttl(row)?);
         Ok(())
     })?;
     Ok(remaining)

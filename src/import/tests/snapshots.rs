@@ -44,6 +44,32 @@ fn the_three_formats_give_the_same_ttls() {
 }
 
 #[test]
+fn a_point_between_semicolons_is_read_as_later_rows_show_or_refused() {
+    let first = |rest| snapshot(format!("key;ttl_ms\na;60.000\nb;{rest}\n"), None);
+    assert_eq!(
+        first("3.600.000").unwrap().remaining[0],
+        Span::from_secs(60)
+    );
+    assert_eq!(first("0.5").unwrap().remaining[0], Span::from_millis(60));
+    assert_refused(first("−1"), "line 2: the point in `60.000`");
+}
+
+#[test]
+fn a_raw_key_may_hold_line_breaks_but_a_cut_row_is_still_refused() {
+    let with = |rows: &[u8]| snapshot([RDB_TOOLS, rows].concat(), TAKEN_AT);
+    let read = with(b"0,string,\xac\xed\0\x05t\0\n\ruser:1,64,string,1,1,2026-02-01T00:00:07\n");
+    assert_eq!(read.unwrap().remaining[4..], [Span::from_secs(7)]);
+    assert_refused(
+        with(b"0,string,g,64\n0,string,h,64,string,1,1,\n"),
+        "line 6: the row is cut short",
+    );
+    assert_refused(
+        with(b"-,,,bytes,,,,\n"),
+        "line 6: expected a database number",
+    );
+}
+
+#[test]
 fn taken_at_is_needed_exactly_for_absolute_times() {
     assert_refused(snapshot(HDT, None), "say so with `taken_at");
     assert_refused(snapshot(OURS, TAKEN_AT), "`taken_at` has no effect");

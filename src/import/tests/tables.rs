@@ -12,6 +12,7 @@ fn every_way_of_saving_a_table_gives_the_same_curve() {
         "time,qps\r\n0,1.5\r\n60,1200\r\n120,30",
         "time,qps\r0,1.5\r60,1200\r120,30\r",
         "\u{feff}sep=;\nTime;QPS\n0;1,5\n60;1.200\n120;30\n;\n;\n",
+        "qps;time\n1.500;0\n1200.000;60\n30.000;120\n",
         "time\tqps\n0\t1,5\n60\t1 200\n120\t30\n",
         " TIME , \"qps\" ,\n\n0, 1.5,\n  \n60, \"1,200\",\n120, 3e1,\n",
         "Requests, by minute\nDate,2026-01-31\n\nqps,time\n1.5,0\n1200,60\n30,120\n",
@@ -39,6 +40,7 @@ fn what_is_ambiguous_cut_short_or_out_of_order_is_refused_with_its_line() {
             "line 2: the date `03/04/2026` is ambiguous",
         ),
         ("time\tqps\n0\t1,234\n", "line 2: the comma in `1,234`"),
+        ("time;qps\n0;8.637\n", "line 2: the point in `8.637`"),
         (
             "time,qps\n46053.5,1\n",
             "line 2: the times may be seconds or a spreadsheet's serial dates",

@@ -107,6 +107,12 @@ fn a_quote_may_open_the_very_first_twitter_key() {
 }
 
 #[test]
+fn a_damaged_first_twitter_row_is_no_title() {
+    let rows = "NaN,a,1,1,1,get,0\n0,a,1,1,1,get,0\n";
+    assert_refused(trace(rows, TraceFormat::Twitter), "line 1: expected a time");
+}
+
+#[test]
 fn a_meta_row_stands_for_its_op_count() {
     let read = trace(META, Meta).unwrap();
     assert_eq!(

@@ -22,7 +22,7 @@ pub(super) fn read(text: impl Read, recorder: &mut Recorder, summary: &mut Summa
     let table = Table::find(text, EXPECTED, |row| row.column("key").is_some())?;
     let [key, op, ttl] = ["key", "op", "ttl"].map(|name| table.top.column(name));
     let (time, unit) = time_column(&table.top).unzip();
-    let mut numbers = table.numbers();
+    let mut numbers = table.numbers(time.into_iter().chain(ttl));
     let mut times = Times::new(numbers, unit.flatten());
     let rows = table.read_rows(summary, |row| {
         recorder.record(Record {

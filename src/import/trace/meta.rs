@@ -31,7 +31,7 @@ pub(super) fn read(
     let table = Table::find(text, EXPECTED, is_header)?;
     let [time, key, op, count, ttl] =
         ["op_time", "key", "op", "op_count", "ttl"].map(|name| table.top.column(name));
-    let mut numbers = table.numbers();
+    let mut numbers = table.numbers([time, count, ttl].into_iter().flatten());
     let mut times = Times::new(numbers, Some(Unit::Seconds));
     let mut idle = Tally::default();
     let rows = table.read_rows(summary, |row| {

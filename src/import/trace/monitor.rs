@@ -48,6 +48,7 @@ pub(super) fn read(
 ) -> Result<u64> {
     let mut lines = Lines::new(text, LONGEST_LINE);
     let (mut commands, mut preamble, mut others) = (0, Tally::default(), Others::default());
+    let (mut first, mut captured) = (None, Span::ZERO);
     while let Some((line, text)) = lines.next()? {
         let text = text.trim_ascii();
         if matches!(text, b"" | b"OK") {
@@ -57,6 +58,8 @@ pub(super) fn read(
         match Command::parse(text).map_err(on_line)? {
             Some(command) => {
                 commands += 1;
+                let first = *first.get_or_insert(command.time);
+                captured = command.time.since(first).map_err(on_line)?;
                 if !command.record(recorder).map_err(on_line)? {
                     others.add(line, command.name);
                 }
@@ -69,6 +72,7 @@ pub(super) fn read(
     if commands == 0 {
         refuse!("{NOT_A_COMMAND}");
     }
+    summary.fact("captured for", captured);
     summary.passed_over(preamble, "line", "above the first command");
     others.note(summary);
     Ok(commands)

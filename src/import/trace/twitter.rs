@@ -36,8 +36,11 @@ pub(super) fn read(
     recorder: &mut Recorder,
     summary: &mut Summary,
 ) -> Result<u64> {
+    // Either sign will do, so that a damaged first row is not taken for a title.
     let is_data = |row: &Row| {
-        row.filled_len() > TTL && row.cell(TIME).first().is_some_and(u8::is_ascii_digit)
+        row.filled_len() > TTL
+            && (row.cell(TIME).first().is_some_and(u8::is_ascii_digit)
+                || cells::kind(row.cell(OPERATION), OPERATIONS).is_ok())
     };
     let mut table = Table::find(text, EXPECTED, is_data)?
         .without_header()
@@ -45,7 +48,7 @@ pub(super) fn read(
     // The first row sets the table's width, and its key too may hold commas.
     let padding = table.top.len() - table.top.filled_len();
     table.top.absorb_surplus(KEY, TTL + 1 + padding);
-    let mut numbers = table.numbers();
+    let mut numbers = table.numbers([TIME, TTL]);
     let mut times = Times::new(numbers, Some(Unit::Seconds));
     table.read_rows(summary, |row| {
         if row.cell(TTL).is_empty() {

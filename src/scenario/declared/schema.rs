@@ -54,8 +54,8 @@ impl Definitions {
                 json!({ "anyOf": [bound, { "type": "array", "items": bound, "minItems": 1 }] })
             }),
             Shape::List(item) => {
-                let item = self.shape(item, context);
-                indexable(json!({ "type": "array", "items": item }), or_none(item))
+                let item = or_none(self.shape(item, context));
+                indexable(json!({ "type": "array", "items": item }), item)
             }
             Shape::Tuple(items) => {
                 let items: Vec<_> = items.iter().map(|item| self.shape(item, context)).collect();

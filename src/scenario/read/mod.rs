@@ -45,7 +45,7 @@ impl Reader {
         Ok(Node { value, place })
     }
 
-    /// A value in a table, which `"none"` may clear.
+    /// A value in a table or a list, which `"none"` may clear.
     fn entry(self, toml: &DeValue, shape: &Shape, place: Place) -> Result<Node> {
         if toml.as_str() == Some("none") && !shape.words().any(|word| word == "none") {
             let value = Value::Cleared;
@@ -86,7 +86,10 @@ impl Reader {
         let nodes = items.iter().zip(item_shapes(array)).enumerate();
         let nodes = nodes.map(|(index, (item, shape))| {
             let place = place.child(&index.to_string(), Some(item.span()));
-            self.node(item.get_ref(), shape, place)
+            match array {
+                Shape::List(_) => self.entry(item.get_ref(), shape, place),
+                _ => self.node(item.get_ref(), shape, place),
+            }
         });
         Ok(Value::List(Arc::new(nodes.collect::<Result<_>>()?)))
     }
@@ -238,6 +241,9 @@ fn syntax_error(error: &toml::de::Error, text: &str, place: &Place) -> ScenarioE
         .span()
         .map(|bytes| text.floor_char_boundary(bytes.start)..text.ceil_char_boundary(bytes.end));
     let marked = bytes.clone().and_then(|bytes| text.get(bytes));
+    let line_start = text[..bytes.as_ref().map_or(0, |bytes| bytes.start)].rfind('\n');
+    let line = text[line_start.map_or(0, |at| at + 1)..].lines().next();
+    let line = line.unwrap_or_default();
     let message = format!("this is not valid TOML: {}", error.message());
     let error = place.child("", bytes).error(message);
     match marked.unwrap_or_default() {
@@ -246,6 +252,12 @@ fn syntax_error(error: &toml::de::Error, text: &str, place: &Place) -> ScenarioE
         }
         marked if spelling::jitter(marked).is_some() && spelling::number(marked).is_none() => {
             error.help(format!(r#"write it in quotes: "{marked}""#))
+        }
+        _ if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) => {
+            error.help("the line has a no-break or wide space; type a plain one instead")
+        }
+        _ if line.contains('\\') && line.contains('"') => {
+            error.help(r"a path with backslashes needs single quotes: 'C:\data\qps.csv'")
         }
         marked if !marked.is_ascii() => {
             error.help(r#"a name that is not ASCII needs quotes, as in [variant."随机"]"#)

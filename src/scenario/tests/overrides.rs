@@ -54,7 +54,8 @@ fn a_path_reaches_into_arrays_and_forms() {
         "traffic.rate.1.1=50",
     ];
     let settings = resolved(PLAIN, &sets).settings();
-    let rules = json!([{ "load_below": "30%", "ttl": "1m", "jitter": "5%" }, { "ttl": "3m" }]);
+    let rules =
+        json!([{ "load_below": "30%", "ttl": "1m", "jitter": "5%" }, "none", { "ttl": "3m" }]);
     assert_eq!(settings["cache"]["rules"], rules);
     assert_eq!(
         settings["db"]["latency"],

@@ -1,4 +1,4 @@
-use crate::scenario::{Quantity, QuantityUnit, Vary};
+use crate::scenario::vary::{Quantity, QuantityUnit, Vary};
 
 fn texts(argument: &str) -> String {
     let vary: Vary = argument.parse().unwrap();
