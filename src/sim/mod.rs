@@ -15,6 +15,7 @@ mod slab;
 mod sleep;
 mod source;
 mod start;
+mod steady;
 mod traffic;
 
 use crate::metrics::Run;

@@ -4,7 +4,7 @@ use super::agenda::Timer;
 use super::engine::Simulation;
 use super::keys::{Key, Place};
 use super::random::{Concern, Draw, Rng, Seed};
-use crate::scenario::{Action, Scenario};
+use crate::scenario::{Action, Scenario, Start};
 use crate::time::Instant;
 
 /// What a query reads and a layer stores.
@@ -27,8 +27,16 @@ impl Source {
     pub fn new(scenario: &Scenario, keys: usize, seed: Seed) -> Self {
         let changes = (scenario.groups().iter()).any(|group| group.traffic.changes_every.is_some())
             || (scenario.events.iter()).any(|event| matches!(event.action, Action::Change { .. }));
+        let mut versions = Vec::with_capacity(if changes { keys } else { 0 });
+        for group in scenario.groups().iter().filter(|_| changes) {
+            // A steady start holds some values that are outdated already, so rows have a past.
+            let has_past = group.traffic.changes_every.is_some()
+                && (group.path()).any(|(_, layer)| matches!(layer.start, Start::Steady));
+            let version = |rank| u32::from(has_past && !group.traffic.starts_missing(rank));
+            versions.extend((0..group.traffic.keys).map(version));
+        }
         Self {
-            versions: vec![0; if changes { keys } else { 0 }],
+            versions,
             rng: seed.rng(Concern::Changes),
         }
     }

@@ -8,11 +8,8 @@ use super::keys::{Key, Place};
 use super::random::{Concern, Draw, Rng, Seed, Shuffle};
 use super::source::Value;
 use crate::import::TtlSnapshot;
-use crate::scenario::{Conditions, Level, Start, estimate};
+use crate::scenario::{Level, Start, estimate};
 use crate::time::{Instant, Span};
-
-/// Enough cycles for a key to forget where it began and fall in step with `align_expiry`.
-const SETTLING_CYCLES: f64 = 4.0;
 
 struct Seeder {
     level: Level,
@@ -118,19 +115,17 @@ impl Simulation<'_> {
                 self.fill(level, place, value, None);
                 None
             }
-            Start::Steady => self.steady_entry(place.key, value, seeder),
+            Start::Steady => {
+                let load = *seeder.steady_load.get_or_init(|| self.steady_load());
+                self.steady_entry(level, place.key, load, &mut seeder.rng)
+            }
             Start::Snapshot(snapshot) => self
                 .snapshot_entry(place.key, snapshot, seeder)
-                .filter(|_| !value.missing),
+                .filter(|_| !value.missing)
+                .map(|(born, term)| (Value { born, ..value }, term)),
         };
-        if let Some((born, term)) = stored {
-            self.layers[level as usize].put(
-                place,
-                Value { born, ..value },
-                term,
-                None,
-                Instant::START,
-            );
+        if let Some((value, term)) = stored {
+            self.layers[level as usize].put(place, value, term, None, Instant::START);
         }
         self.follow_up();
     }
@@ -153,61 +148,5 @@ impl Simulation<'_> {
             expires: Instant::START + remaining,
         };
         (remaining > Span::ZERO).then_some((Instant::START - (ttl - remaining), term))
-    }
-
-    /// A key at a random point of its cycle: fresh, then waiting for a request, then loading.
-    /// Returns when its last value was stored and for how long, if that is still kept.
-    fn steady_entry(
-        &mut self,
-        key: Key,
-        value: Value,
-        seeder: &mut Seeder,
-    ) -> Option<(Instant, Term)> {
-        let (level, settings) = (seeder.level, self.settings(seeder.level, key));
-        let conditions = Conditions {
-            load: *seeder.steady_load.get_or_init(|| self.steady_load()),
-            ..self.conditions(level, key)
-        };
-        let copies = f64::from(self.layers[level as usize].copies());
-        let wait = copies / (self.key_rate(key) * (1.0 - settings.bypass));
-        let load = self.group_of(key).query_time.mean_seconds();
-        let (layer, rng) = (&mut self.layers[level as usize], &mut seeder.rng);
-        let (shortest, longest) = layer.ttl_range(key, value, conditions)?;
-        if longest == Span::FOREVER {
-            return Some((Instant::START, Term::exact(longest, Instant::START)));
-        }
-        let mut term_from =
-            |stored| layer.draw_term(key, value, settings.ttl.base, conditions, stored);
-        let fresh = (shortest.seconds() + longest.seconds()) / 2.0;
-
-        let (stored, term) = if let Some(step) = settings.ttl.align.filter(|_| wait.is_finite()) {
-            let cycle = fresh + step.seconds() + wait + load;
-            let mut stored = Instant::START
-                - Span::from_seconds(cycle * SETTLING_CYCLES * (1.0 + rng.fraction()));
-            loop {
-                let term = term_from(stored)?;
-                let next = term.expires.max(stored + Span::from_nanos(1))
-                    + Span::from_seconds(wait * rng.exponential() + load);
-                if next > Instant::START {
-                    break (stored, term);
-                }
-                stored = next;
-            }
-        } else {
-            let point = rng.fraction() * (fresh + wait + load);
-            let (ttl, age) = if point < fresh {
-                // A moment is more likely to fall in a long TTL than in a short one.
-                let mut ttls = std::iter::from_fn(|| Some(term_from(Instant::START)?.ttl));
-                let ttl = ttls.find(|ttl| ttl.seconds() >= rng.fraction() * longest.seconds())?;
-                (ttl, ttl.scaled(rng.fraction()))
-            } else if point < fresh + wait {
-                let ttl = term_from(Instant::START)?.ttl;
-                (ttl, ttl + Span::from_seconds(wait * rng.exponential()))
-            } else {
-                return None;
-            };
-            (Instant::START - age, Term::exact(ttl, Instant::START - age))
-        };
-        (settings.kept_until(term.expires, stored) > Instant::START).then_some((stored, term))
     }
 }

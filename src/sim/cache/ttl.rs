@@ -47,30 +47,14 @@ impl Layer<'_> {
         Some(self.jittered_term(key, lifetime, from))
     }
 
-    /// The shortest and longest TTL that [`Layer::draw_term`] could give from the layer's own.
-    pub fn ttl_range(
-        &self,
-        key: Key,
-        value: Value,
-        conditions: Conditions,
-    ) -> Option<(Span, Span)> {
+    /// The longest TTL that [`Layer::draw_term`] could give from the layer's own.
+    pub fn longest_ttl(&self, key: Key, value: Value, conditions: Conditions) -> Option<Span> {
         let settings = self.settings(key);
         let policy = &settings.ttl;
         if value.missing {
-            return settings
-                .negative_ttl
-                .map(|ttl| (policy.rounded(ttl), policy.rounded(ttl)));
+            return settings.negative_ttl.map(|ttl| policy.rounded(ttl));
         }
-        let lifetime = policy.choose(policy.base, conditions)?;
-        let [low, high] = if policy.jitter_per_shard {
-            [self.shard_position(key); 2]
-        } else {
-            [0.0, 1.0]
-        };
-        Some((
-            policy.jittered(lifetime, low),
-            policy.jittered(lifetime, high),
-        ))
+        Some(policy.jittered(policy.choose(policy.base, conditions)?, 1.0))
     }
 
     fn shard_position(&self, key: Key) -> f64 {

@@ -8,7 +8,7 @@ mod timeout;
 
 pub(super) use answer::{Answer, Failure, Outcome};
 pub(super) use fetch::{Attempt, Fetch, FetchId, Levels, Purpose, Route, Stage};
-pub(super) use retry::{BUDGET_WINDOW, Retries};
+pub(super) use retry::{BUDGET_STEP, BUDGET_WINDOW, Retries};
 
 use super::agenda::Timer;
 use super::cache::Verdict;

@@ -10,6 +10,8 @@ use crate::sim::random::{Concern, Draw, Rng, Seed};
 use crate::time::{Instant, Span};
 
 pub(in crate::sim) const BUDGET_WINDOW: Span = Span::from_secs(10);
+/// The window's counts are kept to this, so that their memory is bounded.
+pub(in crate::sim) const BUDGET_STEP: Span = Span::from_millis(1);
 
 pub(in crate::sim) struct Retries {
     budget: Option<Budget>,
@@ -22,7 +24,7 @@ struct Budget {
     retries: RecentCount,
 }
 
-/// A count over the last [`BUDGET_WINDOW`], to the millisecond so that its memory is bounded.
+/// A count over the last [`BUDGET_WINDOW`].
 #[derive(Default)]
 struct RecentCount {
     batches: VecDeque<(Instant, u64)>,
@@ -33,7 +35,7 @@ impl RecentCount {
     fn add(&mut self, now: Instant) {
         self.total = self.at(now) + 1;
         match self.batches.back_mut() {
-            Some((began, count)) if now < *began + Span::from_millis(1) => *count += 1,
+            Some((began, count)) if now < *began + BUDGET_STEP => *count += 1,
             _ => self.batches.push_back((now, 1)),
         }
     }
@@ -90,7 +92,7 @@ impl Simulation<'_> {
             return false;
         }
         if let Some(budget) = &mut self.retries.budget {
-            let requests = budget.requests.at(now) as f64 + self.sleep.recent_requests(now);
+            let requests = (budget.requests.at(now) + self.sleep.recent_requests(now)) as f64;
             if (budget.retries.at(now) + 1) as f64 > budget.share * requests {
                 return false;
             }

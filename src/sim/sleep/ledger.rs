@@ -110,11 +110,16 @@ impl Ledger {
         let ages = &mut recorder.tally(self.group, slept.from).age;
         let age_after =
             |mass: f64| rate.after(slept.from, mass / slept.share).min(slept.to) - slept.born;
-        // Going back from the span's end, the first hit is one exponential draw away.
+        let mut mass = mass;
+        // Going back from the span's end, the first hit is one exponential draw away. It joins the
+        // sample like any other, so that the percentiles and the maximum tell of the same hits.
         if slept.to - slept.born > ages.max() {
-            let before_last_hit = mass - self.rng.exponential();
-            if before_last_hit > 0.0 {
-                ages.raise_max(age_after(before_last_hit));
+            mass = (mass - self.rng.exponential()).max(0.0);
+            if mass > 0.0 {
+                ages.raise_max(age_after(mass));
+                if self.rng.chance((self.hits_per_sample as f64).recip()) {
+                    ages.record_estimate(age_after(mass), self.hits_per_sample);
+                }
             }
         }
         while self.mass_to_next_sample < mass {

@@ -143,7 +143,10 @@ impl Sleep {
                         0
                     }
                 ],
-                recent: scenario.app.retry_budget.map(|_| RecentSleep::default()),
+                recent: scenario
+                    .app
+                    .retry_budget
+                    .map(|_| RecentSleep::new(seed.of(index).rng(Concern::Retries))),
                 rate,
             })
         };
@@ -258,8 +261,8 @@ impl Sleep {
             .poisson(std::mem::take(&mut flock.undrawn_reads[rank as usize]))
     }
 
-    /// How many requests are expected to have been slept through in the retry budget's window.
-    pub fn recent_requests(&mut self, now: Instant) -> f64 {
+    /// How many requests have been slept through in the retry budget's window.
+    pub fn recent_requests(&mut self, now: Instant) -> u64 {
         let count = |flock: &mut Flock| Some(flock.recent.as_mut()?.requests(now, &flock.rate));
         self.flocks.iter_mut().flatten().filter_map(count).sum()
     }

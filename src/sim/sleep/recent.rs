@@ -3,16 +3,28 @@
 use std::collections::VecDeque;
 
 use crate::sim::calendar::Calendar;
-use crate::sim::request::BUDGET_WINDOW;
+use crate::sim::random::{Draw, Rng};
+use crate::sim::request::{BUDGET_STEP, BUDGET_WINDOW};
 use crate::sim::traffic::RateCurve;
 use crate::time::Instant;
 
-#[derive(Default)]
 pub(super) struct RecentSleep {
     /// Changes still to come in the share of the group's rate that is asleep.
     changes: Calendar<f32>,
     /// The changes within the window, and the last one before it.
     history: VecDeque<Checkpoint>,
+    /// The requests that have been drawn and are still within the window, and their sum.
+    drawn: VecDeque<Drawn>,
+    total: u64,
+    next_draw: Instant,
+    rng: Rng,
+}
+
+/// The requests between two readings of the slept mass.
+struct Drawn {
+    from: f64,
+    to: f64,
+    count: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -29,6 +41,17 @@ impl Checkpoint {
 }
 
 impl RecentSleep {
+    pub fn new(rng: Rng) -> Self {
+        Self {
+            changes: Calendar::default(),
+            history: VecDeque::new(),
+            drawn: VecDeque::new(),
+            total: 0,
+            next_draw: Instant::START,
+            rng,
+        }
+    }
+
     /// A stream with this `share`, asleep until `old` (now, if it was awake), now sleeps until `new`.
     pub fn move_end(
         &mut self,
@@ -45,13 +68,36 @@ impl RecentSleep {
         }
     }
 
-    /// The number expected.
-    pub fn requests(&mut self, now: Instant, rate: &RateCurve) -> f64 {
-        self.catch_up(now, rate);
-        let until = |checkpoint: Option<&Checkpoint>, time| {
-            checkpoint.map_or(0.0, |point| point.mass_until(time, rate))
-        };
-        until(self.history.back(), now) - until(self.history.front(), now - BUDGET_WINDOW)
+    pub fn requests(&mut self, now: Instant, rate: &RateCurve) -> u64 {
+        if now >= self.next_draw {
+            self.next_draw = now + BUDGET_STEP;
+            self.catch_up(now, rate);
+            let until = |checkpoint: Option<&Checkpoint>, time| {
+                checkpoint.map_or(0.0, |point| point.mass_until(time, rate))
+            };
+            let from = until(self.history.front(), now - BUDGET_WINDOW);
+            self.move_window(from, until(self.history.back(), now));
+        }
+        self.total
+    }
+
+    /// Draws only what is new to the window, so that one count follows from the last.
+    fn move_window(&mut self, from: f64, to: f64) {
+        while let Some(past) = self.drawn.pop_front_if(|drawn| drawn.to <= from) {
+            self.total -= past.count;
+        }
+        if let Some(first) = self.drawn.front_mut().filter(|first| first.from < from) {
+            let past =
+                (self.rng).binomial(first.count, (from - first.from) / (first.to - first.from));
+            (first.from, first.count) = (from, first.count - past);
+            self.total -= past;
+        }
+        let from = self.drawn.back().map_or(from, |last| last.to);
+        if from < to {
+            let count = self.rng.poisson(to - from);
+            self.drawn.push_back(Drawn { from, to, count });
+            self.total += count;
+        }
     }
 
     fn catch_up(&mut self, now: Instant, rate: &RateCurve) {
