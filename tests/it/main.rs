@@ -6,6 +6,7 @@ mod charts;
 mod gate;
 #[cfg(feature = "redis")]
 mod live_redis;
+mod model;
 mod printed;
 mod repeatable;
 mod result_files;

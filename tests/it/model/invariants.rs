@@ -1,0 +1,81 @@
+//! What holds in every run of every scenario.
+
+use stampede_sim::Metric::{self, *};
+use stampede_sim::Run;
+use toml::{Table, Value};
+
+/// In each list, no metric is greater than the next.
+const RISING: [&[Metric]; 10] = [
+    &[StaleHits, Hits, Succeeded],
+    &[Rescued, Succeeded],
+    &[DbDuplicates, DbQueries],
+    &[PeakDbQps, DbQueries],
+    &[MeanConnections, PeakConnections, PeakDemand],
+    &[PeakQueue, PeakDemand],
+    &[LongestSaturationS, SaturatedS],
+    &[LatencyP50Ms, LatencyP99Ms, LatencyP999Ms, LatencyMaxMs],
+    &[AgeP99S, AgeMaxS],
+    &[HitRatio, SuccessRatio],
+];
+
+/// The first invariant that `run` breaks.
+pub fn broken(run: &Run, settings: &Table) -> Option<String> {
+    let whole = |metric| run.metric(metric);
+    let [first, second] = [0, 1].map(|group| move |metric| run.group_metric(group, metric));
+    let parts = [Requests, Succeeded, Failed, Hits, Retries, DbQueries];
+    let adds_up = |&metric: &Metric| {
+        whole(metric) == first(metric).map(|count| count + second(metric).unwrap_or(0.0))
+    };
+    let unequal = parts.iter().find(|metric| !adds_up(metric));
+    (unequal.map(|metric| format!("the groups' sum of {metric:?}")))
+        .or_else(|| broken_in(whole))
+        .or_else(|| broken_in(first))
+        .or_else(|| broken_in(second))
+        .or_else(|| past_a_limit(run, settings))
+}
+
+fn broken_in(value: impl Fn(Metric) -> Option<f64>) -> Option<String> {
+    if value(Requests)? != value(Succeeded)? + value(Failed)? + value(Pending)? {
+        return Some("requests = succeeded + failed + pending".to_owned());
+    }
+    for &metric in Metric::ALL {
+        let is_share = metric.name().ends_with("_ratio") || metric == PeakCacheCpu;
+        let range = 0.0..=if is_share { 1.0 } else { f64::MAX };
+        if value(metric).is_some_and(|value| !range.contains(&value)) {
+            return Some(format!("{metric:?} in {range:?}"));
+        }
+    }
+    let mut pairs = RISING.iter().flat_map(|list| list.array_windows());
+    let falls = |low, high| {
+        value(low)
+            .zip(value(high))
+            .is_some_and(|(low, high)| low > high)
+    };
+    let [low, high] = pairs.find(|&&[low, high]| falls(low, high))?;
+    Some(format!("{low:?} <= {high:?}"))
+}
+
+fn past_a_limit(run: &Run, settings: &Table) -> Option<String> {
+    let number = |table: Option<&Value>, key| table?.get(key)?.as_integer();
+    let (db, events) = (
+        settings.get("db"),
+        settings.get("event").and_then(Value::as_table),
+    );
+    let pools = match db?.get("pool_per") {
+        Some(_) => number(settings.get("app"), "instances")?,
+        None => 1,
+    };
+    let later_dbs = (events.into_iter().flat_map(Table::values)).map(|it| it.get("set")?.get("db"));
+    let pool = later_dbs
+        .chain([db])
+        .filter_map(|db| number(db, "pool"))
+        .max();
+    let limits = [
+        (PeakConnections, pool.map(|pool| pool * pools)),
+        (PeakQueue, number(db, "queue").map(|queue| queue * pools)),
+        (PeakEntries, number(settings.get("cache"), "capacity")),
+    ];
+    limits.into_iter().find_map(|(metric, limit)| {
+        (run.metric(metric)? > limit? as f64).then(|| format!("{metric:?} <= {limit:?}"))
+    })
+}

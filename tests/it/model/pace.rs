@@ -1,0 +1,70 @@
+//! Which scenarios are fast-forwarded, and at what size.
+
+use super::harness::{Mode, figure, model};
+
+#[test]
+fn hits_are_slept_through_unless_they_change_something_or_are_rare() {
+    let plain = model("traffic = { keys = 10, rate = 10 }, duration = '1s'");
+    assert!(
+        !Mode::EveryRequest
+            .run(&plain.scenario(), 1)
+            .fast_forwarded()
+    );
+    for (settings, sleeps) in [
+        ("", true),
+        ("cache.sliding = true", false),
+        ("cache.sliding = true, local.ttl = '5s'", true),
+        ("cache.capacity = 9", false),
+        ("cache.capacity = 10", true),
+        ("cache = { capacity = 9, eviction = 'lfu' }", false),
+        ("cache = { capacity = 9, eviction = 'random' }", true),
+        ("cache = { capacity = 9, eviction = 'volatile-ttl' }", true),
+        ("cache.expire_cost = '1us'", false),
+        ("cache.latency = '2ms', app.timeout = '1ms'", false),
+        ("cache.latency = '2ms', app.timeout = '2ms'", true),
+        ("cache = 'none'", false),
+        (
+            "traffic = { rate = 'none', clients = 2, think = '1s' }",
+            false,
+        ),
+        // A key read once a second hits T / (1 + T) of the time, which must reach a tenth.
+        ("cache.ttl = '100ms'", false),
+        ("cache.ttl = '120ms'", true),
+        ("cache = { ttl = '100ms', rules = [{ ttl = '1s' }] }", true),
+        ("local.ttl = '120ms', app.instances = 2", false),
+        (
+            "cache.ttl = '100ms', traffic = { keys = 999, rate = 999 }",
+            false,
+        ),
+        (
+            "cache.ttl = '120ms', traffic = { keys = 999, rate = 999 }",
+            true,
+        ),
+        (
+            "local.ttl = 'never', app.instances = 3000, traffic.keys = 1000",
+            false,
+        ),
+    ] {
+        let run = plain.with(settings).run();
+        assert_eq!(run.fast_forwarded(), sleeps, "{settings}");
+    }
+}
+
+#[test]
+fn billions_of_hits_are_counted_with_their_ages() {
+    let run = model("traffic = { keys = 10, rate = 1e6, stale_budget = '45m' }, duration = '10h'")
+        .with("cache = { ttl = '1h', start = 'batch' }, db.latency = 0")
+        .run();
+    // Five standard deviations: of a Poisson count, of a share of it, and of a percentile of the
+    // 100,000 hits that are sampled, plus the histogram's step.
+    for (name, expected, within) in [
+        ("requests", 3.6e10, 1e6),
+        ("db_queries", 90.0, 0.0),
+        ("over_budget_ratio", 0.25, 2e-5),
+        ("age_p99_s", 3564.0, 9.0),
+        ("age_max_s", 3600.0, 1e-5),
+    ] {
+        let found = figure(&run, name).unwrap();
+        assert!((found - expected).abs() <= within, "{name} is {found}");
+    }
+}

@@ -1,0 +1,233 @@
+//! Small random scenarios that between them use every setting. Each has some 600 requests in 12 s.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use super::harness::Model;
+
+// In these patterns, `<a|b>` stands for one of a and b, and an upper-case word for its entry here.
+const WORDS: [(&str, &str); 6] = [
+    (
+        "LATENCY",
+        "<0|'20ms'|'150ms'|'600ms'|{ exponential = '<50|300>ms' }|{ p50 = '40ms', p99 = '900ms' }|{ min = '0s', max = '400ms' }>",
+    ),
+    (
+        "RATE",
+        "<8|30|80|[['2s', 5], ['9s', 90]]|[['1s', 90], ['4s', 0], ['6s', 0], ['6s', 60]]|{ file = 'qps.csv', column = 'sum', per = '2s', scale = 1.5 }>",
+    ),
+    ("JITTER", "'<20%|±50%|2s|-30%..10%>'"),
+    (
+        "RULE",
+        "{ <load_below = '40%'|rate_above = <2|9>|reads_above = <5|40>>, <ttl = '<1s|5s>'|jitter = JITTER|store = false> }",
+    ),
+    (
+        "DELETES",
+        "{ delay = LATENCY, loss = '<0|30>%', duplicate = '<0|50>%' }",
+    ),
+    (
+        "SPREAD",
+        "'<30|60|100>%', over = '<0|0|3>s', pick = '<same|next|hottest>'",
+    ),
+];
+
+const TOP: &[&str] = &[
+    "warmup = '<1500ms|5s>'",
+    "interval = '700ms'",
+    "allow_short = true",
+    "db.pool_per = 'instance'",
+    "db.cores = <1|3>",
+    "db.queue = <0|5>",
+    "db.wait_timeout = '<50|500>ms'",
+    "db.errors = '<10|50>%'",
+    "app = { timeout = '<100|400>ms', on_timeout = '<fill|discard|cancel>' }",
+    "app = { retries = <1|3><|, retry_budget = '<1|5>%'> }",
+    "app = { retries = 2, backoff = { base = '200ms', cap = '300ms', jitter = '<full|equal|none>' } }",
+];
+
+const TRAFFIC: &[&str] = &[
+    "changes_every = '<1s|6s>'",
+    "missing = '<25|50>%'",
+    "stale_budget = '<1500ms|3s>'",
+];
+
+const POISSON: &str = "keys = <1|4|12>, rate = RATE, popularity = <'uniform'|{ zipf = <0.7|2.0> }>";
+const NOT_POISSON: &str = "<keys = 3, clients = 2, think = <'300ms'|{ exponential = '200ms' }>\
+    |trace = { file = 'log.csv', format = 'csv', use_ttls = <true|false>, writes = '<ignore|store|delete>' }>";
+
+const LAYER: &[&str] = &[
+    "jitter = JITTER",
+    "<min_ttl = '1500ms'|round_ttl = '700ms'|align_expiry = '2500ms'>",
+    "rules = [RULE<|, RULE>]",
+    "bypass = '<10|60>%'",
+    "latency = '<2|30|120>ms'",
+    "coalesce = '<instance|fleet>'",
+    "coalesce = '<instance|fleet>', lock = { <|ttl = '100ms', ><|poll = '70ms', >wait = '<200ms|5s>', then = '<load|fail>' }",
+    "stale_while_revalidate = '<300ms|5s>'",
+    "stale_if_error = '<500ms|5s>'",
+    "xfetch = <0.3|1|4>",
+    "refresh_timer = <'600ms'|{ before = '500ms', extend = '2s' }>",
+    "negative_ttl = '<800ms|never>'",
+    "invalidation = DELETES",
+    "version_check = true",
+    "respect_budget = <true|'400ms'>",
+];
+
+const START: &str = "start = <'batch'|'cold'|'steady'|{ snapshot = 'ttl.csv' }>";
+
+/// These may end fast-forward in a group's first layer, and so are drawn less often.
+const RARE_IN_A_LAYER: &[&str] = &[
+    "sliding = true",
+    "capacity = <2|8>, eviction = '<lru|lfu>'",
+    "capacity = <2|8>, eviction = '<random|volatile-ttl>'",
+    "capacity = <3|9>, eviction = '<random|volatile-ttl>'",
+];
+
+const SCHEDULE: &str = "at = '<0s|2s|4300ms|7s>'<||, every = '<1|3>s'|, every = '2s', times = 2>";
+const SETTABLE: &str = "<db.latency = LATENCY|db.errors = '100%'|db.pool = <1|9>|db.cores = 2\
+    |LEVEL.<ttl = '<500ms|8s>'|jitter = JITTER|rules = [RULE]|bypass = '<50|100>%'|invalidation = DELETES>>";
+
+struct Dice(Xoshiro256PlusPlus);
+
+impl Dice {
+    fn chance(&mut self, probability: f64) -> bool {
+        self.0.random_bool(probability)
+    }
+
+    fn roll(&mut self, pattern: &str) -> String {
+        let mut text = pattern.to_owned();
+        while let Some((word, meaning)) = WORDS.iter().find(|(word, _)| text.contains(word)) {
+            text = text.replace(word, meaning);
+        }
+        while let Some(close) = text.find('>') {
+            let open = text[..close].rfind('<').unwrap();
+            let choices: Vec<_> = text[open + 1..close].split('|').collect();
+            let choice = choices[self.0.random_range(0..choices.len())].to_owned();
+            text.replace_range(open..=close, &choice);
+        }
+        text
+    }
+}
+
+struct Builder {
+    dice: Dice,
+    model: Model,
+}
+
+impl Builder {
+    /// Adds settings to the table at `path`.
+    fn add(&mut self, path: &str, pattern: &str) {
+        let settings = self.dice.roll(pattern);
+        self.model = match path {
+            "" => self.model.with(&settings),
+            _ => self.model.with(&format!("{path} = {{ {settings} }}")),
+        };
+    }
+
+    fn add_some(&mut self, path: &str, patterns: &[&str], share: f64) {
+        for pattern in patterns {
+            if self.dice.chance(share) {
+                self.add(path, pattern);
+            }
+        }
+    }
+
+    fn add_layer(&mut self, level: &str, share: f64) {
+        self.add(level, "ttl = '<900ms|2s|2s|4s|4s|never>'");
+        self.add(level, START);
+        self.add_some(level, LAYER, share);
+        self.add_some(level, RARE_IN_A_LAYER, share / 3.0);
+        match level {
+            "edge" => self.add(level, "sites = <1|3>"),
+            "cache" => {
+                self.add_some(level, &["shards = 2, jitter_per = 'shard'"], share);
+                self.add_some(level, &["expire_cost = '3ms'"], share / 3.0);
+            }
+            _ => {}
+        }
+    }
+
+    /// The first group is always Poisson, so that there is something to fast-forward.
+    fn add_groups(&mut self, levels: &[&str], share: f64) {
+        self.add("group.first.traffic", POISSON);
+        let second = [POISSON, NOT_POISSON][usize::from(self.dice.chance(0.4))];
+        self.add("group.second.traffic", second);
+        self.add_some("group.second.traffic", TRAFFIC, share);
+        self.add_some("group.second", &["db.latency = LATENCY"], share);
+        for level in levels {
+            let own = [
+                "ttl = '3s'",
+                "bypass = '30%'",
+                "xfetch = 2",
+                "sliding = true",
+            ];
+            self.add_some(&format!("group.second.{level}"), &own, share / 2.0);
+        }
+    }
+
+    fn add_event(&mut self, name: &str, levels: &[&str], has_groups: bool) {
+        let (path, level) = (format!("event.{name}"), format!("<{}>", levels.join("|")));
+        let group = if has_groups {
+            "<|, group = '<first|second>'>"
+        } else {
+            ""
+        };
+        let rate_of = if has_groups { ", group = 'first'" } else { "" };
+        let mut actions = vec![
+            format!("write = SPREAD, layer = '{level}'<|, ttl = '<1s|never>'>{group}"),
+            format!("flush = SPREAD, layer = '{level}'{group}"),
+            format!("change = SPREAD{group}"),
+            format!("clock_jump = '<-2s|700ms|1h>', layer = '{level}'"),
+            format!("set.traffic.rate = <0|120><|, for = '2s'>{rate_of}"),
+            format!(
+                "set.{}<|, for = '1500ms'>",
+                SETTABLE.replace("LEVEL", &level)
+            ),
+        ];
+        if levels.contains(&"local") {
+            actions.push("restart = '<50|100>%', over = '<0|2>s'".to_owned());
+        }
+        self.add(&path, SCHEDULE);
+        self.add(&path, &format!("<{}>", actions.join("|")));
+    }
+}
+
+pub fn random_scenario(seed: u64) -> Model {
+    let model = Model::default()
+        .file("qps.csv", "time_s,east,west\n0,10,20\n5,70,30\n12,0,10\n")
+        .file("ttl.csv", "key,ttl_ms\na,300\nb,2500\nc,2500\nd,-1\ne,-2\n")
+        .file("log.csv", LOG);
+    let dice = Dice(Xoshiro256PlusPlus::seed_from_u64(seed));
+    let mut it = Builder { dice, model };
+    // A fault in one setting shows best among few others, and one between settings among many.
+    let share = it.dice.0.random_range(0.05..0.5);
+    let levels = it
+        .dice
+        .roll("<cache|cache|cache|local|edge|local cache|edge cache|edge local cache>");
+    let levels: Vec<_> = levels.split(' ').collect();
+
+    it.add(
+        "",
+        &format!(
+            "duration = '12s', seed = {}, app.instances = <1|3>",
+            seed >> 1
+        ),
+    );
+    it.add("db", "pool = <2|6|99>, latency = LATENCY");
+    it.add_some("", TOP, share);
+    it.add_some("traffic", TRAFFIC, 0.5);
+    levels.iter().for_each(|level| it.add_layer(level, share));
+    let has_groups = it.dice.chance(0.3);
+    match has_groups {
+        true => it.add_groups(&levels, share),
+        false => it.add("traffic", POISSON),
+    }
+    for name in ["a", "b", "c"] {
+        if it.dice.chance(0.2 + share) {
+            it.add_event(name, &levels, has_groups);
+        }
+    }
+    it.model
+}
+
+const LOG: &str = "time_s,key,op,ttl\n0,a,get,\n0,b,get,\n1,a,set,2\n2,a,get,\n2,c,get,\n\
+    4,b,delete,\n5,b,get,\n5,a,get,\n8,c,set,1\n9,c,get,\n9,a,get,\n11,b,get,\n";

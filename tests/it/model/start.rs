@@ -1,0 +1,159 @@
+//! What a layer holds at time 0, and how a run ends.
+
+use stampede_sim::Status;
+
+use super::harness::{hits_end_at, idle, model, reads};
+
+#[test]
+fn a_batch_is_stored_at_zero_with_no_query() {
+    hits_end_at(10.0, "a: 0", "cache.start = 'batch'");
+    let batch = idle("cache.start = 'batch'");
+    batch.gives("db_queries = 0, peak_entries = 100, peak_expiries_per_s = 100");
+    batch.holds(&[(9.999_999, 100), (10.0, 0)]);
+    idle("").gives("peak_entries = 0, peak_expiries_per_s = 0");
+}
+
+#[test]
+fn only_the_shared_cache_starts_as_a_batch_by_default() {
+    model("traffic = { keys = 1, clients = 1, think = '1s' }, duration = '1500ms'")
+        .with("cache.start = 'none', local.ttl = '5s', edge.ttl = '5s'")
+        .gives("edge_hit_ratio = 0, local_hit_ratio = 0, cache_hit_ratio = 1");
+}
+
+#[test]
+fn a_batch_fills_every_copy() {
+    model("traffic = { keys = 5, rate = 100 }, duration = '4s', app.instances = 7")
+        .with("local = { ttl = '5s', start = 'batch' }")
+        .gives("local_hit_ratio = 1, cache_hit_ratio = empty");
+}
+
+#[test]
+fn a_batch_larger_than_the_capacity_keeps_a_random_subset() {
+    // Keeping the hottest or the coldest fifth would give 0.69 or 0.04.
+    model("traffic = { keys = 100, rate = 1000, popularity = { zipf = 1.0 } }, duration = '200ms'")
+        .with("cache = { start = 'batch', capacity = 20 }")
+        .gives("peak_entries = 20")
+        .averages("hit_ratio", 0.2, 0.04);
+}
+
+#[test]
+fn a_steady_start_has_the_long_run_query_rate_from_the_first_second() {
+    // A cycle is the TTL (15 s on average), 4 s until a request, and the 1 s load.
+    let steady = model("traffic = { keys = 4000, rate = 1000 }, db.pool = 1000")
+        .with("cache = { start = 'steady', jitter = '100%', coalesce = 'fleet' }");
+    steady.at(0.0).averages("peak_entries", 3000.0, 40.0);
+    let quick = steady.with("db.latency = 0, cache.jitter = '80%..120%', traffic.rate = 800");
+    for (from, to) in [(0, 2), (8, 10), (19, 21)] {
+        let window = quick.with(&format!("warmup = '{from}s', duration = '{to}s'"));
+        window.averages("mean_db_qps", 4000.0 / 25.0, 13.0);
+    }
+}
+
+#[test]
+fn a_steady_start_allows_for_whatever_lengthens_or_cuts_a_ttl() {
+    let deleted = "traffic.changes_every = '5s', cache.invalidation.loss = '50%'";
+    for (settings, fresh) in [
+        ("cache = { jitter = '-100%..0%', min_ttl = '5s' }", 6.25),
+        ("cache.respect_budget = true", 3.0),
+        ("cache = { respect_budget = true, ttl = 'never' }", 3.0),
+        (deleted, 10.0 * (1.0 - (-1.0_f64).exp())),
+        (&format!("{deleted}, cache.ttl = 'never'"), 10.0),
+    ] {
+        // A key then waits 4 s for a request. So fine an alignment changes only the method.
+        for aligned in ["", "cache.align_expiry = '1ms'"] {
+            model("traffic = { keys = 1000, rate = 250, stale_budget = '3s' }, db.latency = 0")
+                .with("cache.start = 'steady'")
+                .with(settings)
+                .with(aligned)
+                .at(0.0)
+                .averages("peak_entries", 1000.0 * fresh / (fresh + 4.0), 20.0);
+        }
+    }
+}
+
+#[test]
+fn a_steady_start_is_in_step_with_aligned_expiries() {
+    // A busy key is stored just after each multiple of 7 s, for two of them. So half of the keys
+    // have expired at 0, and the others will at 7 s.
+    let aligned = idle("traffic.rate = [['0s', 1000], ['1us', 0]], db.latency = 0")
+        .with("cache = { start = 'steady', align_expiry = '7s' }");
+    aligned.at(6.9).averages("peak_entries", 50.0, 6.0);
+    aligned.holds(&[(7.0, 0)]);
+}
+
+#[test]
+fn a_steady_start_keeps_expired_entries_for_their_stale_windows() {
+    // Half of the keys are waiting for a request, and the wait so far is exponential.
+    model("traffic = { keys = 1000, rate = 100 }, db.latency = 0")
+        .with("cache = { start = 'steady', stale_if_error = '10s' }")
+        .at(0.0)
+        .averages("peak_entries", 1000.0 - 500.0 * (-1.0_f64).exp(), 20.0);
+}
+
+#[test]
+fn a_steady_start_holds_the_long_run_share_of_outdated_values() {
+    // Ages are uniform up to 10 s, and a change goes unheard of every 10 s.
+    let changing = model("traffic = { keys = 1000, rate = 1e5, changes_every = '10s' }")
+        .with("cache.start = 'steady', duration = '10ms', db.latency = 0");
+    changing.averages("outdated_ratio", (-1.0_f64).exp(), 0.03);
+    changing
+        .with("cache.invalidation = {}")
+        .gives("outdated_ratio = 0");
+    changing
+        .with("traffic.missing = '50%'")
+        .bounds("peak_entries", 490.0..=500.0);
+}
+
+#[test]
+fn a_steady_start_holds_values_of_every_age() {
+    model("traffic = { keys = 1000, rate = 1e5, stale_budget = '7s' }, db.latency = 0")
+        .with("cache.start = 'steady', duration = '20ms'")
+        .averages("over_budget_ratio", 0.3, 0.03);
+}
+
+#[test]
+fn a_snapshot_gives_each_key_the_remaining_ttl_of_a_row() {
+    let snapshot = model("traffic.rate = 0, cache.start = { snapshot = 'ttl.csv' }")
+        .with("cache.jitter = '50%'")
+        .file("ttl.csv", "key,ttl_ms\na,3000\nb,20000\nc,-1\nd,-2\n");
+    snapshot.holds(&[(0.0, 3), (2.9, 3), (3.1, 2), (19.9, 2), (20.1, 1), (1e6, 1)]);
+    let reused = snapshot.with("traffic.keys = 400");
+    reused.holds(&[(0.0, 300), (3.1, 200), (20.1, 100)]);
+}
+
+#[test]
+fn a_snapshots_rows_go_to_keys_at_random() {
+    // Nearly every request is for the first key.
+    let rows = "key,ttl_ms\n".to_owned() + &"k,-1\n".repeat(5) + &"k,-2\n".repeat(5);
+    model("traffic = { rate = 100, popularity = { zipf = 9.0 } }, duration = '200ms'")
+        .with("cache.start = { snapshot = 'ttl.csv' }")
+        .file("ttl.csv", &rows)
+        .averages("hit_ratio", 0.5, 0.2);
+}
+
+#[test]
+fn a_run_is_short_until_the_last_key_of_a_batch_could_expire() {
+    let batch = idle("cache = { start = 'batch', jitter = '20%' }, duration = '11900ms'");
+    assert_eq!(batch.run().status(), Status::Short);
+    for enough in [
+        "duration = '12100ms'",
+        "allow_short = true",
+        "cache.ttl = 'never'",
+        "cache.start = 'steady'",
+        "cache.start = 'cold'",
+    ] {
+        assert_eq!(batch.with(enough).run().status(), Status::Ok, "{enough}");
+    }
+}
+
+#[test]
+fn a_metric_with_no_samples_is_empty() {
+    idle("")
+        .gives("requests = 0, success_ratio = empty, error_ratio = empty, hit_ratio = empty")
+        .gives("cache_hit_ratio = empty, latency_p50_ms = empty, latency_max_ms = empty")
+        .gives("age_p99_s = empty, age_max_s = empty, stale_ratio = empty")
+        .gives("outdated_ratio = empty, invalidation_lag_p99_ms = empty, recovery_s = 0");
+    reads("a: 0 5")
+        .with("cache = 'none'")
+        .gives("hits = 0, db_queries = 2, cache_hit_ratio = empty, over_budget_ratio = empty");
+}
