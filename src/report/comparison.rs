@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::findings::{self, FindingJson};
 use super::json::OutcomeJson;
 use super::{Block, FileSet, Report, checks, csv, html, junit, metric_table, plot, sentence};
 use crate::metrics::Pace;
@@ -58,7 +59,8 @@ impl Report for Comparison {
 /// What follows the verdicts, in the terminal and in the answer of `report.html`.
 pub(super) fn conclusions(comparison: &Comparison) -> Vec<Block> {
     let variants = || comparison.variants.iter();
-    let mut blocks = vec![Block::List(variants().flat_map(passed_checks).collect())];
+    let mut blocks = findings::blocks(&comparison.variants);
+    blocks.push(Block::List(variants().flat_map(passed_checks).collect()));
     blocks.extend(variants().flat_map(|it| checks::failures(&it.label, &it.outcome, &it.replay)));
     blocks
 }
@@ -80,11 +82,12 @@ struct ComparisonJson<'a> {
 }
 
 #[derive(Serialize)]
-struct VariantJson<'a> {
+pub(super) struct VariantJson<'a> {
     variant: &'a str,
     replay: &'a CommandLine,
     settings: serde_json::Value,
     pace: Vec<PaceJson<'a>>,
+    findings: Vec<FindingJson<'a>>,
     #[serde(flatten)]
     outcome: OutcomeJson<'a>,
 }
@@ -116,6 +119,7 @@ impl<'a> From<&'a Variant> for VariantJson<'a> {
             replay: &variant.replay,
             settings: variant.scenario.settings(),
             pace: pace.collect(),
+            findings: variant.findings.iter().map(FindingJson::from).collect(),
             outcome: (&variant.outcome).into(),
         }
     }

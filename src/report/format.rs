@@ -1,84 +1,13 @@
-//! Numbers and times as people read them. Files that programs read hold the exact values.
+//! Metrics as people read them. Files that programs read hold the exact values.
 
 use crate::metrics::{Metric, Unit};
 use crate::study::Stats;
-use crate::time::{Instant, Span};
+pub(crate) use crate::text::{
+    clock, count, counted, duration, number, percent, printable, significant,
+};
 
 /// Stands for a metric with no samples.
 pub(crate) const EMPTY: &str = "–";
-
-/// The nearest whole number, in thousands: `1,046`.
-pub(crate) fn count(value: f64) -> String {
-    let mut text = format!("{value:.0}");
-    let sign = usize::from(text.starts_with('-'));
-    for position in (sign + 1..text.len()).rev().skip(2).step_by(3) {
-        text.insert(position, ',');
-    }
-    text
-}
-
-/// A count with its noun: `1 load`, `1,046 loads`.
-pub(crate) fn counted(value: f64, noun: &str) -> String {
-    let plural = if value == 1.0 { "" } else { "s" };
-    format!("{} {noun}{plural}", count(value))
-}
-
-/// Three significant digits, but every digit before the point below a million: `0.0123`, `1,046`,
-/// `12.3M`.
-pub(crate) fn number(value: f64) -> String {
-    match value.abs() {
-        1e12.. => significant(value / 1e12, 3) + "T",
-        1e9.. => significant(value / 1e9, 3) + "B",
-        1e6.. => significant(value / 1e6, 3) + "M",
-        100.0.. => count(value),
-        _ => significant(value, 3),
-    }
-}
-
-/// At least `digits` significant digits, with no trailing zeros.
-pub(crate) fn significant(value: f64, digits: i32) -> String {
-    if value == 0.0 {
-        return "0".to_owned();
-    }
-    let decimals = (digits - 1 - value.abs().log10().floor() as i32).max(0) as usize;
-    let text = format!("{value:.decimals$}");
-    match decimals {
-        0 => text,
-        _ => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
-    }
-}
-
-/// A fraction as a share. What falls short of the whole keeps two digits of the gap, so that
-/// `99.9987%` is never shown as `100%`.
-pub(crate) fn percent(fraction: f64) -> String {
-    let gap = 1.0 - fraction;
-    let digits = if gap > 0.0 {
-        1.0 - gap.log10().floor()
-    } else {
-        0.0
-    };
-    significant(fraction * 100.0, (digits as i32).clamp(3, 12)) + "%"
-}
-
-/// A length of time, rounded: `50 ms`, `1.9 s`, `5m00s`.
-pub(crate) fn duration(span: Span) -> String {
-    match span.seconds() {
-        0.0 => "0 s".to_owned(),
-        seconds @ ..1.0 => significant(seconds * 1e3, 2) + " ms",
-        seconds @ ..60.0 => significant(seconds, 2) + " s",
-        _ => clock(Instant::START + span),
-    }
-}
-
-/// A moment of a run, to the second after the first minute: `6.2s`, `5m00s`, `24h00m05s`.
-pub(crate) fn clock(at: Instant) -> String {
-    let whole = at.seconds() as i64;
-    match (whole / 3_600, whole / 60 % 60, whole % 60) {
-        (0, 0, _) => format!("{}s", (at.seconds() * 10.0).floor() / 10.0),
-        (0, minutes, seconds) => format!("{minutes}m{seconds:02}s"),
-        (hours, minutes, seconds) => format!("{hours}h{minutes:02}m{seconds:02}s"),
-    }
-}
 
 /// A value of `metric`, whose name tells the unit.
 pub(crate) fn metric(metric: Metric, value: f64) -> String {
@@ -95,60 +24,4 @@ pub(crate) fn spread(of: Metric, stats: &Stats) -> String {
         return mean;
     }
     format!("{mean} ({}–{max})", min.trim_end_matches('%'))
-}
-
-/// Users' text with the characters spelt out that would steer a terminal or break a line.
-pub(crate) fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for character in text.chars() {
-        let is_separator_or_bidi =
-            matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        let is_no_character = matches!(character, '\u{fffe}' | '\u{ffff}');
-        if character.is_control() || is_separator_or_bidi || is_no_character {
-            safe.extend(character.escape_default());
-        } else {
-            safe.push(character);
-        }
-    }
-    safe
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn numbers_keep_three_digits() {
-        let values = [
-            0.0,
-            0.012_34,
-            9.999,
-            100.4,
-            1_046.0,
-            -123_456.0,
-            12_345_678.0,
-            9e9,
-        ];
-        let texts = [
-            "0", "0.0123", "10", "100", "1,046", "-123,456", "12.3M", "9B",
-        ];
-        assert_eq!(values.map(number), texts);
-    }
-
-    #[test]
-    fn a_share_is_never_rounded_to_all_or_nothing() {
-        let fractions = [0.0, 0.000_001_2, 0.5, 0.972_34, 0.999_987_1, 1.0];
-        let texts = ["0%", "0.00012%", "50%", "97.2%", "99.9987%", "100%"];
-        assert_eq!(fractions.map(percent), texts);
-    }
-
-    #[test]
-    fn times_are_rounded_to_what_matters() {
-        let spans = [0.05, 1.94, 300.4, 86_405.0].map(Span::from_seconds);
-        assert_eq!(
-            spans.map(duration),
-            ["50 ms", "1.9 s", "5m00s", "24h00m05s"]
-        );
-        assert_eq!(clock(Instant::START + spans[1]), "1.9s");
-    }
 }

@@ -19,12 +19,32 @@ fn block(block: &Block) -> String {
             items.collect()
         }
         Block::Table(content) => table(content),
+        Block::Finding {
+            headline,
+            text,
+            settings,
+        } => format!(
+            "**{}** {}\n\n{}",
+            escape(headline),
+            escape(text),
+            toml(settings)
+        ),
+        Block::Toml(lines) => toml(lines),
         Block::Failure { text, replay } => {
             // A command is one line that starts with `stampede`, so it cannot close the fence.
             let commands = replay.iter().map(|it| printable(&it.to_string()));
             let fenced: String = commands.map(|it| format!("\n```sh\n{it}\n```\n")).collect();
             format!("**FAIL** {}\n{fenced}", escape(text))
         }
+    }
+}
+
+/// Each line starts with a key or a bracket, so none can close the fence.
+fn toml(lines: &[String]) -> String {
+    let lines: String = lines.iter().map(|line| printable(line) + "\n").collect();
+    match lines.as_str() {
+        "" => lines,
+        _ => format!("```toml\n{lines}```\n"),
     }
 }
 

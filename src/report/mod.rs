@@ -6,6 +6,7 @@ mod checks;
 mod comparison;
 mod csv;
 mod files;
+mod findings;
 pub(crate) mod format;
 mod html;
 pub(crate) mod json;

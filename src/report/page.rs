@@ -9,6 +9,14 @@ pub(crate) enum Block {
     Paragraph(String),
     List(Vec<String>),
     Table(Table),
+    /// A cause of trouble, with the lines of TOML to try against it.
+    Finding {
+        headline: String,
+        text: String,
+        settings: Vec<String>,
+    },
+    /// Lines to paste into a scenario file.
+    Toml(Vec<String>),
     /// Why the gate is shut, with the command that shows it again. `--quiet` still prints these.
     Failure {
         text: String,

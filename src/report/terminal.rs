@@ -1,4 +1,4 @@
-//! Sets a page as plain text in 100 columns. Only commands run over, so that they can be pasted.
+//! Sets a page as plain text in 100 columns. Only commands and TOML run over, so that they can be pasted.
 
 use std::ops::Range;
 
@@ -22,12 +22,21 @@ fn block(block: &Block) -> String {
         Block::Heading(text) | Block::Paragraph(text) => paragraph(text, ""),
         Block::List(items) => items.iter().map(|item| paragraph(item, "  ")).collect(),
         Block::Table(content) => table(content),
+        Block::Finding {
+            headline,
+            text,
+            settings,
+        } => paragraph(&format!("{headline} {text}"), "  ") + &verbatim(settings, "    "),
+        Block::Toml(lines) => verbatim(lines, "    "),
         Block::Failure { text, replay } => {
-            let commands = replay.iter().map(|it| printable(&it.to_string()));
-            let commands: String = commands.map(|line| format!("  {line}\n")).collect();
-            paragraph(&format!("FAIL {text}"), "  ") + &commands
+            paragraph(&format!("FAIL {text}"), "  ") + &verbatim(replay, "  ")
         }
     }
+}
+
+fn verbatim(lines: impl IntoIterator<Item: ToString>, indent: &str) -> String {
+    let lines = lines.into_iter().map(|line| printable(&line.to_string()));
+    lines.map(|line| format!("{indent}{line}\n")).collect()
 }
 
 fn paragraph(text: &str, indent: &str) -> String {

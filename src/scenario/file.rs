@@ -22,7 +22,7 @@ const BASE: &str = "base";
 pub struct ScenarioFile {
     stem: String,
     base: Node,
-    overlays: Node,
+    pub(super) overlays: Node,
     variants: Vec<String>,
     attachments: Attachments,
 }

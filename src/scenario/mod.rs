@@ -4,6 +4,7 @@
 //! values that remember where they were written. Variants, groups, the command line and `set`
 //! events are all such trees, laid over one another, and `build` makes the `model` of the result.
 
+mod amend;
 mod attachments;
 mod batch;
 mod build;
@@ -24,6 +25,7 @@ mod tree;
 mod vary;
 mod warnings;
 
+pub(crate) use amend::Amendment;
 pub(crate) use declared::json_schema;
 pub use error::ScenarioError;
 pub use file::ScenarioFile;

@@ -109,7 +109,7 @@ fn remove(settings: &mut Json, heading: &str, key: &str) {
 }
 
 /// With `filled`, the settings in force; without, only those written, as an overlay needs them.
-fn json(node: &Node, filled: bool) -> Json {
+pub(super) fn json(node: &Node, filled: bool) -> Json {
     match &node.value {
         Value::Cleared => "none".into(),
         Value::Flag(flag) => (*flag).into(),
@@ -187,7 +187,7 @@ fn write_section(toml: &mut String, heading: &str, table: &Json) {
     }
 }
 
-fn inline(value: &Json) -> String {
+pub(super) fn inline(value: &Json) -> String {
     match value {
         Json::String(text) => toml_string(text),
         Json::Array(items) => {

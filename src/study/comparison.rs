@@ -1,7 +1,7 @@
 //! Scenarios side by side, each run on the same seeds.
 
 use super::runner::in_parallel;
-use super::{CommandLine, Outcome, Runner, Trial};
+use super::{CommandLine, Finding, Outcome, Runner, Trial, findings};
 use crate::metrics::{Detail, Metric, Run};
 use crate::scenario::Scenario;
 use crate::sim::RunError;
@@ -32,6 +32,7 @@ pub(crate) struct Variant {
     /// Never empty, and in the order of the outcome's trials. Only the first has its detail.
     pub runs: Vec<Run>,
     pub outcome: Outcome,
+    pub findings: Vec<Finding>,
 }
 
 impl Runner<'_> {
@@ -50,7 +51,7 @@ impl Runner<'_> {
         })
     }
 
-    fn run_variant(&self, candidate: Candidate) -> Result<Variant, RunError> {
+    pub(super) fn run_variant(&self, candidate: Candidate) -> Result<Variant, RunError> {
         let scenario = candidate.scenario;
         let numbers = self.numbers(&scenario);
         let runs = in_parallel(&numbers, |&number| {
@@ -58,13 +59,16 @@ impl Runner<'_> {
         })?;
         let trials = numbers.iter().zip(&runs);
         let trials = trials.map(|(&number, run)| Trial::new(&scenario, number, run));
-        Ok(Variant {
+        let mut variant = Variant {
             outcome: Outcome::new(&scenario.checks, trials.collect()),
             label: candidate.label,
             replay: candidate.replay,
             scenario,
             runs,
-        })
+            findings: Vec::new(),
+        };
+        variant.findings = findings(&variant);
+        Ok(variant)
     }
 }
 

@@ -15,12 +15,23 @@ pub(super) fn blocks<'a>(blocks: impl IntoIterator<Item = &'a Block>) -> Markup 
                 Block::List(items) if items.is_empty() => {},
                 Block::List(items) => ul { @for item in items { li { (printable(item)) } } },
                 Block::Table(rows) => (table(rows)),
+                Block::Finding { headline, text, settings } => {
+                    p { strong { (printable(headline)) } " " (printable(text)) }
+                    (toml(settings))
+                }
+                Block::Toml(lines) => (toml(lines)),
                 Block::Failure { text, replay } => {
                     p { strong.bad { "FAIL" } " " (printable(text)) }
                     @if let Some(replay) = replay { (command(replay)) }
                 }
             }
         }
+    }
+}
+
+fn toml(lines: &[String]) -> Markup {
+    html! {
+        @if !lines.is_empty() { pre { code { @for line in lines { (printable(line)) "\n" } } } }
     }
 }
 

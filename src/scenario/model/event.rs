@@ -45,6 +45,11 @@ impl Schedule {
         fitting.min(self.times.unwrap_or(u64::MAX))
     }
 
+    pub fn last_before(self, end: Instant) -> Option<Instant> {
+        let repeats = self.count_before(end).checked_sub(1)? as i64;
+        Some(self.at + Span::from_nanos(self.every.unwrap_or(Span::ZERO).nanos() * repeats))
+    }
+
     pub fn moments_before(self, end: Instant) -> impl Iterator<Item = Instant> {
         let every = self.every.unwrap_or(Span::ZERO).nanos();
         (0..self.count_before(end) as i64)

@@ -1,0 +1,125 @@
+//! Changes that stampede proposes itself, spelt so that nothing in the file shadows them.
+
+use indexmap::IndexMap;
+use serde_json::Value as Json;
+
+use super::error::Result;
+use super::read::argument::toml_key;
+use super::show::{inline, json};
+use super::{Level, Override, Scenario, ScenarioFile};
+
+/// A new value for a setting of one group.
+#[derive(Clone, Debug)]
+pub(crate) struct Amendment {
+    /// Index into the groups.
+    pub group: usize,
+    /// `traffic`, or the name of a layer.
+    pub section: &'static str,
+    /// The path within the section.
+    pub key: String,
+    pub value: String,
+}
+
+impl Override {
+    /// A setting that no user typed. `None` if the value is past the setting's limits.
+    pub(crate) fn proposed(path: &str, value: impl ToString) -> Option<Self> {
+        Self::from_flag("advise", path, &value.to_string()).ok()
+    }
+
+    pub(crate) fn of_event(name: &str, key: &str, value: impl ToString) -> Option<Self> {
+        Self::proposed(&format!("event.{}.{key}", toml_key(name)), value)
+    }
+}
+
+impl Scenario {
+    /// Overrides that make these changes and no others: at the top level where every group that
+    /// would inherit the setting is to change, and otherwise in the groups.
+    pub(crate) fn amended(&self, amendments: impl IntoIterator<Item = Amendment>) -> Vec<Override> {
+        let mut by_setting = IndexMap::<_, IndexMap<usize, String>>::new();
+        for it in amendments {
+            let values = by_setting.entry((it.section, it.key)).or_default();
+            values.insert(it.group, it.value);
+        }
+        let mut overrides = Vec::new();
+        for ((section, key), values) in &by_setting {
+            let inherits = |group: &usize| self.inherits(*group, section, key);
+            let heirs = (0..self.groups().len()).filter(inherits);
+            let wanted: Option<Vec<_>> = heirs.map(|group| values.get(&group)).collect();
+            let common = wanted.and_then(|values| values.first().copied());
+            let path = format!("{section}.{key}");
+            overrides.extend(common.and_then(|value| Override::proposed(&path, value)));
+            for (group, value) in values {
+                if let Some(name) = &self.groups()[*group].name
+                    && !(inherits(group) && Some(value) == common)
+                {
+                    let path = format!("group.{}.{path}", toml_key(name));
+                    overrides.extend(Override::proposed(&path, value));
+                }
+            }
+        }
+        overrides
+    }
+
+    /// Whether the top level's setting at `key` would be the one in force for the group.
+    fn inherits(&self, group: usize, section: &str, key: &str) -> bool {
+        let (root, group) = (&self.written.root, &self.written.groups[group]);
+        let Some(name) = &group.name else {
+            return true;
+        };
+        let setting = key.split('.').next().unwrap_or(key);
+        let own = root.descendant(&["group", name, section]);
+        root.child(section).is_some()
+            && group.tree.child(section).is_some()
+            && own.and_then(|own| own.written(setting)).is_none()
+    }
+
+    /// The index by which a path reaches a layer's `nth` rule. Cleared rules keep their places.
+    pub(crate) fn rule_index(&self, group: usize, level: Level, nth: usize) -> Option<usize> {
+        let tree = &self.written.groups[group].tree;
+        let rules = tree.descendant(&[level.name(), "rules"])?;
+        let written = (0..).map_while(|index: usize| rules.written(&index.to_string()));
+        let mut kept = written.enumerate().filter(|(_, rule)| !rule.is_cleared());
+        kept.nth(nth).map(|(index, _)| index)
+    }
+}
+
+impl ScenarioFile {
+    /// The lines of a further variant that is `variant` with `overrides`. It is called `name`,
+    /// with a number if the file has one of that name.
+    pub(crate) fn variant_toml(
+        &self,
+        name: &str,
+        variant: &str,
+        overrides: &[Override],
+    ) -> Result<Vec<String>> {
+        let own = self.overlays.child(variant);
+        let mut trees = own.into_iter().chain(overrides.iter().map(Override::tree));
+        let mut names =
+            std::iter::once(name.to_owned()).chain((2..).map(|n| format!("{name}-{n}")));
+        let name = names.find(|name| self.overlays.written(name).is_none());
+        let mut lines = vec![format!("[variant.{}]", toml_key(&name.unwrap_or_default()))];
+        if let Some(mut merged) = trees.next().cloned() {
+            trees.try_for_each(|tree| merged.merge(tree))?;
+            dotted("", &json(&merged, false), &mut lines);
+        }
+        Ok(lines)
+    }
+}
+
+/// A line for each value under `path`, and for each item of an array of tables.
+fn dotted(path: &str, value: &Json, lines: &mut Vec<String>) {
+    match value {
+        Json::Object(entries) if path.is_empty() || !entries.is_empty() => {
+            let dot = if path.is_empty() { "" } else { "." };
+            for (key, value) in entries {
+                dotted(&format!("{path}{dot}{}", toml_key(key)), value, lines);
+            }
+        }
+        Json::Array(items) if items.iter().any(|it| it.is_object() || it.is_array()) => {
+            lines.push(format!("{path} = ["));
+            lines.extend(items.iter().map(|item| format!("  {},", inline(item))));
+            lines.push("]".to_owned());
+        }
+        _ => lines.push(format!("{path} = {}", inline(value))),
+    }
+}

@@ -1,0 +1,53 @@
+//! One run, as the findings see it.
+
+use super::strain::Strain;
+use super::trigger::Trigger;
+use crate::metrics::{Metric, Run};
+use crate::scenario::{Group, Scenario};
+use crate::text::printable;
+
+pub(in crate::study) struct Case<'a> {
+    pub(super) scenario: &'a Scenario,
+    pub(super) number: u32,
+    pub(super) run: &'a Run,
+    /// `None` if the database coped.
+    pub strain: Option<Strain<'a>>,
+    /// What began the strain, unless the steady load is enough to explain it.
+    pub(super) trigger: Option<Trigger<'a>>,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(scenario: &'a Scenario, number: u32, run: &'a Run) -> Self {
+        let strain = Strain::of(scenario, run);
+        let passing = strain.as_ref().filter(|it| !it.is_steady_overload());
+        Self {
+            trigger: passing.and_then(|strain| Trigger::of(scenario, run, strain)),
+            scenario,
+            number,
+            run,
+            strain,
+        }
+    }
+
+    /// A metric, or 0 if it is empty.
+    pub(super) fn figure(&self, metric: Metric) -> f64 {
+        self.run.metric(metric).unwrap_or(0.0)
+    }
+
+    /// The strain, if it is more than the steady load.
+    pub(super) fn surge(&self) -> Option<&Strain<'a>> {
+        self.strain.as_ref().filter(|it| !it.is_steady_overload())
+    }
+
+    /// The share of the queries that repeated a load under way.
+    pub(super) fn duplicate_share(&self) -> f64 {
+        self.figure(Metric::DbDuplicates) / self.figure(Metric::DbQueries).max(1.0)
+    }
+}
+
+/// " of group `prices`", or nothing in a scenario without groups.
+pub(super) fn of_group(group: &Group) -> String {
+    let name = group.name.as_deref().map(printable);
+    name.map(|name| format!(" of group `{name}`"))
+        .unwrap_or_default()
+}

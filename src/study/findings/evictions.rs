@@ -1,0 +1,51 @@
+//! A layer so full that its capacity, and not the TTL, decides how long entries live.
+
+use super::{Case, Finding};
+use crate::scenario::{Level, Override};
+use crate::study::remedy::{last_layers, layers, lifetime, round};
+use crate::text::{count, percent};
+use crate::time::Span;
+
+pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
+    Level::ALL
+        .into_iter()
+        .rev()
+        .find_map(|level| at(case, level))
+}
+
+/// A small layer in front of a larger one is meant to evict, so only a last layer counts.
+fn at(case: &Case<'_>, level: Level) -> Option<Finding> {
+    let (scenario, evidence) = (case.scenario, &case.run.evidence);
+    let storage = scenario.storage(level)?;
+    let capacity = f64::from(storage.capacity?);
+    let lives = last_layers(scenario).filter(|it| it.level == level);
+    let lives = lives.filter(|it| lifetime::shortest(it.layer) < Span::FOREVER);
+    let life = lives.map(|it| lifetime::longest(it.layer)).max()?;
+    let evicted = evidence.fresh_evictions[level as usize] as f64;
+    let stored = evidence.fills[level as usize] as f64;
+    if evicted < (stored / 3.0).max(20.0) {
+        return None;
+    }
+    let users = layers(scenario).filter(|it| it.level == level);
+    let keys: f64 = users.map(|it| f64::from(it.group.traffic.keys)).sum();
+    let measured = (case.run.ended.since_start() - scenario.warmup).seconds();
+    let stored_per_life = stored / f64::from(storage.copies) / measured * life.seconds();
+    let enough = (round::count_up(stored_per_life.max(2.0 * capacity)) as f64).min(keys);
+    let path = format!("{}.capacity", level.name());
+    Some(Finding {
+        kind: "evictions",
+        title: "evictions undoing the TTL",
+        run: case.number,
+        evidence: format!(
+            "[{}] holds {} of {} keys, and evicted {} entries before their TTL ended: {} of those \
+             that it stored.",
+            level.name(),
+            count(capacity),
+            count(keys),
+            count(evicted),
+            percent((evicted / stored).min(1.0)),
+        ),
+        advice: "A longer TTL does little for entries that are evicted first.".to_owned(),
+        settings: Override::proposed(&path, enough).into_iter().collect(),
+    })
+}

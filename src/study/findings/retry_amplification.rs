@@ -1,0 +1,39 @@
+//! Retries that add much to the attempts which reach past the cache.
+
+use super::{Case, Finding};
+use crate::metrics::Metric;
+use crate::scenario::Override;
+use crate::study::remedy;
+use crate::text::{count, number};
+
+pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
+    let retries = case.figure(Metric::Retries);
+    let misses = case.figure(Metric::Requests) - case.figure(Metric::Hits);
+    // Calm stretches of the run dilute the share, so a strained database lowers the bar.
+    let least_share = if case.strain.is_some() { 0.2 } else { 0.5 };
+    if retries < (least_share * misses).max(20.0) {
+        return None;
+    }
+    let mut settings = remedy::calmer_retries(case.scenario, case.run);
+    if settings.is_empty() {
+        settings.extend(Override::proposed(
+            "app.retries",
+            case.scenario.app.retries / 2,
+        ));
+    }
+    Some(Finding {
+        kind: "retry_amplification",
+        title: "retry amplification",
+        run: case.number,
+        evidence: format!(
+            "The {} requests that missed made {} retries, which is {} times the attempts.",
+            count(misses),
+            count(retries),
+            number(1.0 + retries / misses.max(1.0)),
+        ),
+        advice: "Retries add load when the database can least take it. Back-off delays them, and \
+                 a budget caps them."
+            .to_owned(),
+        settings,
+    })
+}

@@ -1,0 +1,229 @@
+//! The worst spell in which more loads wanted the database than it could serve.
+
+use super::steady::{least_load_at, phase_at, rate_at, with_headroom};
+use crate::metrics::{Metric, Run};
+use crate::scenario::estimate::SteadyLoad;
+use crate::scenario::{Demand, Group, Override, Phase, Scenario, Scope};
+use crate::study::remedy;
+use crate::text::{clock, count, counted};
+use crate::time::Instant;
+
+pub(in crate::study) struct Strain<'a> {
+    scenario: &'a Scenario,
+    pub onset: Instant,
+    /// The onset or the peak, whichever had the higher steady load for its pool.
+    pub(super) busiest: Instant,
+    /// The settings then.
+    pub(super) phase: &'a Phase,
+    /// The loads that could run at full speed.
+    pub(super) limit: f64,
+    pub(super) steady: SteadyLoad,
+    peak_at: Instant,
+    pub(super) demand: f64,
+    /// The distinct keys in that demand.
+    pub(super) keys: f64,
+}
+
+/// The loads that one miss of a group's hottest key sets off.
+pub(super) struct Herd<'a> {
+    pub group: &'a Group,
+    pub rate: f64,
+    pub loads: f64,
+}
+
+impl<'a> Strain<'a> {
+    pub(super) fn of(scenario: &'a Scenario, run: &Run) -> Option<Self> {
+        let figure = |metric| run.metric(metric).unwrap_or(0.0);
+        let (evidence, demand) = (&run.evidence, figure(Metric::PeakDemand));
+        let db = &phase_at(scenario, evidence.peak_at).db;
+        let is_full = demand >= f64::from(db.pool).min(limit(scenario, evidence.peak_at));
+        let turns_away = db.queue.is_some() || db.wait_timeout.is_some();
+        let is_slowed = db.cores.is_some_and(|cores| {
+            demand > f64::from(cores) * if evidence.timeouts > 0 { 1.0 } else { 4.0 }
+        });
+        let is_harmed = is_slowed || is_full && turns_away && figure(Metric::Failed) > 0.0;
+        let saturation = evidence.worst_saturation.map(|stretch| stretch.from);
+        let onset = saturation.or(is_harmed.then_some(evidence.peak_at))?;
+        let [(busiest, steady), _] = {
+            let mut loads = [onset, evidence.peak_at].map(|at| (at, steady_at(scenario, run, at)));
+            let usage =
+                |(at, load): &(Instant, SteadyLoad)| load.connections / limit(scenario, *at);
+            loads.sort_by(|one, other| usage(other).total_cmp(&usage(one)));
+            loads
+        };
+        Some(Self {
+            scenario,
+            onset,
+            busiest,
+            phase: phase_at(scenario, busiest),
+            limit: limit(scenario, busiest),
+            steady,
+            peak_at: evidence.peak_at,
+            demand,
+            keys: evidence.keys_at_peak as f64,
+        })
+    }
+
+    pub(super) fn is_steady_overload(&self) -> bool {
+        self.steady.connections >= 0.95 * self.limit
+    }
+
+    /// Whether the traffic and the settings at `at` are those of the strain.
+    pub(super) fn is_as(&self, at: Instant) -> bool {
+        let scenario = self.scenario;
+        std::ptr::eq(self.phase, phase_at(scenario, at))
+            && rate_at(scenario, self.busiest) == rate_at(scenario, at)
+    }
+
+    /// Whether chance peaks of the steady load can fill the pool.
+    pub(super) fn is_tight(&self) -> bool {
+        self.steady_need() > self.limit
+    }
+
+    pub(super) fn steady_need(&self) -> f64 {
+        let pools = self.phase.db.pools(&self.scenario.app);
+        with_headroom(self.steady.connections, pools)
+    }
+
+    /// The connections that the steady load leaves.
+    pub(super) fn spare(&self) -> f64 {
+        (self.limit - self.steady.connections).max(1.0)
+    }
+
+    /// The longest mean query time of any group, in seconds.
+    pub(super) fn query_time(&self) -> f64 {
+        let times = self
+            .phase
+            .groups
+            .iter()
+            .map(|it| it.query_time.mean_seconds());
+        times.fold(0.0, f64::max)
+    }
+
+    /// Whether enough of the peak was duplicates for coalescing to matter.
+    pub(super) fn is_fed_by_duplicates(&self) -> bool {
+        self.demand - self.keys >= self.demand / 3.0
+    }
+
+    /// The herd that was enough to fill the pool, if the peak was made of one.
+    pub(super) fn herd(&self) -> Option<Herd<'a>> {
+        let herds = self.phase.groups.iter().filter_map(|it| self.herd_of(it));
+        let herd = herds.max_by(|one, other| one.loads.total_cmp(&other.loads))?;
+        let duplicates = self.demand - self.keys;
+        let fills_pool = herd.loads + 3.0 * herd.loads.sqrt() >= self.spare() && herd.loads >= 2.0;
+        // A trace's bursts are not in its mean rates.
+        let has_few_keys = self.keys == 1.0 || self.demand / self.keys >= self.spare();
+        let is_herd = fills_pool && duplicates >= self.spare() / 2.0
+            || has_few_keys && self.keys <= self.spare() && duplicates > 0.0;
+        is_herd.then_some(herd)
+    }
+
+    /// `None` if the group has no layer, or its loads are joined already.
+    fn herd_of(&self, group: &'a Group) -> Option<Herd<'a>> {
+        let (_, last) = group.path().next_back()?;
+        let loaders = group.path().filter_map(|(level, layer)| {
+            Some(match layer.coalesce?.scope {
+                Scope::Instance => remedy::places(self.scenario, level),
+                Scope::Fleet => 1,
+            })
+        });
+        let loaders = loaders.min().map_or(f64::INFINITY, f64::from);
+        let (traffic, popularity) = (&group.traffic, group.traffic.popularity());
+        let candidates = match traffic.demand {
+            Demand::Replay(_) => traffic.keys,
+            _ => 1,
+        };
+        let share = (0..candidates)
+            .map(|key| popularity.share(key))
+            .fold(0.0, f64::max);
+        let rate = share * traffic.rate_at(self.peak_at) * (1.0 - last.bypass);
+        let loads = (1.0 + rate * group.query_time.mean_seconds()).min(loaders);
+        (loaders > 1.0).then_some(Herd { group, rate, loads })
+    }
+
+    /// Whether the peak took more than one key's herd.
+    pub(super) fn has_many_keys(&self) -> bool {
+        self.keys >= self.herd().map_or(2.0, |_| self.spare().max(2.0))
+    }
+
+    /// Whether `share` of the requests, all missing, would take the spare connections.
+    pub(super) fn room_is_short_for(&self, share: f64) -> bool {
+        let pools = f64::from(self.phase.db.pools(&self.scenario.app));
+        share * rate_at(self.scenario, self.onset) * self.query_time() > self.spare() / pools
+    }
+
+    fn is_bound_by_cores(&self) -> bool {
+        self.limit < self.phase.db.connections(&self.scenario.app) as f64
+    }
+
+    /// "200 connections", or "8 cores" where they are fewer.
+    pub(super) fn capacity(&self) -> String {
+        let unit = if self.is_bound_by_cores() {
+            "core"
+        } else {
+            "connection"
+        };
+        counted(self.limit, unit)
+    }
+
+    /// "At 5m00s, 1,246 loads of 702 keys wanted 200 connections."
+    pub(super) fn peak(&self) -> String {
+        let (at, loads) = (clock(self.peak_at), count(self.demand));
+        let (keys, capacity) = (counted(self.keys, "key"), self.capacity());
+        format!("At {at}, {loads} loads of {keys} wanted {capacity}.")
+    }
+
+    /// The settings that let `loads` run at once, and more than could before.
+    pub(super) fn room_for(&self, loads: f64) -> Vec<Override> {
+        let loads = loads.max(self.limit + 1.0);
+        let mut settings = remedy::pool(self.scenario, loads);
+        let cores = self.scenario.initial.db.cores;
+        if cores.is_some_and(|cores| f64::from(cores) < loads) {
+            settings.extend(Override::proposed(
+                "db.cores",
+                remedy::round::count_up(loads),
+            ));
+        }
+        settings
+    }
+
+    /// The same for the peak, which with no queue is at most the requests of one query time.
+    pub(super) fn room_for_peak(&self) -> Vec<Override> {
+        let all_missing = rate_at(self.scenario, self.peak_at) * self.query_time();
+        let loads = match self.phase.db.queue {
+            Some(_) => all_missing,
+            None => all_missing.min(self.demand),
+        };
+        self.room_for(with_headroom(
+            loads,
+            self.phase.db.pools(&self.scenario.app),
+        ))
+    }
+}
+
+pub(super) fn limit(scenario: &Scenario, at: Instant) -> f64 {
+    let db = &phase_at(scenario, at).db;
+    let cores = db.cores.map_or(u64::MAX, u64::from);
+    db.connections(&scenario.app).min(cores) as f64
+}
+
+/// The estimate takes a trace's keys to recur at random. Many never do, so there the run's own
+/// queries count too.
+fn steady_at(scenario: &Scenario, run: &Run, at: Instant) -> SteadyLoad {
+    let estimate = least_load_at(scenario, at, |_| {});
+    let mut measured = SteadyLoad::default();
+    for (group, figures) in phase_at(scenario, at).groups.iter().zip(&run.groups) {
+        let figure = |metric| figures.metrics[metric].unwrap_or(0.0);
+        if matches!(group.traffic.demand, Demand::Replay(_)) && run.evidence.abandoned_loads == 0 {
+            let repeated = figure(Metric::DbDuplicates) / figure(Metric::DbQueries).max(1.0);
+            let queries_per_s = figure(Metric::MeanDbQps) * (1.0 - repeated);
+            measured.queries_per_s += queries_per_s;
+            measured.connections += queries_per_s * group.query_time.mean_seconds();
+        }
+    }
+    if measured.connections > estimate.connections {
+        measured
+    } else {
+        estimate
+    }
+}

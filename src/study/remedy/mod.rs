@@ -1,0 +1,65 @@
+//! The settings of each known remedy for a given scenario, which findings name and `advise` tries.
+//! A remedy has no settings if it is in force already, or has nothing to act on.
+
+mod defences;
+mod jitter;
+pub(super) mod lifetime;
+mod overload;
+pub(super) mod round;
+
+pub(super) use defences::{coalesce, longer_lock, places, stale_while_revalidate, xfetch};
+pub(super) use jitter::{JITTER_WIDTHS, jitter};
+pub(super) use overload::{calmer_retries, keep_abandoned_loads, pool};
+
+use crate::scenario::{Amendment, Group, Layer, Level, Scenario};
+
+/// One group's use of one layer.
+#[derive(Clone, Copy)]
+pub(super) struct GroupLayer<'a> {
+    pub index: usize,
+    pub group: &'a Group,
+    pub level: Level,
+    pub layer: &'a Layer,
+}
+
+impl GroupLayer<'_> {
+    pub fn set(&self, key: &str, value: impl ToString) -> Amendment {
+        Amendment {
+            group: self.index,
+            section: self.level.name(),
+            key: key.to_owned(),
+            value: value.to_string(),
+        }
+    }
+
+    /// Whether its misses go to the database.
+    fn is_last(&self) -> bool {
+        self.group.path().all(|(level, _)| level <= self.level)
+    }
+}
+
+pub(super) fn layers(scenario: &Scenario) -> impl Iterator<Item = GroupLayer<'_>> {
+    let groups = scenario.groups().iter().enumerate();
+    groups.flat_map(|(index, group)| {
+        group.path().map(move |(level, layer)| GroupLayer {
+            index,
+            group,
+            level,
+            layer,
+        })
+    })
+}
+
+/// The layer of each group that is next to the database.
+pub(super) fn last_layers(scenario: &Scenario) -> impl Iterator<Item = GroupLayer<'_>> {
+    layers(scenario).filter(GroupLayer::is_last)
+}
+
+/// The layers whose expiries reach the database: the last, and any above it whose entries outlive
+/// all those below.
+pub(super) fn guarding_layers(scenario: &Scenario) -> impl Iterator<Item = GroupLayer<'_>> {
+    layers(scenario).filter(|it| {
+        let mut below = it.group.path().filter(|&(level, _)| level > it.level);
+        below.all(|(_, lower)| lower.ttl.base <= it.layer.ttl.base)
+    })
+}

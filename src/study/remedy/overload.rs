@@ -1,0 +1,52 @@
+//! The remedies of the database and the application.
+
+use super::round;
+use crate::metrics::{Metric, Run};
+use crate::scenario::{OnTimeout, Override, Scenario};
+
+/// Pools that hold `connections` between them.
+pub(in crate::study) fn pool(scenario: &Scenario, connections: f64) -> Vec<Override> {
+    let db = &scenario.initial.db;
+    let size = round::count_up(connections / f64::from(db.pools(&scenario.app)));
+    let larger = Override::proposed("db.pool", size).filter(|_| size > db.pool.into());
+    larger.into_iter().collect()
+}
+
+pub(in crate::study) fn keep_abandoned_loads(scenario: &Scenario) -> Vec<Override> {
+    let drops_them = scenario.app.timeout.is_some() && scenario.app.on_timeout != OnTimeout::Fill;
+    let fill = Override::proposed("app.on_timeout", "fill").filter(|_| drops_them);
+    fill.into_iter().collect()
+}
+
+/// Back-off, and a budget that would have refused most of the retries of `run`.
+pub(in crate::study) fn calmer_retries(scenario: &Scenario, run: &Run) -> Vec<Override> {
+    const BUDGET_WINDOW_S: f64 = 10.0;
+    const BUDGETS: [f64; 7] = [0.1, 0.05, 0.02, 0.01, 0.005, 0.001, 0.0001];
+    let app = &scenario.app;
+    let figure = |metric| run.metric(metric).unwrap_or(0.0);
+    if figure(Metric::Retries) == 0.0 {
+        return Vec::new();
+    }
+    let mut settings = Vec::new();
+    if app.backoff.is_none() {
+        let query_times = scenario
+            .groups()
+            .iter()
+            .map(|it| it.query_time.mean_seconds());
+        let attempt = app.timeout.map(|timeout| timeout.seconds());
+        let base = attempt.unwrap_or(2.0 * query_times.fold(0.0, f64::max));
+        let pauses = [("app.backoff.base", base), ("app.backoff.cap", 10.0 * base)];
+        settings.extend(pauses.map(|(path, it)| Override::proposed(path, round::span_up(it))));
+    }
+    let measured = (run.ended.since_start() - scenario.warmup).seconds();
+    let trouble = run.evidence.trouble.map(|it| (it.to - it.from).seconds());
+    let retrying = trouble
+        .unwrap_or(measured)
+        .max(BUDGET_WINDOW_S)
+        .min(measured);
+    let used = figure(Metric::Retries) / (figure(Metric::Requests) * retrying / measured);
+    let most = used.min(app.retry_budget.unwrap_or(used)) / 3.0;
+    let budget = BUDGETS.into_iter().find(|&budget| budget <= most);
+    settings.extend(budget.map(|it| Override::proposed("app.retry_budget", round::share(it))));
+    settings.into_iter().flatten().collect()
+}
