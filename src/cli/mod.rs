@@ -7,6 +7,7 @@ mod output;
 mod secrets;
 mod work;
 
+mod advise;
 mod chapter;
 mod compare;
 mod completions;
@@ -50,6 +51,7 @@ commands! {
     Sweep(sweep::Args),
     Merge(merge::Args),
     Tune(tune::Args),
+    Advise(advise::Args),
     Init(init::Args),
     Validate(validate::Args),
     Schema(schema::Args),

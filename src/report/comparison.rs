@@ -10,12 +10,7 @@ use crate::study::{CommandLine, Comparison, Variant};
 
 impl Report for Comparison {
     fn files(&self) -> FileSet {
-        let mut files = FileSet::default();
-        files.add("runs.csv", csv::runs(self));
-        files.add("summary.csv", csv::summary(self));
-        files.add("timeline.csv", csv::timeline(self));
-        files.add_or_remove("groups.csv", csv::groups(self));
-        files.add("connections.svg", plot::connections_svg(self));
+        let mut files = data_files(self);
         files.add("report.html", html::comparison(self));
         files
     }
@@ -54,6 +49,17 @@ impl Report for Comparison {
     fn passed(&self) -> bool {
         self.variants.iter().all(|it| it.outcome.passed())
     }
+}
+
+/// Every file of a comparison but its report.
+pub(super) fn data_files(comparison: &Comparison) -> FileSet {
+    let mut files = FileSet::default();
+    files.add("runs.csv", csv::runs(comparison));
+    files.add("summary.csv", csv::summary(comparison));
+    files.add("timeline.csv", csv::timeline(comparison));
+    files.add_or_remove("groups.csv", csv::groups(comparison));
+    files.add("connections.svg", plot::connections_svg(comparison));
+    files
 }
 
 /// What follows the verdicts, in the terminal and in the answer of `report.html`.

@@ -1,5 +1,6 @@
 //! A result in, text and files out. Nothing here computes a result.
 
+mod advice;
 pub(crate) mod chapter;
 mod chart;
 mod checks;

@@ -34,6 +34,13 @@ impl CommandLine {
             })
     }
 
+    /// Takes out what [`Self::flag`] put in for `value`.
+    pub fn without(self, flag: &str, value: impl fmt::Display) -> Self {
+        let words = Self(String::new()).flag(flag, [value]).0 + " ";
+        let line = (self.0 + " ").replacen(&words, " ", 1);
+        Self(line.trim_end().to_owned())
+    }
+
     pub fn switch(self, flag: &str, is_on: bool) -> Self {
         if is_on { self.word(flag) } else { self }
     }

@@ -1,5 +1,6 @@
 //! Many runs, in parallel: repeats, comparisons, sweeps and searches, and the checks on them.
 
+mod advice;
 mod assumption;
 mod axis;
 mod chapter;
@@ -19,6 +20,7 @@ mod subject;
 mod sweep;
 mod tune;
 
+pub(crate) use advice::{Advice, Effect, Need, Remedy};
 pub(crate) use assumption::assumption;
 pub(crate) use axis::Axis;
 pub(crate) use chapter::{Chapter, ExpiryWave, Tier, tiers};

@@ -17,10 +17,14 @@ impl Subject<'_> {
     /// The variant with these settings, labelled with its own name.
     pub fn candidate(&self, varied: &[Override]) -> Result<Candidate, ScenarioError> {
         let overrides = [&self.before_vary, varied, &self.after_vary].concat();
+        // A command that gave one setting twice would be refused.
+        let is_replaced = |set: &&Override| varied.iter().any(|it| it.path() == set.path());
+        let replaced = self.before_vary.iter().filter(is_replaced);
+        let replay = replaced.fold(self.replay.clone(), |line, set| line.without("--set", set));
         Ok(Candidate {
             label: self.variant.to_owned(),
             scenario: self.file.resolve(self.variant, &overrides)?,
-            replay: self.replay.clone().flag("--set", varied),
+            replay: replay.flag("--set", varied),
         })
     }
 }

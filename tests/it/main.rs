@@ -1,8 +1,10 @@
 //! Tests of the `stampede` command, a file per behaviour.
 
+mod advise;
 mod bad_scenarios;
 mod browser;
 mod charts;
+mod findings;
 mod gate;
 #[cfg(feature = "redis")]
 mod live_redis;

@@ -15,12 +15,21 @@ const HEIGHT: f64 = 130.0;
 pub(crate) fn comparison(comparison: &Comparison) -> String {
     let all = Series::all(comparison);
     let (tone, headline) = headline(comparison);
+    opening_with(
+        answer(tone, &headline, details(comparison, &all)),
+        comparison,
+    )
+}
+
+/// The table, charts and settings of a comparison, under what is made of them.
+pub(super) fn opening_with(opening: Markup, comparison: &Comparison) -> String {
+    let all = Series::all(comparison);
     let settings = comparison
         .variants
         .iter()
         .map(|it| (it.label.as_str(), it.scenario.to_toml()));
     let body = html! {
-        (answer(tone, &headline, details(comparison, &all)))
+        (opening)
         h2 { "Comparison" }
         (blocks::table(&metric_table::side_by_side(comparison)))
         @for premise in sentence::premises(comparison) { p.muted { (printable(&premise)) } }

@@ -1,5 +1,6 @@
 //! `report.html`: one file that needs no network, and no script but for the read-out.
 
+mod advice;
 mod answer;
 mod blocks;
 mod charts;
@@ -9,6 +10,7 @@ mod sweep;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+pub(super) use advice::advice;
 pub(super) use comparison::comparison;
 pub(super) use sweep::sweep;
 

@@ -9,7 +9,8 @@ use crate::text::{counted, number, percent};
 use crate::time::Span;
 
 /// The run in which one group went furthest past its budget.
-pub(in crate::study) struct Excess {
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Excess {
     /// Index into the groups.
     pub group: usize,
     run: u32,

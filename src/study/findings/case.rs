@@ -6,14 +6,14 @@ use crate::metrics::{Metric, Run};
 use crate::scenario::{Group, Scenario};
 use crate::text::printable;
 
-pub(in crate::study) struct Case<'a> {
-    pub(super) scenario: &'a Scenario,
-    pub(super) number: u32,
-    pub(super) run: &'a Run,
+pub(super) struct Case<'a> {
+    pub scenario: &'a Scenario,
+    pub number: u32,
+    pub run: &'a Run,
     /// `None` if the database coped.
     pub strain: Option<Strain<'a>>,
     /// What began the strain, unless the steady load is enough to explain it.
-    pub(super) trigger: Option<Trigger<'a>>,
+    pub trigger: Option<Trigger<'a>>,
 }
 
 impl<'a> Case<'a> {
@@ -30,17 +30,17 @@ impl<'a> Case<'a> {
     }
 
     /// A metric, or 0 if it is empty.
-    pub(super) fn figure(&self, metric: Metric) -> f64 {
+    pub fn figure(&self, metric: Metric) -> f64 {
         self.run.metric(metric).unwrap_or(0.0)
     }
 
     /// The strain, if it is more than the steady load.
-    pub(super) fn surge(&self) -> Option<&Strain<'a>> {
+    pub fn surge(&self) -> Option<&Strain<'a>> {
         self.strain.as_ref().filter(|it| !it.is_steady_overload())
     }
 
     /// The share of the queries that repeated a load under way.
-    pub(super) fn duplicate_share(&self) -> f64 {
+    pub fn duplicate_share(&self) -> f64 {
         self.figure(Metric::DbDuplicates) / self.figure(Metric::DbQueries).max(1.0)
     }
 }

@@ -80,11 +80,9 @@ fn last_disturbance(case: &Case<'_>) -> Instant {
 /// A run may simply end while a wave is being worked off. It is stuck if there was time to load
 /// every key twice, or if most of the work is wasted and the backlog is not shrinking.
 fn has_had_time(case: &Case<'_>, strain: &Strain<'_>, calm: Span, room: f64) -> bool {
-    let groups = strain.phase.groups.iter();
-    let work = groups.map(|it| f64::from(it.traffic.keys) * it.query_time.mean_seconds());
     let is_growing = case.run.evidence.peak_at >= case.run.ended - calm.scaled(0.25);
     let is_futile = waste(case) >= 0.5 && (is_growing || case.run.evidence.abandoned_loads > 0);
-    let could_be_done = calm.seconds() >= 2.0 * work.sum::<f64>() / room;
+    let could_be_done = calm.seconds() >= 2.0 * strain.work(None) / room;
     let is_draining = !is_growing && case.figure(Metric::Failed) == 0.0;
     calm.seconds() >= (20.0 * strain.query_time()).max(5.0)
         && !is_draining

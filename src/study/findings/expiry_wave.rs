@@ -25,12 +25,18 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             let advice = "There is no room for wider jitter, so the pool must take the wave.";
             (advice, strain.room_for_peak())
         });
-    let burst = match case.figure(Metric::PeakExpiriesPerS) {
-        most if most >= 2.0 && most >= strain.keys.min(strain.spare()) / 10.0 => {
-            let at = clock(case.run.evidence.peak_expiries_at);
-            format!("{} entries expired in the second from {at}. ", count(most))
-        }
-        _ => String::new(),
+    // Only the shared cache's expiries are counted, and the wave may be another layer's or a timer's.
+    let (most, at) = (
+        case.figure(Metric::PeakExpiriesPerS),
+        case.run.evidence.peak_expiries_at,
+    );
+    let burst = match most >= strain.keys.min(strain.spare()) && at <= case.run.evidence.peak_at {
+        true => format!(
+            "{} entries expired in the second from {}. ",
+            count(most),
+            clock(at)
+        ),
+        false => String::new(),
     };
     Some(Finding {
         kind: "expiry_wave",

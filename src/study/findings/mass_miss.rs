@@ -30,11 +30,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
                 }
                 Action::Write { .. } | Action::Restart { .. } => return None,
             };
-            let groups = strain.phase.groups.iter().enumerate();
-            let groups = groups.filter(|(index, _)| event.group.is_none_or(|only| only == *index));
-            let work =
-                groups.map(|(_, it)| f64::from(it.traffic.keys) * it.query_time.mean_seconds());
-            let needed = 2.0 * share * work.sum::<f64>() / strain.spare();
+            let needed = 2.0 * share * strain.work(event.group) / strain.spare();
             let over = round::span_up(needed.max(2.0 * event.over.seconds()));
             let (at, name) = (clock(at), printable(&event.name));
             (

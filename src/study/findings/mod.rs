@@ -18,7 +18,9 @@ mod mass_miss;
 mod retry_amplification;
 mod small_pool;
 
-pub(super) use case::Case;
+pub(super) use budget_exceeded::{Excess, excesses};
+use case::Case;
+pub(super) use strain::onset as onset_of_strain;
 
 use super::Variant;
 use crate::scenario::Override;

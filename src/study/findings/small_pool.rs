@@ -14,7 +14,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         || strain.herd().is_some();
     let verdict = match strain.is_steady_overload() {
         true => "and there are",
-        false if strain.is_tight() && !has_other_cause => "whose chance peaks pass the",
+        false if strain.is_tight() && !has_other_cause => "but chance peaks need more than the",
         false => return None,
     };
     let when = match strain.is_as(Instant::START) {

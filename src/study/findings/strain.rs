@@ -8,20 +8,20 @@ use crate::study::remedy;
 use crate::text::{clock, count, counted};
 use crate::time::Instant;
 
-pub(in crate::study) struct Strain<'a> {
+pub(super) struct Strain<'a> {
     scenario: &'a Scenario,
     pub onset: Instant,
     /// The onset or the peak, whichever had the higher steady load for its pool.
-    pub(super) busiest: Instant,
+    pub busiest: Instant,
     /// The settings then.
-    pub(super) phase: &'a Phase,
+    pub phase: &'a Phase,
     /// The loads that could run at full speed.
-    pub(super) limit: f64,
-    pub(super) steady: SteadyLoad,
+    pub limit: f64,
+    pub steady: SteadyLoad,
     peak_at: Instant,
-    pub(super) demand: f64,
+    pub demand: f64,
     /// The distinct keys in that demand.
-    pub(super) keys: f64,
+    pub keys: f64,
 }
 
 /// The loads that one miss of a group's hottest key sets off.
@@ -32,18 +32,8 @@ pub(super) struct Herd<'a> {
 }
 
 impl<'a> Strain<'a> {
-    pub(super) fn of(scenario: &'a Scenario, run: &Run) -> Option<Self> {
-        let figure = |metric| run.metric(metric).unwrap_or(0.0);
-        let (evidence, demand) = (&run.evidence, figure(Metric::PeakDemand));
-        let db = &phase_at(scenario, evidence.peak_at).db;
-        let is_full = demand >= f64::from(db.pool).min(limit(scenario, evidence.peak_at));
-        let turns_away = db.queue.is_some() || db.wait_timeout.is_some();
-        let is_slowed = db.cores.is_some_and(|cores| {
-            demand > f64::from(cores) * if evidence.timeouts > 0 { 1.0 } else { 4.0 }
-        });
-        let is_harmed = is_slowed || is_full && turns_away && figure(Metric::Failed) > 0.0;
-        let saturation = evidence.worst_saturation.map(|stretch| stretch.from);
-        let onset = saturation.or(is_harmed.then_some(evidence.peak_at))?;
+    pub fn of(scenario: &'a Scenario, run: &Run) -> Option<Self> {
+        let (onset, evidence) = (onset(scenario, run)?, &run.evidence);
         let [(busiest, steady), _] = {
             let mut loads = [onset, evidence.peak_at].map(|at| (at, steady_at(scenario, run, at)));
             let usage =
@@ -59,39 +49,39 @@ impl<'a> Strain<'a> {
             limit: limit(scenario, busiest),
             steady,
             peak_at: evidence.peak_at,
-            demand,
+            demand: run.metric(Metric::PeakDemand)?,
             keys: evidence.keys_at_peak as f64,
         })
     }
 
-    pub(super) fn is_steady_overload(&self) -> bool {
+    pub fn is_steady_overload(&self) -> bool {
         self.steady.connections >= 0.95 * self.limit
     }
 
     /// Whether the traffic and the settings at `at` are those of the strain.
-    pub(super) fn is_as(&self, at: Instant) -> bool {
+    pub fn is_as(&self, at: Instant) -> bool {
         let scenario = self.scenario;
         std::ptr::eq(self.phase, phase_at(scenario, at))
             && rate_at(scenario, self.busiest) == rate_at(scenario, at)
     }
 
     /// Whether chance peaks of the steady load can fill the pool.
-    pub(super) fn is_tight(&self) -> bool {
+    pub fn is_tight(&self) -> bool {
         self.steady_need() > self.limit
     }
 
-    pub(super) fn steady_need(&self) -> f64 {
+    pub fn steady_need(&self) -> f64 {
         let pools = self.phase.db.pools(&self.scenario.app);
         with_headroom(self.steady.connections, pools)
     }
 
     /// The connections that the steady load leaves.
-    pub(super) fn spare(&self) -> f64 {
+    pub fn spare(&self) -> f64 {
         (self.limit - self.steady.connections).max(1.0)
     }
 
     /// The longest mean query time of any group, in seconds.
-    pub(super) fn query_time(&self) -> f64 {
+    pub fn query_time(&self) -> f64 {
         let times = self
             .phase
             .groups
@@ -100,13 +90,22 @@ impl<'a> Strain<'a> {
         times.fold(0.0, f64::max)
     }
 
+    /// The connection-seconds that it takes to load every key of one group, or of all, once.
+    pub fn work(&self, only: Option<usize>) -> f64 {
+        let groups = self.phase.groups.iter().enumerate();
+        let groups = groups.filter(|(index, _)| only.is_none_or(|only| only == *index));
+        groups
+            .map(|(_, it)| f64::from(it.traffic.keys) * it.query_time.mean_seconds())
+            .sum()
+    }
+
     /// Whether enough of the peak was duplicates for coalescing to matter.
-    pub(super) fn is_fed_by_duplicates(&self) -> bool {
+    pub fn is_fed_by_duplicates(&self) -> bool {
         self.demand - self.keys >= self.demand / 3.0
     }
 
     /// The herd that was enough to fill the pool, if the peak was made of one.
-    pub(super) fn herd(&self) -> Option<Herd<'a>> {
+    pub fn herd(&self) -> Option<Herd<'a>> {
         let herds = self.phase.groups.iter().filter_map(|it| self.herd_of(it));
         let herd = herds.max_by(|one, other| one.loads.total_cmp(&other.loads))?;
         let duplicates = self.demand - self.keys;
@@ -137,17 +136,23 @@ impl<'a> Strain<'a> {
             .map(|key| popularity.share(key))
             .fold(0.0, f64::max);
         let rate = share * traffic.rate_at(self.peak_at) * (1.0 - last.bypass);
-        let loads = (1.0 + rate * group.query_time.mean_seconds()).min(loaders);
+        let arrivals = 1.0 + rate * group.query_time.mean_seconds();
+        let loads = match (loaders, &traffic.demand) {
+            (f64::INFINITY, Demand::Clients { count, .. }) => arrivals.min(f64::from(*count)),
+            (f64::INFINITY, _) => arrivals,
+            // Each instance that gets a request starts one load.
+            _ => loaders * -(-arrivals / loaders).exp_m1(),
+        };
         (loaders > 1.0).then_some(Herd { group, rate, loads })
     }
 
     /// Whether the peak took more than one key's herd.
-    pub(super) fn has_many_keys(&self) -> bool {
+    pub fn has_many_keys(&self) -> bool {
         self.keys >= self.herd().map_or(2.0, |_| self.spare().max(2.0))
     }
 
     /// Whether `share` of the requests, all missing, would take the spare connections.
-    pub(super) fn room_is_short_for(&self, share: f64) -> bool {
+    pub fn room_is_short_for(&self, share: f64) -> bool {
         let pools = f64::from(self.phase.db.pools(&self.scenario.app));
         share * rate_at(self.scenario, self.onset) * self.query_time() > self.spare() / pools
     }
@@ -157,7 +162,7 @@ impl<'a> Strain<'a> {
     }
 
     /// "200 connections", or "8 cores" where they are fewer.
-    pub(super) fn capacity(&self) -> String {
+    pub fn capacity(&self) -> String {
         let unit = if self.is_bound_by_cores() {
             "core"
         } else {
@@ -167,14 +172,14 @@ impl<'a> Strain<'a> {
     }
 
     /// "At 5m00s, 1,246 loads of 702 keys wanted 200 connections."
-    pub(super) fn peak(&self) -> String {
+    pub fn peak(&self) -> String {
         let (at, loads) = (clock(self.peak_at), count(self.demand));
         let (keys, capacity) = (counted(self.keys, "key"), self.capacity());
         format!("At {at}, {loads} loads of {keys} wanted {capacity}.")
     }
 
     /// The settings that let `loads` run at once, and more than could before.
-    pub(super) fn room_for(&self, loads: f64) -> Vec<Override> {
+    pub fn room_for(&self, loads: f64) -> Vec<Override> {
         let loads = loads.max(self.limit + 1.0);
         let mut settings = remedy::pool(self.scenario, loads);
         let cores = self.scenario.initial.db.cores;
@@ -188,7 +193,7 @@ impl<'a> Strain<'a> {
     }
 
     /// The same for the peak, which with no queue is at most the requests of one query time.
-    pub(super) fn room_for_peak(&self) -> Vec<Override> {
+    pub fn room_for_peak(&self) -> Vec<Override> {
         let all_missing = rate_at(self.scenario, self.peak_at) * self.query_time();
         let loads = match self.phase.db.queue {
             Some(_) => all_missing,
@@ -201,6 +206,21 @@ impl<'a> Strain<'a> {
     }
 }
 
+/// When the worst strain began, if loads waited, were turned away or slowed one another badly.
+pub(in crate::study) fn onset(scenario: &Scenario, run: &Run) -> Option<Instant> {
+    let figure = |metric| run.metric(metric).unwrap_or(0.0);
+    let (evidence, demand) = (&run.evidence, figure(Metric::PeakDemand));
+    let db = &phase_at(scenario, evidence.peak_at).db;
+    let is_full = demand >= f64::from(db.pool).min(limit(scenario, evidence.peak_at));
+    let turns_away = db.queue.is_some() || db.wait_timeout.is_some();
+    let is_slowed = db.cores.is_some_and(|cores| {
+        demand > f64::from(cores) * if evidence.timeouts > 0 { 1.0 } else { 4.0 }
+    });
+    let is_harmed = is_slowed || is_full && turns_away && figure(Metric::Failed) > 0.0;
+    let saturation = evidence.worst_saturation.map(|stretch| stretch.from);
+    saturation.or(is_harmed.then_some(evidence.peak_at))
+}
+
 pub(super) fn limit(scenario: &Scenario, at: Instant) -> f64 {
     let db = &phase_at(scenario, at).db;
     let cores = db.cores.map_or(u64::MAX, u64::from);
@@ -208,15 +228,18 @@ pub(super) fn limit(scenario: &Scenario, at: Instant) -> f64 {
 }
 
 /// The estimate takes a trace's keys to recur at random. Many never do, so there the run's own
-/// queries count too.
+/// misses count too.
 fn steady_at(scenario: &Scenario, run: &Run, at: Instant) -> SteadyLoad {
     let estimate = least_load_at(scenario, at, |_| {});
+    let seconds = (run.ended.since_start() - scenario.warmup).seconds();
     let mut measured = SteadyLoad::default();
     for (group, figures) in phase_at(scenario, at).groups.iter().zip(&run.groups) {
         let figure = |metric| figures.metrics[metric].unwrap_or(0.0);
         if matches!(group.traffic.demand, Demand::Replay(_)) && run.evidence.abandoned_loads == 0 {
             let repeated = figure(Metric::DbDuplicates) / figure(Metric::DbQueries).max(1.0);
-            let queries_per_s = figure(Metric::MeanDbQps) * (1.0 - repeated);
+            let spared = figure(Metric::Hits) + figure(Metric::Coalesced);
+            let misses_per_s = (figure(Metric::Requests) - spared).max(0.0) / seconds;
+            let queries_per_s = misses_per_s * (1.0 - repeated);
             measured.queries_per_s += queries_per_s;
             measured.connections += queries_per_s * group.query_time.mean_seconds();
         }

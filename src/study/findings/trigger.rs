@@ -4,7 +4,7 @@ use super::steady::{phase_at, rate_at, with_headroom};
 use super::strain::Strain;
 use crate::metrics::{Metric, Run};
 use crate::scenario::{Action, Demand, Event, Level, Scenario, Start};
-use crate::study::remedy::{guarding_layers, last_layers, lifetime};
+use crate::study::remedy::{guarding_layers, last_layers, lifetime, timing_layers};
 use crate::time::{Instant, Span};
 
 #[derive(Clone, Copy)]
@@ -95,7 +95,7 @@ impl<'a> Scene<'a, '_> {
     /// layers, and entries that a timer reloads.
     fn has_wave_at_some_time(&self, shortest_life: Span) -> bool {
         let (scenario, strain) = (self.scenario, self.strain);
-        let has_uncounted_wave = guarding_layers(scenario).any(|it| {
+        let has_uncounted_wave = timing_layers(scenario).any(|it| {
             let is_counted = it.level == Level::Cache && it.layer.refresh_timer.is_none();
             let is_in_step = !matches!(it.layer.start, Start::Steady)
                 || it.layer.ttl.align.is_some()

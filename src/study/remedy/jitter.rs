@@ -1,7 +1,7 @@
 //! Wider jitter. It lengthens TTLs where it can, since that adds no queries. It shortens them where
 //! longer ones would break the budget, or move a wave past the end of the run and so hide it.
 
-use super::{GroupLayer, guarding_layers, lifetime, round};
+use super::{GroupLayer, lifetime, round, timing_layers};
 use crate::scenario::{Action, Amendment, Event, Lifetime, Override, Scenario, Start};
 use crate::time::{Instant, Span};
 
@@ -18,7 +18,7 @@ pub(in crate::study) fn jitter(
     width: f64,
     trouble_at: Instant,
 ) -> Vec<Override> {
-    let spreads = guarding_layers(scenario).map(|at| Spread {
+    let spreads = timing_layers(scenario).map(|at| Spread {
         scenario,
         at,
         width,

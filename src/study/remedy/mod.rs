@@ -32,6 +32,11 @@ impl GroupLayer<'_> {
         }
     }
 
+    fn lives_as_long_as_those_below(&self, share: f64) -> bool {
+        let mut below = self.group.path().filter(|&(level, _)| level > self.level);
+        below.all(|(_, lower)| lower.ttl.base.scaled(share) <= self.layer.ttl.base)
+    }
+
     /// Whether its misses go to the database.
     fn is_last(&self) -> bool {
         self.group.path().all(|(level, _)| level <= self.level)
@@ -58,8 +63,11 @@ pub(super) fn last_layers(scenario: &Scenario) -> impl Iterator<Item = GroupLaye
 /// The layers whose expiries reach the database: the last, and any above it whose entries outlive
 /// all those below.
 pub(super) fn guarding_layers(scenario: &Scenario) -> impl Iterator<Item = GroupLayer<'_>> {
-    layers(scenario).filter(|it| {
-        let mut below = it.group.path().filter(|&(level, _)| level > it.level);
-        below.all(|(_, lower)| lower.ttl.base <= it.layer.ttl.base)
-    })
+    layers(scenario).filter(|it| it.lives_as_long_as_those_below(1.0))
+}
+
+/// Those, and the layers whose TTL is long enough to bunch the expiries below: what expires behind
+/// a fresh upper entry is missed only when that expires too.
+pub(super) fn timing_layers(scenario: &Scenario) -> impl Iterator<Item = GroupLayer<'_>> {
+    layers(scenario).filter(|it| it.lives_as_long_as_those_below(0.1))
 }

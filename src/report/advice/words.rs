@@ -1,0 +1,115 @@
+//! The advice, in sentences.
+
+use super::tables::cell;
+use crate::metrics::Metric;
+use crate::report::format::{number, percent};
+use crate::report::metric_table::Figure;
+use crate::scenario::Override;
+use crate::study::{Advice, Effect, Need, Remedy, Variant};
+
+pub(super) fn effect(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Enough => "enough",
+        Effect::Helps => "helps",
+        Effect::NoRelief => "no relief",
+        Effect::Worse => "worse",
+    }
+}
+
+pub(in crate::report) fn headline(advice: &Advice) -> String {
+    let base = advice.base();
+    let has_findings = !base.findings.is_empty();
+    let see_findings = if has_findings {
+        " See the findings."
+    } else {
+        ""
+    };
+    let Some((best, remedy)) = advice.best() else {
+        return match advice.need {
+            Need::Nothing => format!(
+                "Nothing is needed for the pool: no load waits, and no request or check \
+                 fails.{see_findings}"
+            ),
+            Need::LongerRun => format!(
+                "No advice: the run ends before its start batch has expired. It needs a `duration` \
+                 above {}.",
+                base.scenario
+                    .batch_expires_by()
+                    .unwrap_or_default()
+                    .since_start(),
+            ),
+            Need::PassChecks | Need::Calm => {
+                format!("Nothing helps, of the known remedies.{see_findings}")
+            }
+        };
+    };
+    let label = &best.label;
+    match (remedy.effect, advice.need) {
+        (Effect::Enough, Need::PassChecks) => {
+            format!("Advice: {label}. With it, every check passes.")
+        }
+        (Effect::Enough, _) => {
+            format!("Advice: {label}. With it, no load waits and no request fails.")
+        }
+        _ => format!("No remedy is enough, and {label} helps most."),
+    }
+}
+
+pub(super) fn about_best(advice: &Advice, best: &Variant, remedy: &Remedy) -> String {
+    let change = |metric| {
+        let [from, to] = [advice.base(), best].map(|it| cell(it, Figure::whole(metric)));
+        match from == to {
+            true => format!("stays at {to}"),
+            false => format!("goes from {from} to {to}"),
+        }
+    };
+    let mut sentences = vec![format!(
+        "Peak demand {}, the number of queries {}, and the oldest value's age in seconds {}.",
+        change(Metric::PeakDemand),
+        change(Metric::DbQueries),
+        change(Metric::AgeMaxS),
+    )];
+    sentences.extend(over_budget(best, remedy));
+    let mut ahead = advice.ranked().take_while(|(it, _)| it.label != best.label);
+    sentences.extend(ahead.next().map(|(first, it)| {
+        let flaw = match it.effect {
+            _ if it.effect == remedy.effect => "breaks the staleness budget",
+            _ => "is not enough",
+        };
+        format!("The remedy that ranks first, {}, {flaw}.", first.label)
+    }));
+    sentences.push("Append this to the file to run it:".to_owned());
+    sentences.join(" ")
+}
+
+/// What a reader of the tables must also know of one remedy.
+pub(super) fn remarks((variant, remedy): (&Variant, &Remedy)) -> impl Iterator<Item = String> {
+    let settings: Vec<_> = remedy.settings.iter().map(Override::to_string).collect();
+    let outcome = match remedy.effect {
+        Effect::Enough | Effect::Helps => None,
+        Effect::NoRelief => Some("does nothing for the peak"),
+        Effect::Worse => Some("makes it worse"),
+    };
+    let in_vain = outcome.map(|it| format!("{} {it} ({}).", variant.label, settings.join(", ")));
+    in_vain.into_iter().chain(over_budget(variant, remedy))
+}
+
+fn over_budget(variant: &Variant, remedy: &Remedy) -> Option<String> {
+    let excess = remedy.excess?;
+    let group = variant.scenario.groups()[excess.group].name.as_ref();
+    Some(format!(
+        "Warning: {} {} the staleness budget of {}{}: {} of the values are older, up to {} s.",
+        variant.label,
+        if remedy.breaks_budget {
+            "breaks"
+        } else {
+            "still breaks"
+        },
+        excess.budget,
+        group
+            .map(|name| format!(" in group `{name}`"))
+            .unwrap_or_default(),
+        percent(excess.share),
+        number(excess.age.seconds()),
+    ))
+}

@@ -1,0 +1,28 @@
+//! The report of `advise`.
+
+use maud::html;
+
+use super::answer::{Tone, answer};
+use super::blocks::blocks;
+use super::comparison::opening_with;
+use crate::report::advice::{conclusion, diagnosis, headline, remedies};
+use crate::study::{Advice, Effect, Need};
+
+pub(crate) fn advice(advice: &Advice) -> String {
+    let tone = match (advice.need, advice.best()) {
+        (Need::Nothing, _) => Tone::Good,
+        (Need::LongerRun, _) => Tone::Neutral,
+        (_, Some((_, it))) if it.effect == Effect::Enough && it.excess.is_none() => Tone::Good,
+        _ => Tone::Bad,
+    };
+    let opening = html! {
+        (answer(tone, &headline(advice), blocks(&conclusion(advice))))
+        h2 { "As given" }
+        (blocks(&diagnosis(advice)))
+        @if !advice.remedies.is_empty() {
+            h2 { "Remedies" }
+            (blocks(&remedies(advice)))
+        }
+    };
+    opening_with(opening, &advice.comparison)
+}

@@ -1,0 +1,179 @@
+//! The mildest step of each remedy that is enough, and the best pair. A step is tried on one run
+//! first, the one that was worst for the scenario as given, and on all only if it may be the answer.
+
+use std::cmp::Ordering;
+
+use super::ladder::{Ladder, POOL, ladders};
+use super::{Effect, Need, Standing};
+use crate::scenario::Override;
+use crate::sim::RunError;
+use crate::study::runner::in_parallel;
+use crate::study::{Candidate, Runner, Subject, Variant};
+
+pub(super) struct Search<'a> {
+    runner: Runner<'a>,
+    subject: &'a Subject<'a>,
+    base: &'a Variant,
+    need: Need,
+}
+
+/// One step of a remedy, after all the runs.
+pub(super) struct Tried {
+    pub variant: Variant,
+    pub settings: Vec<Override>,
+    pub effect: Effect,
+    standing: Standing,
+}
+
+type Step<'a> = (&'a [Override], Candidate);
+
+impl<'a> Search<'a> {
+    pub fn new(
+        runner: Runner<'a>,
+        subject: &'a Subject<'a>,
+        base: &'a Variant,
+        need: Need,
+    ) -> Self {
+        Self {
+            runner,
+            subject,
+            base,
+            need,
+        }
+    }
+
+    pub fn ranked(&self) -> Result<Vec<Tried>, RunError> {
+        let ladders = ladders(self.base);
+        let climbed = in_parallel(&ladders, |ladder| self.climb(ladder))?;
+        let singles = ladders.into_iter().zip(climbed);
+        let singles: Vec<_> = singles
+            .filter_map(|(ladder, it)| Some((ladder, it?)))
+            .collect();
+        let pair = self.best_pair(&singles)?;
+        let mut ranked: Vec<_> = singles.into_iter().map(|(_, tried)| tried).collect();
+        ranked.sort_by(|one, other| one.standing.rank(&other.standing));
+        // Two changes must not come before one through luck alone.
+        let is_lucky = |pair: &Tried| {
+            ranked.iter().any(|single| {
+                single.effect <= pair.effect
+                    && pair.standing.rank(&single.standing).is_lt()
+                    && pair.standing.rank_beyond_chance(&single.standing).is_ge()
+            })
+        };
+        if let Some(pair) = pair.filter(|pair| !is_lucky(pair)) {
+            let place = ranked.partition_point(|it| it.standing.rank(&pair.standing).is_le());
+            ranked.insert(place, pair);
+        }
+        Ok(ranked)
+    }
+
+    /// The first step that is enough. Failing that, the mildest that does as well as any, or the
+    /// strongest if none helps. `None` if no step makes a scenario that can be judged.
+    fn climb(&self, ladder: &Ladder) -> Result<Option<Tried>, RunError> {
+        let mut screened = Vec::new();
+        for step in self.steps(ladder) {
+            let mut standing = self.screen(&step.1)?;
+            if standing.meets(self.need) {
+                let tried = self.judge(step.clone())?;
+                if tried.effect == Effect::Enough {
+                    return Ok(Some(tried));
+                }
+                standing = tried.standing;
+            }
+            screened.push((step, standing));
+        }
+        let standings = screened.iter().map(|&(_, standing)| standing);
+        let Some(best) = standings.clone().min_by(Standing::rank) else {
+            return Ok(None);
+        };
+        let mildest = standings
+            .clone()
+            .position(|it| it.rank_beyond_chance(&best).is_le());
+        let chosen = mildest.filter(|_| self.effect(&best) <= Effect::Helps);
+        let (step, _) = screened.swap_remove(chosen.unwrap_or(screened.len() - 1));
+        self.judge(step).map(Some)
+    }
+
+    fn best_pair(&self, singles: &[(Ladder, Tried)]) -> Result<Option<Tried>, RunError> {
+        let pairs = pairs(singles);
+        let standings = in_parallel(&pairs, |pair| {
+            let strongest = self.steps(pair).next_back();
+            strongest.map(|(_, it)| self.screen(&it)).transpose()
+        })?;
+        let screened = pairs.iter().zip(standings);
+        let screened = screened.filter_map(|(pair, standing)| Some((pair, standing?)));
+        let best = screened.min_by(|(_, one), (_, other)| {
+            let falls_short = |it: &Standing| !it.meets(self.need);
+            (falls_short(one).cmp(&falls_short(other))).then(one.rank(other))
+        });
+        best.map_or(Ok(None), |(pair, _)| self.climb(pair))
+    }
+
+    /// Leaves out a step that breaks a limit, or under which the run would be short.
+    fn steps<'s>(&'s self, ladder: &'s Ladder) -> impl DoubleEndedIterator<Item = Step<'s>> {
+        ladder.steps.iter().filter_map(|settings| {
+            let mut candidate = self.subject.candidate(settings).ok()?;
+            candidate.label.clone_from(&ladder.name);
+            (!candidate.scenario.is_short()).then_some((&settings[..], candidate))
+        })
+    }
+
+    fn screen(&self, candidate: &Candidate) -> Result<Standing, RunError> {
+        let runner = Runner {
+            only_run: Some(self.base.worst_run().0),
+            ..self.runner
+        };
+        runner.expect_runs(1);
+        Ok(Standing::of(&runner.run_variant(candidate.clone())?))
+    }
+
+    fn judge(&self, (settings, candidate): Step<'_>) -> Result<Tried, RunError> {
+        self.runner.expect_runs(self.base.runs.len());
+        let variant = self.runner.run_variant(candidate)?;
+        let standing = Standing::of(&variant);
+        Ok(Tried {
+            variant,
+            settings: settings.to_vec(),
+            effect: self.effect(&standing),
+            standing,
+        })
+    }
+
+    fn effect(&self, standing: &Standing) -> Effect {
+        match standing.rank_beyond_chance(&Standing::of(self.base)) {
+            _ if standing.meets(self.need) => Effect::Enough,
+            Ordering::Less => Effect::Helps,
+            Ordering::Equal => Effect::NoRelief,
+            Ordering::Greater => Effect::Worse,
+        }
+    }
+}
+
+/// The pairs worth a try. Two remedies that are useless alone may cure two causes together, so all
+/// are tried unless one is enough. A larger pool is enough for most things, and does not count.
+fn pairs(singles: &[(Ladder, Tried)]) -> Vec<Ladder> {
+    let enough = || singles.iter().filter(|(_, it)| it.effect == Effect::Enough);
+    let cures = enough().filter(|(ladder, _)| ladder.name != POOL);
+    let leader = cures.min_by(|(_, one), (_, other)| one.standing.rank(&other.standing));
+    let mut pairs = Vec::new();
+    for (index, (first, tried)) in singles.iter().enumerate() {
+        for (second, partner) in &singles[index + 1..] {
+            let has = |name: &str| first.name == name || second.name == name;
+            let lacks_leader = leader.is_some_and(|(leader, _)| !has(&leader.name));
+            if lacks_leader || has(POOL) && enough().next().is_some() {
+                continue;
+            }
+            // With a partner, another step may be the mildest that is enough.
+            let steps = match tried.effect {
+                Effect::Enough => std::slice::from_ref(&tried.settings),
+                _ => &first.steps,
+            };
+            let steps = steps.iter().map(|it| [&it[..], &partner.settings].concat());
+            pairs.push(Ladder {
+                name: format!("{}+{}", first.name, second.name),
+                steps: steps.collect(),
+            });
+        }
+    }
+    pairs
+}

@@ -1,0 +1,65 @@
+//! How well a variant did, as remedies are ranked.
+
+use std::cmp::Ordering;
+
+use super::Need;
+use crate::metrics::{Metric, Status};
+use crate::study::Variant;
+use crate::study::findings::onset_of_strain;
+
+/// Counts are means over the runs.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Standing {
+    failed_checks: usize,
+    status: Status,
+    failed: f64,
+    peak_demand: f64,
+    peak_queue: f64,
+    is_strained: bool,
+}
+
+impl Standing {
+    pub fn of(variant: &Variant) -> Self {
+        let outcome = &variant.outcome;
+        let mean = |metric| outcome.stats(metric).map_or(0.0, |stats| stats.mean);
+        let mut runs = variant.runs.iter();
+        Self {
+            failed_checks: outcome.checks.iter().filter(|it| !it.passed()).count(),
+            status: outcome.status(),
+            failed: mean(Metric::Failed),
+            peak_demand: mean(Metric::PeakDemand),
+            peak_queue: mean(Metric::PeakQueue),
+            is_strained: runs.any(|run| onset_of_strain(&variant.scenario, run).is_some()),
+        }
+    }
+
+    pub fn meets(&self, need: Need) -> bool {
+        let is_calm = self.status == Status::Ok && self.failed == 0.0 && !self.is_strained;
+        self.failed_checks == 0 && (need == Need::PassChecks || is_calm)
+    }
+
+    /// The better one is less.
+    pub fn rank(&self, other: &Self) -> Ordering {
+        self.compare(other, |one, other| one.total_cmp(&other))
+    }
+
+    /// As [`Self::rank`], but figures that chance could have parted count as equal: those within a
+    /// tenth, or within two standard deviations of a Poisson count.
+    pub fn rank_beyond_chance(&self, other: &Self) -> Ordering {
+        self.compare(other, |one, other| {
+            let larger = one.max(other);
+            match (one - other).abs() > (0.1 * larger).max(2.0 * larger.sqrt()) {
+                true => one.total_cmp(&other),
+                false => Ordering::Equal,
+            }
+        })
+    }
+
+    fn compare(&self, other: &Self, figures: fn(f64, f64) -> Ordering) -> Ordering {
+        let verdict = |it: &Self| (it.failed_checks, it.status);
+        (verdict(self).cmp(&verdict(other)))
+            .then(figures(self.failed, other.failed))
+            .then(figures(self.peak_demand, other.peak_demand))
+            .then(figures(self.peak_queue, other.peak_queue))
+    }
+}
