@@ -1,0 +1,7 @@
+# The tables in docs/claims.md and docs/layers.md are what the bundled scenarios measure.
+cargo build --release --locked
+python3 -m scripts.figures --stampede "${CARGO_TARGET_DIR:-target}/release/stampede"
+
+# `stampede init NAME` finds a scenario without its folder.
+twice=$(find scenarios -name '*.toml' -printf '%f\n' | sort | uniq --repeated)
+[ -z "$twice" ] || { echo "Bundled scenarios share a name: $twice" >&2; exit 1; }

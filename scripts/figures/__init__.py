@@ -1,0 +1,1 @@
+"""The measured tables of docs/claims.md and docs/layers.md."""
