@@ -114,7 +114,7 @@ fn left_out(total: usize, shown: usize, noun: &str) -> Option<Block> {
 }
 
 /// "base: 8 of 11 points pass, with cache.jitter at 15% to 50%."
-fn verdict(sweep: &Sweep, variant: usize) -> String {
+pub(super) fn verdict(sweep: &Sweep, variant: usize) -> String {
     let label = &sweep.plan.variants[variant].label;
     let points: Vec<&Point> = sweep.points_of(variant).collect();
     if points.iter().all(|it| it.outcome.checks.is_empty()) {

@@ -14,7 +14,7 @@ use super::tree::Node;
 use super::{Override, Scenario, build, read, shadow};
 
 /// The name of the one variant of a file that declares none.
-const BASE: &str = "base";
+pub(crate) const BASE: &str = "base";
 
 /// The settings and variants of a scenario file. Each value has been checked on its own;
 /// [`resolve`](Self::resolve) checks them together.

@@ -28,6 +28,7 @@ mod warnings;
 pub(crate) use amend::Amendment;
 pub(crate) use declared::json_schema;
 pub use error::ScenarioError;
+pub(crate) use file::BASE;
 pub use file::ScenarioFile;
 pub(crate) use limits::MAX_SWEEP_POINTS;
 pub use model::Scenario;

@@ -32,7 +32,7 @@ fn a_brief_spike_in_a_long_run_keeps_its_height_and_gets_a_close_up() {
     let run = &dir.csv("output/s/runs.csv")[0];
     assert!(run.number("peak_queue") > 0.0);
     let queue = format!("peak {}", &run["peak_queue"]);
-    let close_up = format!("peak {} at 24h00m0", &run["peak_demand"]);
+    let close_up = format!("{} loads at 24h00m0", &run["peak_demand"]);
     assert_shows(
         &texts(&dir, "output/s/connections.svg"),
         &[&queue, &close_up, "pool limit 10", "24h"],
@@ -63,6 +63,47 @@ fn each_variant_with_a_pool_of_its_own_has_its_limit_drawn() {
 }
 
 #[test]
+fn a_limit_is_named_per_instance_and_while_an_event_lowers_it() {
+    let dir = Sandbox::with(&format!(
+        "{SMALL}[event.failover]\nat = \"4s\"\nfor = \"4s\"\nset = {{ db.pool = 2 }}\n"
+    ));
+    dir.stampede("run s.toml --set app.instances=3 --set db.pool_per=instance")
+        .exits(0);
+    assert_shows(
+        &texts(&dir, "output/s/connections.svg"),
+        &["pool limit 30, 10 per instance", "limit 6"],
+    );
+}
+
+#[test]
+fn long_names_that_differ_in_the_middle_can_be_told_apart_in_a_plot() {
+    let name = |middle| format!("production-eu-west-{middle}-jitter-and-coalescing");
+    let (first, second) = (name("with"), name("without"));
+    let dir = Sandbox::with(&format!("{SMALL}[variant.{first}]\n[variant.{second}]\n"));
+    dir.stampede("run s.toml").exits(0);
+    assert_shows(
+        &texts(&dir, "output/s/connections.svg"),
+        &[
+            &format!("#1 {first}"),
+            &format!("#2 {second}"),
+            "#1: 10",
+            "#2: 10",
+        ],
+    );
+}
+
+/// CI holds the committed figures to what the code draws, so this need not draw them again.
+#[test]
+fn the_chapter_shows_500_loads_of_a_hot_key_with_or_without_jitter_and_1_with_coalescing() {
+    let svg = concat!(env!("CARGO_MANIFEST_DIR"), "/output/chapter/hot-key.svg");
+    let texts = texts(&Sandbox::new(), svg);
+    let peaks = texts.iter().filter_map(|text| text.strip_prefix("peak "));
+    let peaks: Vec<u32> = peaks.map(|peak| peak.parse().unwrap()).collect();
+    // 1 + Poisson(10,000/s × 50 ms) has a standard deviation of 22.4; this allows four.
+    assert!(matches!(peaks[..], [411..=591, 411..=591, 1]), "{peaks:?}");
+}
+
+#[test]
 fn markup_and_control_characters_stay_text() {
     let dir = Sandbox::with(&format!(
         "title = \"</script><b>&\\\"\\u0007\"\n{SMALL}[variant.\"<i>\\u001b\"]\n"
@@ -90,14 +131,16 @@ fn the_report_answers_first_and_ends_with_its_command() {
     let report = dir.read("output/s/report.html");
     let mut rest = report.as_str();
     for part in [
-        "The pool ran out in 1 of 2 variants. 1 of 2 checks failed.",
+        "The pool ran out in 1 of 2 variants. Values were older than their budget in 1 of 2 variants.",
+        "1 of 2 checks failed.",
         "peak_queue &lt;= 0 failed",
         "<table>",
         "Database connections in use",
         "Expiries per second",
         "Hit ratio",
         "Latency by percentile",
-        "budget 15 s",
+        "Older than the budget: 0%\u{a0}(fixed), ",
+        "budget 15s",
         "Where requests were answered",
         "pool = 10",
         "stampede run s.toml",
@@ -129,12 +172,25 @@ fn a_sweep_of_one_path_plots_the_checked_metric_with_its_bound() {
         "hit_ratio",
         "age_p99_s",
         "peak_queue <= 0",
-        "Sweep of cache.jitter: 1 of 2 points",
+        "base: 1 of 2 points passed, with cache.jitter at 100%",
     ];
     assert_shows(&texts(&dir, "output/s/sweep.svg"), &expected);
     assert!(
         dir.read("output/s/report.html")
             .contains("The sweep failed")
+    );
+}
+
+#[test]
+fn a_sweep_report_folds_away_all_but_its_first_failures() {
+    let dir = Sandbox::with(SMALL);
+    dir.stampede("sweep s.toml --vary db.pool=1:5:1 --runs 1 --check 'peak_queue <= 0'")
+        .exits(1);
+    let report = dir.read("output/s/report.html");
+    let (open, folded) = report.split_once("<summary>2 more failures").unwrap();
+    assert_eq!(
+        [open, folded].map(|part| part.matches(">FAIL<").count()),
+        [3, 2]
     );
 }
 

@@ -55,12 +55,14 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
         .fold(0.0, f64::max)
         + MARGIN;
 
-    let [together, spread] =
-        [0, 1].map(|index| words::measured(&all[index], Metric::PeakExpiriesPerS));
+    let highest = all[0].run.metric(Metric::PeakExpiriesPerS).unwrap_or(0.0);
+    let together = words::how_many(highest, lang);
+    let spread = words::measured(&all[1], Metric::PeakExpiriesPerS);
+    let example = example.trim_start_matches('+');
     let title = say!(
         lang,
         "With a fixed TTL, {together} keys expire in the same second; with {example} of jitter, at most {spread} do",
-        "固定 TTL 让 {together} 个 key 在同一秒过期；加上 {example}的随机偏移后，每秒最多 {spread} 个",
+        "固定 TTL 让 {together}个 key 在同一秒过期；加上 {example}的随机偏移后，每秒最多 {spread} 个",
     );
     let mut chart = Chart::titled(&title, lang);
     chart.note(&words::setup(all[0].scenario, lang));
@@ -69,7 +71,6 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
         "Height: keys expiring per second, on a logarithmic scale.",
         "纵轴为每秒过期的 key 数（对数刻度）。"
     ));
-    let highest = all[0].run.metric(Metric::PeakExpiriesPerS).unwrap_or(0.0);
     let lanes = all
         .iter()
         .zip(waves)
@@ -116,12 +117,13 @@ fn plot(panel: &mut Panel, series: &Series, wave: ExpiryWave, lang: Lang) {
         Pen::solid(color, if is_instant { 3.0 } else { 1.2 }),
     );
     if is_instant {
+        let most = words::how_many(peak, lang);
         panel.callout(
             (to, peak),
             say!(
                 lang,
                 "all {most} at {first} s",
-                "{most} 个全部在第 {first} 秒过期"
+                "{most}个全部在第 {first} 秒过期"
             ),
             color,
         );

@@ -47,15 +47,15 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
     let [fixed, random] = halves.each_ref().map(Half::summary);
     let title = say!(
         lang,
-        "In the worst second of a fixed TTL, {fixed}; with a random TTL, {random}",
-        "最坏的一秒：固定 TTL 下 {fixed}；随机 TTL 下 {random}",
+        "The worst second: a fixed TTL has {fixed}; a random TTL has {random}",
+        "压力最大的一秒：固定 TTL 下 {fixed}；随机 TTL 下 {random}",
     );
     let mut chart = Chart::titled(&title, lang);
     let setup = words::setup(all[0].scenario, lang);
     chart.note(&say!(
         lang,
-        "{setup} The worst second is the one with the most loads at once. An arrow's width is its rate.",
-        "{setup}“最坏的一秒”指同时回源数最高的那一秒；箭头的宽度与流量成正比。"
+        "{setup} The worst second is the one with the most misses. An arrow's width is its rate.",
+        "{setup}图中为各自回源最多的那一秒，箭头的宽度与流量成正比。"
     ));
 
     chart.gap();
@@ -89,12 +89,12 @@ impl Half<'_> {
         match self.row.queue_max {
             0 => say!(
                 self.lang,
-                "{misses} requests miss the cache and none waits",
+                "{misses} misses and none waiting",
                 "{misses} 个请求回源，无需排队"
             ),
             _ => say!(
                 self.lang,
-                "{misses} requests miss the cache and up to {waiting} wait",
+                "{misses} misses and up to {waiting} loads waiting",
                 "{misses} 个请求回源，最多 {waiting} 个排队"
             ),
         }

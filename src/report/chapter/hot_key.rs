@@ -4,7 +4,7 @@ use super::{POOL_COLUMNS, Plate, timeline_csv, words};
 use crate::metrics::Metric;
 use crate::report::chart::Chart;
 use crate::report::lang::{Lang, say};
-use crate::report::plot::{self, Quantity};
+use crate::report::plot::{self, Quantity, Timeline};
 use crate::study::Comparison;
 
 pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
@@ -26,13 +26,20 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
     );
     let mut chart = Chart::titled(&title, lang);
     let jitter = words::jitter(words::policy(all[1].scenario).jitter, lang);
-    let setup = words::setup(all[0].scenario, lang);
+    chart.note(&words::setup(all[0].scenario, lang));
     chart.note(&say!(
         lang,
-        "{setup} The random TTL adds {jitter}. Coalesced: one request loads the key, and the rest wait for its result.",
-        "{setup}随机 TTL 的偏移为 {jitter}。合并回源：只放一个请求查库，其余请求等待它的结果。",
+        "Random: {jitter}. Coalesced: one request loads the key from the database, and the rest wait for its result.",
+        "随机 TTL 的偏移为 {jitter}。合并回源：只放行一个请求查询数据库，其余请求等待它的结果。",
     ));
-    plot::over_time(&mut chart, &all, &[(Quantity::Demand, 190.0)]);
+    // The spikes may fall within a pixel of each other, so each variant has a lane of its own.
+    let demand = Timeline::new(&chart, &all, Quantity::Demand, 84.0);
+    let lanes = all.iter().enumerate().map(|(index, series)| {
+        let (name, quantity) = (&series.name, Quantity::Demand.name(lang).to_lowercase());
+        let heading = say!(lang, "{name}: {quantity}", "{name}：{quantity}");
+        demand.panel(index..index + 1).headed(heading)
+    });
+    chart.grid(&lanes.collect::<Vec<_>>(), 1);
     plot::close_ups(&mut chart, &all);
     Plate::new(
         "hot-key",

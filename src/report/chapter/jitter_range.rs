@@ -2,7 +2,7 @@
 
 use super::{Plate, words};
 use crate::metrics::Metric;
-use crate::report::chart::{Align, Axis, Chart, Color, Font, Measure, Panel, Pen};
+use crate::report::chart::{Align, Axis, Chart, Color, Font, Panel};
 use crate::report::csv::{self, Sheet};
 use crate::report::format::count;
 use crate::report::lang::{Lang, say};
@@ -11,7 +11,7 @@ use crate::study::{Comparison, Variant};
 const METRICS: [Metric; 3] = [Metric::PeakDemand, Metric::HitRatio, Metric::AgeP99S];
 const ROW_HEIGHT: f64 = 27.0;
 /// The length of an axis, of the longest bar's: the rest is for the figure at its end.
-const ROOM_FOR_FIGURES: f64 = 1.4;
+const ROOM_FOR_FIGURES: f64 = 1.45;
 
 pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
     let fixed = &comparison.variants[0];
@@ -25,21 +25,22 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
     let (offsets, widths) = (reading("offset"), reading("width"));
     let mut chart = Chart::titled(&title(fixed, widths[widths.len() - 1], lang), lang);
     let (setup, runs) = (words::setup(&fixed.scenario, lang), fixed.runs.len());
+    chart.note(&setup);
     chart.note(&say!(
         lang,
-        "{setup} Means of {runs} runs.",
-        "{setup}数值为 {runs} 次模拟的平均。"
+        "Each figure is the mean of {runs} runs. A value's age is the time since it was read from the database.",
+        "数值为 {runs} 次模拟的平均。数据年龄：返回的数据距离从数据库读出已有多久。"
     ));
 
     chart.heading(&say!(
         lang,
         "First reading: the offset lies in the range",
-        "理解一：偏移量落在该范围内"
+        "第一种理解：偏移量落在给定范围内"
     ));
     chart.note(&say!(
         lang,
         "Only the width of a range spreads the keys, so two ranges of one width have much the same peak.",
-        "起分散作用的只是范围的宽度，所以宽度相同的两档，峰值相差无几。",
+        "起分散作用的只是范围的宽度，因此宽度相同的两档峰值相差无几。",
     ));
     chart.grid(
         &METRICS.map(|metric| panel(comparison, &offsets, metric, lang)),
@@ -48,7 +49,7 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
     chart.heading(&say!(
         lang,
         "Second reading: the offset starts at 0, and its greatest value lies in the range",
-        "理解二：偏移量从 0 起，上限落在该范围内",
+        "第二种理解：偏移量从 0 起，其上限落在给定范围内",
     ));
     chart.grid(
         &METRICS.map(|metric| panel(comparison, &widths, metric, lang)),
@@ -76,30 +77,21 @@ fn title(fixed: &Variant, widest: &Variant, lang: Lang) -> String {
         lang,
         "Jitter costs freshness, not hits: {range} cuts the peak from {high} loads to {low}, and ages the data \
          from {young}\u{a0}s to {old}\u{a0}s",
-        "随机偏移的代价是数据变旧，而不是命中率：{range} 把回源峰值从 {high} 降到 {low}，数据年龄从 {young} 秒升到 {old} 秒",
+        "随机偏移的代价是数据变旧，命中率反而略升：{range} 把回源峰值从 {high} 降到 {low}，数据年龄从 {young} 秒升到 {old} 秒",
     )
 }
 
 /// One metric for each of `rows`, on the scale of all variants. The first row is the fixed TTL.
 fn panel(comparison: &Comparison, rows: &[&Variant], metric: Metric, lang: Lang) -> Panel {
-    let means = || {
-        comparison
-            .variants
-            .iter()
-            .map(|variant| mean(variant, metric))
-    };
-    let (low, high) = (
-        means().fold(f64::INFINITY, f64::min),
-        means().fold(0.0, f64::max),
+    let means = comparison
+        .variants
+        .iter()
+        .map(|variant| mean(variant, metric));
+    let x = Axis::marked(
+        0.0,
+        means.fold(0.0, f64::max) * ROOM_FOR_FIGURES,
+        Vec::new(),
     );
-    let x = match metric {
-        Metric::HitRatio => Axis::linear(
-            Measure::Share,
-            low - (high - low) * 0.3,
-            high + (high - low) * 0.9,
-        ),
-        _ => Axis::linear(Measure::Count, 0.0, high * ROOM_FOR_FIGURES),
-    };
     let heading = match metric {
         Metric::PeakDemand => say!(lang, "Most loads at once", "同时回源数峰值"),
         Metric::HitRatio => say!(lang, "Hit ratio", "命中率"),
@@ -108,26 +100,18 @@ fn panel(comparison: &Comparison, rows: &[&Variant], metric: Metric, lang: Lang)
     let names = rows[1..].iter().map(|variant| name(variant, lang));
     let y = Axis::named([words::fixed(lang)].into_iter().chain(names)).reversed();
     let height = ROW_HEIGHT * rows.len() as f64;
-    let mut panel = Panel::new(
-        "",
-        x.titled(heading),
-        y.labelled(metric == METRICS[0]),
-        height,
-    );
+    let y = y.labelled(metric == METRICS[0]);
+    let mut panel = Panel::new("", x.labelled(false), y, height).noted(heading);
     for (y, variant) in (0..).map(f64::from).zip(rows) {
         let (value, color) = (
             mean(variant, metric),
             if y == 0.0 { Color::RED } else { Color::BLUE },
         );
-        // A bar must start at zero, where hit ratios could not be told apart.
-        let text = if metric == Metric::HitRatio {
-            panel.line([(0.0, y), (value, y)], Pen::solid(Color::GRID, 1.5));
-            panel.dot((value, y), color, true);
-            format!("{:.2}%", value * 100.0)
-        } else {
-            panel.block((0.0, y - 0.3), (value, y + 0.3), color);
-            count(value)
+        let text = match metric {
+            Metric::HitRatio => format!("{:.2}%", value * 100.0),
+            _ => count(value),
         };
+        panel.block((0.0, y - 0.3), (value, y + 0.3), color);
         panel.text((value, y), text, Font::LABEL, Align::Left);
     }
     panel

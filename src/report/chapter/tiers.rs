@@ -42,7 +42,7 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
         lang,
         "Cold keys get {share} of all requests: left uncached, they exceed the {most} queries a second that the \
          database can serve",
-        "冷数据合计占 {share} 的请求：不缓存它们，回源量就会超过数据库每秒 {most} 次查询的上限",
+        "冷数据共占 {share} 的请求：若不缓存，回源量将超过数据库每秒 {most} 次的上限",
     );
     let mut chart = Chart::titled(&title, lang);
     chart.note(&words::setup(all[0].scenario, lang));
@@ -60,13 +60,10 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
         "Three choices for the cold keys",
         "冷数据的三种处理方式"
     ));
-    for entry in plot::legend(
-        all.iter()
-            .zip(&outcomes)
-            .map(|(series, text)| (series.pen, text.as_str())),
-    ) {
-        chart.legend(&[entry]);
-    }
+    let lines = all.iter().zip(&outcomes);
+    chart.legend(&plot::legend(
+        lines.map(|(series, text)| (series.pen, text.as_str())),
+    ));
     chart.grid(&[misses], 1);
     Plate::new("tiers", chart, timeline_csv(comparison, .., &COLUMNS))
 }

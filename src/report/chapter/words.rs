@@ -74,19 +74,28 @@ pub(super) fn jitter(Jitter { low, high }: Jitter, lang: Lang) -> String {
     }
 }
 
+/// A count to stand before its noun. Chinese counts in ten thousands, and has no space after those.
+pub(super) fn how_many(value: f64, lang: Lang) -> String {
+    match lang {
+        Lang::En => count(value),
+        Lang::Zh if value > 0.0 && value % 1e4 == 0.0 => count(value / 1e4) + " 万",
+        Lang::Zh => count(value) + " ",
+    }
+}
+
 /// The sentence that says what was simulated.
 pub(super) fn setup(scenario: &Scenario, lang: Lang) -> String {
     let traffic = &scenario.groups()[0].traffic;
-    let (keys, zipf) = (count(traffic.keys.into()), traffic.zipf);
+    let (keys, zipf) = (how_many(traffic.keys.into(), lang), traffic.zipf);
     let keys = match traffic.keys {
         1 => say!(lang, "one key", "1 个 key"),
         _ => say!(
             lang,
-            "{keys} keys (Zipf {zipf:.1}) written at time 0",
-            "{keys} 个 key（Zipf {zipf:.1}）在 0 时刻同时写入"
+            "{keys} keys (Zipf {zipf:.1}) written at 0",
+            "{keys}个 key（Zipf {zipf:.1}）同时写入"
         ),
     };
-    let rate = count(traffic.rate_at(Instant::START));
+    let rate = how_many(traffic.rate_at(Instant::START), lang);
     let (ttl, query) = (
         seconds(policy(scenario).base, lang),
         query_time(scenario, lang),
@@ -94,7 +103,7 @@ pub(super) fn setup(scenario: &Scenario, lang: Lang) -> String {
     let pool = count(pool_size(scenario));
     say!(
         lang,
-        "Simulated: {keys}, {rate}\u{a0}requests/s, TTL\u{a0}{ttl}, {query} a query, {pool}\u{a0}connections.",
-        "模拟条件：{keys}，每秒 {rate} 次请求，TTL\u{a0}{ttl}，单次查询 {query}，连接池上限\u{a0}{pool}。",
+        "Simulated: {keys}, {rate}\u{a0}requests/s, TTL\u{a0}{ttl}, {query} queries, pool\u{a0}of\u{a0}{pool}.",
+        "模拟条件：{keys}，每秒 {rate}次请求，TTL\u{a0}{ttl}，查询耗时 {query}，连接池上限\u{a0}{pool}。",
     )
 }

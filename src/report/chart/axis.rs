@@ -128,7 +128,7 @@ impl Axis {
         }
     }
 
-    /// Leaves the labels to a neighbour with the same axis, unless `labelled`.
+    /// Leaves the labels to a neighbour with the same axis, or to the marks, unless `labelled`.
     pub fn labelled(self, labelled: bool) -> Self {
         Self { labelled, ..self }
     }

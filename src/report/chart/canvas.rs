@@ -75,9 +75,18 @@ impl Canvas {
         }
     }
 
+    pub(super) fn pin(&mut self, centre: Point, color: Color) {
+        self.shapes.push(Shape::Disc(centre, 2.8, color));
+    }
+
     pub fn text(&mut self, at: Point, text: &str, font: Font, align: Align) {
         self.shapes
             .push(Shape::Text(at, printable(text), font, align));
+    }
+
+    /// Puts all of `other` on top.
+    pub(super) fn append(&mut self, other: Canvas) {
+        self.shapes.extend(other.shapes);
     }
 
     /// An `<svg>` element, fit both for a file of its own and for a page.

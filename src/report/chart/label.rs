@@ -1,9 +1,12 @@
 //! Annotations inside a plot, each put where it hides the least.
 
-use super::{Align, Canvas, Color, Font, Pen, Point, Rect};
+use super::{Align, Canvas, Font, Pen, Point, Rect};
 
 /// Between a label and what it names.
 const CLEARANCE: f64 = 6.0;
+
+/// A label further than this from its point is tied to it by a line.
+const NEAR: f64 = 2.0 * CLEARANCE;
 
 /// What a label names.
 #[derive(Clone, Copy, Debug)]
@@ -72,15 +75,30 @@ impl Placer {
             _ => (spot.centre().0, Align::Centre),
         };
         canvas.text((x, spot.centre().1), &text, font, align);
-        if let Some(point) = target
-            .point()
-            .filter(|point| point.1 - spot.bottom > 2.0 * CLEARANCE)
-        {
-            let leader = [(point.0, point.1 - 3.0), (x, spot.bottom - 3.0)];
-            self.avoid(&leader);
-            canvas.line(leader, Pen::solid(Color::RULE, 0.7));
+        if let Some(point) = target.point() {
+            let end = (
+                point.0.clamp(spot.left - 2.0, spot.right + 2.0),
+                point.1.clamp(spot.top + 3.0, spot.bottom - 3.0),
+            );
+            if (end.0 - point.0).hypot(end.1 - point.1) > NEAR {
+                self.avoid(&[point, end]);
+                canvas.line([point, end], Pen::solid(font.color, 0.6));
+            }
         }
         self.labels.push(spot);
+    }
+
+    /// The stretches of a level line across the plot that run through no label.
+    pub fn clear_stretches(&self, y: f64) -> Vec<[Point; 2]> {
+        let labels = self.labels.iter();
+        let mut met: Vec<_> = labels
+            .filter(|label| (label.top + 2.0..label.bottom - 2.0).contains(&y))
+            .collect();
+        met.sort_by(|a, b| a.left.total_cmp(&b.left));
+        let starts = std::iter::once(self.plot.left).chain(met.iter().map(|it| it.right + 2.0));
+        let ends = met.iter().map(|it| it.left - 2.0).chain([self.plot.right]);
+        let stretches = starts.zip(ends).filter(|(from, to)| from < to);
+        stretches.map(|(from, to)| [(from, y), (to, y)]).collect()
     }
 
     fn best_spot(&self, target: Target, (width, height): Point) -> Option<Rect> {
@@ -111,15 +129,18 @@ impl Placer {
         let (aside, above) = (width / 2.0 + CLEARANCE, height / 2.0 + 1.5);
         match target {
             Target::Point((x, y)) => {
-                let higher = (1..4).map(|row| -above - f64::from(row) * (height + 0.5));
-                let rows = [-above, 0.0, above].into_iter().chain(higher);
-                let spots = rows.flat_map(|down| {
-                    let centred = (down < 0.0).then_some((x, y + down - 2.0));
-                    [(x + aside, y + down), (x - aside, y + down)]
+                let beside = |away: f64, down: f64| {
+                    let centred = (down < 0.0 && away == 0.0).then_some((x, y + down - 2.0));
+                    [(x + aside + away, y + down), (x - aside - away, y + down)]
                         .into_iter()
                         .chain(centred)
-                });
-                spots.collect()
+                };
+                let next_to = [-above, 0.0, above].map(|down| (0.0, down));
+                let rows = (0..5).map(|row| -above - f64::from(row) * (height + 0.5));
+                let further = rows.chain([0.0, above, above + height + 0.5]);
+                let further = further.flat_map(|down| [12.0, 36.0, 0.0].map(|away| (away, down)));
+                let spots = next_to.into_iter().chain(further);
+                spots.flat_map(|(away, down)| beside(away, down)).collect()
             }
             Target::Top((x, y)) => vec![(x, y - above)],
             Target::Level((_, y)) => {

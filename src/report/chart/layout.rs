@@ -83,6 +83,10 @@ impl Chart {
         self.paragraph(text, Font::HEADING);
     }
 
+    pub fn subheading(&mut self, text: &str) {
+        self.paragraph(text, Font::BODY);
+    }
+
     pub fn note(&mut self, text: &str) {
         self.paragraph(text, Font::NOTE);
     }
@@ -92,6 +96,9 @@ impl Chart {
     }
 
     pub fn legend(&mut self, entries: &[(Key, String)]) {
+        if entries.is_empty() {
+            return;
+        }
         let (corner, room) = ((self.margin, self.bottom + 8.0), self.room());
         self.bottom = corner.1 + legend::draw(&mut self.canvas, entries, corner, room);
     }

@@ -4,9 +4,13 @@ use super::axis::Tick;
 use super::label::{Placer, Target};
 use super::{Align, Axis, Canvas, Color, Font, Pen, Point, Rect};
 
+/// A line that would lie hidden beneath another is drawn this much wider.
+const HALO: f64 = 2.4;
+
 enum Mark {
     Line(Vec<Point>, Pen),
     Dot(Point, Color, bool),
+    Pin(Point, Color),
     Text(Point, String, Font, Align),
 }
 
@@ -39,6 +43,11 @@ impl Panel {
             marks,
             labels,
         }
+    }
+
+    pub fn headed(self, heading: impl Into<String>) -> Self {
+        let heading = heading.into();
+        Self { heading, ..self }
     }
 
     /// Adds smaller text under the heading.
@@ -92,6 +101,11 @@ impl Panel {
         self.marks.push(Mark::Dot(at, color, solid));
     }
 
+    /// Marks the point of a line that a label names.
+    pub fn pin(&mut self, at: Point, color: Color) {
+        self.marks.push(Mark::Pin(at, color));
+    }
+
     /// Text at a place known to be free. Unless centred, it starts a little way off.
     pub fn text(&mut self, at: Point, text: impl Into<String>, font: Font, align: Align) {
         self.marks.push(Mark::Text(at, text.into(), font, align));
@@ -111,7 +125,8 @@ impl Panel {
 
     /// Draws all that lies within the plot.
     pub(super) fn draw(&self, canvas: &mut Canvas, plot: Rect, grid: &[Tick]) {
-        let across = |y| [(plot.left, y), (plot.right, y)];
+        // The grid lies beneath the marks, but has to know where the labels are to avoid them.
+        let (marks, placer) = self.marks_and_labels(plot);
         for &(from, to, color) in &self.shades {
             let (from, to) = ((from, f64::NEG_INFINITY), (to, f64::INFINITY));
             canvas.block(
@@ -120,10 +135,9 @@ impl Panel {
             );
         }
         for tick in grid {
-            canvas.line(
-                across(plot.bottom - tick.offset),
-                Pen::solid(Color::GRID, 1.0),
-            );
+            for stretch in placer.clear_stretches(plot.bottom - tick.offset) {
+                canvas.line(stretch, Pen::solid(Color::GRID, 1.0));
+            }
         }
         for (corners, color) in &self.fills {
             let known = corners.iter().filter(|point| is_known(point));
@@ -134,21 +148,55 @@ impl Panel {
                 *color,
             );
         }
-        canvas.line(across(plot.bottom), Pen::solid(Color::RULE, 1.0));
+        if self.x.labelled {
+            let floor = [(plot.left, plot.bottom), (plot.right, plot.bottom)];
+            canvas.line(floor, Pen::solid(Color::RULE, 1.0));
+        }
+        canvas.append(marks);
+    }
+
+    fn marks_and_labels(&self, plot: Rect) -> (Canvas, Placer) {
+        let mut canvas = Canvas::default();
         let targets = self
             .labels
             .iter()
             .map(|(target, ..)| target.moved(|point| self.pixel(plot, point)));
         let mut placer = Placer::new(plot, targets.clone());
-        for mark in &self.marks {
-            self.draw_mark(canvas, plot, mark, &mut placer);
+        for (index, mark) in self.marks.iter().enumerate() {
+            let later = self.marks[index + 1..].iter();
+            let covers = later.filter(|other| self.hides(plot, other, mark)).count();
+            self.draw_mark(&mut canvas, plot, mark, covers, &mut placer);
         }
         for (target, (_, text, font)) in targets.zip(&self.labels) {
-            placer.place(canvas, target, text, *font);
+            placer.place(&mut canvas, target, text, *font);
         }
+        (canvas, placer)
     }
 
-    fn draw_mark(&self, canvas: &mut Canvas, plot: Rect, mark: &Mark, placer: &mut Placer) {
+    /// Whether `upper` is a solid line that runs along `lower` all the way. Lines that never leave
+    /// the floor have nothing to show.
+    fn hides(&self, plot: Rect, upper: &Mark, lower: &Mark) -> bool {
+        let (Mark::Line(upper, pen), Mark::Line(lower, _)) = (upper, lower) else {
+            return false;
+        };
+        let meet = |(&a, &b): (&Point, &Point)| {
+            let (a, b) = (self.pixel(plot, a), self.pixel(plot, b));
+            (a.0 - b.0).hypot(a.1 - b.1) < pen.width
+        };
+        pen.dashes.is_empty()
+            && upper.len() == lower.len()
+            && lower.iter().any(|point| self.y.share(point.1) > 0.0)
+            && upper.iter().zip(lower).all(meet)
+    }
+
+    fn draw_mark(
+        &self,
+        canvas: &mut Canvas,
+        plot: Rect,
+        mark: &Mark,
+        covers: usize,
+        placer: &mut Placer,
+    ) {
         match mark {
             Mark::Line(points, pen) => {
                 for stretch in points.split(|point| !is_known(point)) {
@@ -163,7 +211,8 @@ impl Panel {
                         _ => {}
                     }
                     placer.avoid(&line);
-                    canvas.line(line, *pen);
+                    let width = pen.width + HALO * covers as f64;
+                    canvas.line(line, Pen { width, ..*pen });
                 }
             }
             Mark::Dot(at, color, solid) if is_known(at) => {
@@ -172,6 +221,7 @@ impl Panel {
                 canvas.dot((x, y), *color, *solid);
             }
             Mark::Dot(..) => {}
+            Mark::Pin(at, color) => canvas.pin(self.pixel(plot, *at), *color),
             Mark::Text(at, text, font, align) => {
                 let (x, y) = self.pixel(plot, *at);
                 let x = match align {

@@ -79,6 +79,9 @@ impl Pen {
     /// A limit or bound that the data is held against.
     pub const LIMIT: Self = Self::solid(Color::INK, 1.1).dashed(&[6.0, 4.0]);
 
+    /// For a series with no other beside it, where red would read as a failure.
+    pub const ALONE: Self = Self::solid(Color::BLUE, 1.8);
+
     /// How many series in a row differ in grey as well as in colour.
     pub const DISTINCT: usize = 4;
 

@@ -84,15 +84,16 @@ impl Font {
     }
 }
 
-/// The last place up to byte `limit` where a line may end: at a space or between Chinese
-/// characters, by preference where a clause of Chinese ends.
+/// The last place up to byte `limit` where a line may end: at a space, within a name such as
+/// `a-b` or between Chinese characters, by preference where a clause of Chinese ends.
 fn last_break(text: &str, limit: usize) -> usize {
     let is_wide = |letter: char| letter.width() == Some(2);
     let pairs = text.chars().zip(text.char_indices().skip(1));
     let breaks = pairs
         .take_while(|&(_, (at, _))| at <= limit)
         .filter(|&(before, (_, after))| {
-            let between_words = after == ' ' || is_wide(before) || is_wide(after);
+            let is_joint = "-_/".contains(before) && after.is_alphabetic();
+            let between_words = after == ' ' || is_joint || is_wide(before) || is_wide(after);
             between_words && !OPENING.contains(before) && !CLOSING.contains(after)
         });
     let best =

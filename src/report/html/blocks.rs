@@ -1,12 +1,36 @@
 //! The outline that the terminal shows, set in HTML.
 
+use indexmap::IndexSet;
 use maud::{Markup, html};
+use unicode_width::UnicodeWidthStr;
 
-use crate::report::format::printable;
+use crate::metrics::Metric;
+use crate::report::format::{counted, printable};
 use crate::report::{Block, Table};
 use crate::study::CommandLine;
 
-pub(super) fn blocks<'a>(blocks: impl IntoIterator<Item = &'a Block>) -> Markup {
+/// In columns of text.
+const LONG_NAME: usize = 22;
+/// Failures in a row beyond these are folded away, so that the answer stays short.
+const OPEN_FAILURES: usize = 3;
+
+pub(super) fn blocks(blocks: &[Block]) -> Markup {
+    let is_failure = |block: &Block| matches!(block, Block::Failure { .. });
+    html! {
+        @for alike in blocks.chunk_by(|a, b| is_failure(a) && is_failure(b)) {
+            @let (open, folded) = alike.split_at(alike.len().min(OPEN_FAILURES));
+            (each(open))
+            @if !folded.is_empty() {
+                details {
+                    summary { (counted(folded.len() as f64, "more failure")) }
+                    (each(folded))
+                }
+            }
+        }
+    }
+}
+
+fn each(blocks: &[Block]) -> Markup {
     html! {
         @for block in blocks {
             @match block {
@@ -43,7 +67,7 @@ pub(super) fn table(table: &Table) -> Markup {
     html! {
         div.scroll tabindex="0" {
             table {
-                thead { tr { @for name in &table.header { th scope="col" { (printable(name)) } } } }
+                thead { tr { @for name in &table.header { (column_head(&printable(name))) } } }
                 tbody {
                     @for row in &table.rows {
                         @let (labels, figures) = row.split_at(table.label_columns);
@@ -52,6 +76,31 @@ pub(super) fn table(table: &Table) -> Markup {
                             @for text in figures { td { (figure(&printable(text))) } }
                         }
                     }
+                }
+            }
+        }
+    }
+}
+
+/// A name may break after `_`, `.` or `/`. A long one gets a wider column, and may break anywhere.
+fn column_head(name: &str) -> Markup {
+    html! {
+        th.long[name.width() > LONG_NAME] scope="col" {
+            @for part in name.split_inclusive(['_', '.', '/']) { (part) wbr; }
+        }
+    }
+}
+
+/// The meaning of each metric among `names`, which may start with a group.
+pub(super) fn glossary<'a>(names: impl Iterator<Item = &'a str>) -> Markup {
+    let metrics = names.filter_map(|name| Metric::named(name.rsplit('.').next()?));
+    html! {
+        details.muted {
+            summary { "What the metrics mean" }
+            dl {
+                @for metric in metrics.collect::<IndexSet<_>>() {
+                    dt { code { (metric.name()) } }
+                    dd { (metric.meaning().replace('`', "")) }
                 }
             }
         }

@@ -28,10 +28,12 @@ pub(super) fn opening_with(opening: Markup, comparison: &Comparison) -> String {
         .variants
         .iter()
         .map(|it| (it.label.as_str(), it.scenario.to_toml()));
+    let table = metric_table::side_by_side(comparison);
     let body = html! {
         (opening)
         h2 { "Comparison" }
-        (blocks::table(&metric_table::side_by_side(comparison)))
+        (blocks::table(&table))
+        (blocks::glossary(table.rows.iter().map(|row| row[0].as_str())))
         @for premise in sentence::premises(comparison) { p.muted { (printable(&premise)) } }
         (over_time(comparison, &all))
         h2 { "Over all requests" }
@@ -74,6 +76,13 @@ fn headline(comparison: &Comparison) -> (Tone, String) {
             Tone::Good,
             format!("The pool held{}", among(|_| true).unwrap_or_default()),
         )
+    };
+    let (tone, pool) = match among(|run| run.metric(Metric::OverBudgetRatio) > Some(0.0)) {
+        Some(scope) => (
+            Tone::Bad,
+            format!("{pool}. Values were older than their budget{scope}"),
+        ),
+        None => (tone, pool),
     };
     let checks = || variants.iter().flat_map(|variant| &variant.outcome.checks);
     match (

@@ -1,6 +1,6 @@
 //! Where requests were answered: a bar for each variant, split by layer.
 
-use super::Series;
+use super::{Series, is_nameless};
 use crate::metrics::Metric;
 use crate::report::chart::{Chart, Color, Key, Rect};
 use crate::report::format;
@@ -14,6 +14,9 @@ const SOURCES: [(&str, Color); 6] = [
     ("failed", Color::RED),
     ("pending", Color::GRID),
 ];
+
+/// Any run ends with a few requests under way. A share below this is not worth a mention.
+const FEW_PENDING: f64 = 0.001;
 
 pub(crate) fn answered_by_layer(chart: &mut Chart, all: &[Series]) {
     let counts: Vec<_> = all.iter().map(counts).collect();
@@ -33,13 +36,16 @@ pub(crate) fn answered_by_layer(chart: &mut Chart, all: &[Series]) {
             .collect();
         let shares = parts
             .iter()
-            .map(|((source, _), share)| format!("{source} {}", format::percent(*share)));
+            .map(|((source, _), share)| format!("{source}\u{a0}{}", format::percent(*share)));
         let shares = match parts.len() {
             0 => "no requests".to_owned(),
             _ => shares.collect::<Vec<_>>().join(", "),
         };
         chart.gap();
-        chart.note(&format!("{}: {shares}", series.short_name()));
+        if !is_nameless(all) {
+            chart.subheading(&series.name);
+        }
+        chart.note(&shares);
         let (canvas, bar) = chart.strip(14.0);
         let mut left = bar.left;
         for ((_, color), share) in parts {
@@ -59,8 +65,13 @@ fn counts(series: &Series) -> [f64; 6] {
             .map(|group| group.answered_by[source] as f64)
             .sum()
     };
-    let [failed, pending] =
-        [Metric::Failed, Metric::Pending].map(|metric| series.run.metric(metric).unwrap_or(0.0));
+    let [requests, failed, pending] = [Metric::Requests, Metric::Failed, Metric::Pending]
+        .map(|metric| series.run.metric(metric).unwrap_or(0.0));
+    let pending = if pending < FEW_PENDING * requests {
+        0.0
+    } else {
+        pending
+    };
     [
         answered(0),
         answered(1),

@@ -1,18 +1,22 @@
 //! Each variant's worst moment, side by side. The moments may lie hours apart, so time counts from
 //! each one's peak, and the panels share their scales wherever that hides no shape.
 
-use super::{Series, pool_limit};
+use super::{Series, is_nameless, pool_limit};
 use crate::metrics::{CloseUp, PoolLevel};
 use crate::report::chart::{Axis, Chart, Color, Extreme, Key, Measure, Panel, Pen, Point, thinned};
 use crate::report::format;
 use crate::report::lang::{Lang, say};
 
-const HEIGHT: f64 = 130.0;
+const HEIGHT: f64 = 150.0;
 const LEAST_WIDTH: f64 = 170.0;
 /// Surges further apart in length than this cannot both be read on one time scale.
 const COMPARABLE: f64 = 5.0;
 /// With fewer steps in view, a close-up has no shape.
-const FEWEST_STEPS: f64 = 10.0;
+const FEWEST_STEPS: f64 = 3.0;
+/// The least number of steps that the time in which loads waited counts for.
+const SHORTEST_WAIT: f64 = 20.0;
+/// The share of a window that a line may leave empty at either end.
+const UNNOTICED: f64 = 0.02;
 const WAITING_TINT: f64 = 0.3;
 const RUNNING_TINT: f64 = 0.8;
 
@@ -33,10 +37,19 @@ pub(crate) fn close_ups(chart: &mut Chart, all: &[Series]) {
         .flatten()
         .max_by_key(|surge| demand(&surge.top()))
     else {
-        chart.heading(&say!(lang, "The database was never asked", "没有发生回源"));
+        chart.gap();
+        chart.note(&say!(
+            lang,
+            "The database was never asked, so there is no worst moment to show.",
+            "没有发生回源。"
+        ));
         return;
     };
-    chart.heading(&say!(lang, "The worst moment, close up", "峰值时刻放大"));
+    chart.heading(&say!(
+        lang,
+        "The worst moment, close up",
+        "峰值前后的放大图"
+    ));
     chart.legend(&[
         (
             Key::Fill(Color::MUTED.tint(RUNNING_TINT)),
@@ -61,12 +74,12 @@ pub(crate) fn close_ups(chart: &mut Chart, all: &[Series]) {
         .zip(&surges)
         .enumerate()
         .map(|(index, (series, surge))| {
-            let loads =
-                Axis::linear(Measure::Count, 0.0, highest * 1.06).labelled(index % columns == 0);
-            match surge {
+            let loads = Axis::up_to(Measure::Count, highest).labelled(index % columns == 0);
+            let panel = match surge {
                 Some(surge) => surge.panel(series, shared, loads, width, lang),
-                None => idle_panel(series, loads, lang),
-            }
+                None => idle_panel(loads, lang),
+            };
+            panel.headed(if is_nameless(all) { "" } else { &series.name })
         });
     chart.grid(&panels.collect::<Vec<_>>(), columns);
 }
@@ -88,9 +101,9 @@ fn demand(level: &PoolLevel) -> u32 {
     level.connections.saturating_add(level.queue)
 }
 
-fn idle_panel(series: &Series, loads: Axis, lang: Lang) -> Panel {
+fn idle_panel(loads: Axis, lang: Lang) -> Panel {
     let time = Axis::marked(0.0, 1.0, Vec::new());
-    let panel = Panel::new(series.name.clone(), time, loads, HEIGHT);
+    let panel = Panel::new("", time, loads, HEIGHT);
     panel.noted(say!(lang, "no loads at all", "没有回源"))
 }
 
@@ -111,8 +124,26 @@ impl<'a> Surge<'a> {
         (step as f64 - self.peak as f64) * self.close_up.step.seconds()
     }
 
-    fn window(&self) -> Window {
+    fn recorded(&self) -> Window {
         (self.offset(0), self.offset(self.close_up.levels.len()))
+    }
+
+    /// The time in which loads waited, with its run-up and aftermath; if none did, all there is.
+    fn window(&self) -> Window {
+        let (levels, recorded) = (&self.close_up.levels, self.recorded());
+        let waits = |level: &PoolLevel| level.queue > 0;
+        let (Some(first), Some(last)) = (
+            levels.iter().position(waits),
+            levels.iter().rposition(waits),
+        ) else {
+            return recorded;
+        };
+        let (from, to) = (self.offset(first).min(0.0), self.offset(last + 1).max(0.0));
+        let length = (to - from).max(SHORTEST_WAIT * self.close_up.step.seconds());
+        (
+            (from - length / 2.0).max(recorded.0),
+            (to + 1.5 * length).min(recorded.1),
+        )
     }
 
     /// Whether the `shared` window shows this surge fairly.
@@ -121,7 +152,12 @@ impl<'a> Surge<'a> {
         let has_shape = shared.1 - shared.0 >= FEWEST_STEPS * self.close_up.step.seconds();
         // Where no load waited there is no surge to cut short, only a level to compare.
         let may_be_cut = self.top().queue == 0 && own.1 - own.0 > shared.1 - shared.0;
-        own == shared || has_shape && (may_be_cut || comparable(own, shared))
+        // A line that stopped short would seem to fall to zero, unless it does.
+        let (levels, recorded) = (&self.close_up.levels, self.recorded());
+        let slack = (shared.1 - shared.0) * UNNOTICED;
+        let is_whole = (recorded.0 <= shared.0 + slack || demand(&levels[0]) == 0)
+            && (recorded.1 >= shared.1 - slack || demand(&levels[levels.len() - 1]) == 0);
+        own == shared || has_shape && is_whole && (may_be_cut || comparable(own, shared))
     }
 
     fn panel(&self, series: &Series, shared: Window, loads: Axis, width: f64, lang: Lang) -> Panel {
@@ -131,23 +167,19 @@ impl<'a> Surge<'a> {
                 self.window(),
                 say!(
                     lang,
-                    "time from the peak (own scale)",
+                    "time from the peak (own\u{a0}scale)",
                     "距峰值的时间（刻度不同）"
                 ),
             ),
         };
         let time = Axis::linear(Measure::Offset, window.0, window.1).titled(title);
-        let most = format::count(demand(&self.top()).into());
+        let top = self.top();
+        let most = format::count(demand(&top).into());
+        let loads_at_once = format::counted(demand(&top).into(), "load");
         let at = lang.moment(series.run.evidence.peak_at);
-        let note = say!(lang, "peak {most} at {at}", "峰值 {most}（{at}）");
-        let mut panel = Panel::new(series.name.clone(), time, loads, HEIGHT).noted(note);
+        let note = say!(lang, "{loads_at_once} at {at}", "峰值 {most}（{at}）");
+        let mut panel = Panel::new("", time, loads, HEIGHT).noted(note);
 
-        let recorded = self.window();
-        for (from, to) in [(window.0, recorded.0), (recorded.1, window.1)] {
-            if from < to {
-                panel.shade(from, to, Color::WASH);
-            }
-        }
         let color = series.pen.color;
         let outline = self.line(window, width, demand);
         panel.area(&outline, color.tint(WAITING_TINT));
@@ -157,13 +189,15 @@ impl<'a> Surge<'a> {
         );
         panel.line(outline, Pen::solid(color, 1.5));
         let peak_at = self.close_up.start.seconds() - self.offset(0);
-        let limit = pool_limit::steps(series.scenario).into_iter();
         panel.line(
-            limit
-                .map(|(at, size)| (at - peak_at, size))
-                .collect::<Vec<_>>(),
+            pool_limit::within(series.scenario, peak_at, window),
             Pen::LIMIT,
         );
+        if top.queue > 0 {
+            let waiting = format::count(top.queue.into());
+            let text = say!(lang, "{waiting} waiting", "{waiting} 个排队");
+            panel.callout((0.0, demand(&top).into()), text, color);
+        }
         panel
     }
 

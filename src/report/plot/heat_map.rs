@@ -30,10 +30,6 @@ pub(super) fn draw(chart: &mut Chart, sweep: &Sweep, figures: &[Figure]) {
     let values = sweep.plan.axes[0].values.len();
     let columns = chart.columns_of(100.0 + 60.0 * values as f64).min(2);
     let maps = Maps::new(sweep, chart.room() / columns as f64);
-    let others: Vec<_> = sweep.plan.axes[1..]
-        .iter()
-        .map(|axis| axis.path.as_str())
-        .collect();
     let cell = match maps
         .variants
         .iter()
@@ -44,14 +40,14 @@ pub(super) fn draw(chart: &mut Chart, sweep: &Sweep, figures: &[Figure]) {
         true => "Each cell shows the worst of several neighbouring points",
         false => "Each cell is the mean over its runs",
     };
-    chart.note(&format!(
-        "Rows: {}. {cell}, and darker is worse.",
-        others.join(", ")
-    ));
+    chart.note(&format!("{cell}, and darker is worse."));
     if sweep.has_checks() {
         chart.legend(&[
             (Key::Fill(color(true, 0.4)), "passes".to_owned()),
-            (Key::Fill(color(false, 0.4)), format!("fails ({FAILS})")),
+            (
+                Key::Fill(color(false, 0.4)),
+                format!("fails a check ({FAILS})"),
+            ),
             (
                 Key::Line(Pen {
                     width: 2.2,
@@ -107,6 +103,8 @@ impl<'a> Maps<'a> {
             .map(|name| Font::NOTE.width(name))
             .fold(0.0, f64::max)
             + 20.0;
+        let others = sweep.plan.axes[1..].iter().map(|axis| axis.path.as_str());
+        let others = others.collect::<Vec<_>>().join(",\u{a0}");
         Self {
             sweep,
             across: Axis::named(
@@ -114,7 +112,7 @@ impl<'a> Maps<'a> {
                     .iter()
                     .map(|column| first.values[column.start].text.clone()),
             )
-            .titled(&first.path),
+            .titled(format!("across: {}; down:\u{a0}{others}", first.path)),
             down: Axis::named(names).reversed(),
             variants: points.iter().map(cells).collect(),
             cell: (
@@ -133,11 +131,12 @@ impl<'a> Maps<'a> {
                 .flatten()
                 .map(|bin| bin.mean(figure)),
         );
-        let note = match [low, high].map(|value| format::metric(figure.metric, value)) {
+        let range = match [low, high].map(|value| format::metric(figure.metric, value)) {
             _ if low.is_nan() => "no samples".to_owned(),
             [low, high] if low == high => format!("{low} throughout"),
-            [low, high] => format!("from {low} to {high}"),
+            [low, high] => format!("{low}\u{a0}to\u{a0}{high}"),
         };
+        let note = format!("{}: {range}", figure.metric.meaning().replace('`', ""));
         let badness = |value: f64| match worst(figure.metric) {
             _ if high == low => 0.0,
             // One bad corner is often ten times the rest, which a linear scale would leave all alike.

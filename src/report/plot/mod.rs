@@ -23,6 +23,7 @@ pub(super) use timeline::{Timeline, horizon, over_time};
 
 use super::chart::{Chart, Key, Pen};
 use super::lang::Lang;
+use crate::scenario::BASE;
 use crate::study::Comparison;
 
 /// Connections, and beneath them the waiting loads that a full pool hides, with their heights.
@@ -33,7 +34,7 @@ pub(super) fn connections_svg(comparison: &Comparison) -> String {
     let all = Series::all(comparison);
     let mut chart = Chart::titled(&comparison.title, Lang::En);
     chart.note(&format!(
-        "{} The lines follow the peaks, never an average.",
+        "{} Lines follow the peaks, never an average. A load is a trip to the database after a miss.",
         which_run(comparison)
     ));
     over_time(&mut chart, &all, &POOL);
@@ -59,6 +60,11 @@ pub(super) fn which_run(comparison: &Comparison) -> String {
 fn bands(count: usize) -> impl Iterator<Item = Range<usize>> {
     let bands = count.div_ceil(Pen::DISTINCT);
     (0..bands).map(move |band| (band * count).div_ceil(bands)..((band + 1) * count).div_ceil(bands))
+}
+
+/// Whether the file has no variants, so that its one line needs no name.
+fn is_nameless(all: &[Series]) -> bool {
+    matches!(all, [only] if only.name == BASE)
 }
 
 pub(super) fn legend<'a>(lines: impl Iterator<Item = (Pen, &'a str)>) -> Vec<(Key, String)> {

@@ -2,7 +2,8 @@
 
 use indexmap::IndexSet;
 
-use super::Series;
+use super::{Series, is_nameless};
+use crate::metrics::Metric;
 use crate::report::chart::{Axis, Chart, Measure, Panel, Point};
 use crate::report::format;
 use crate::time::Span;
@@ -16,12 +17,14 @@ const HEIGHT: f64 = 150.0;
 struct Curve<'a> {
     points: &'a [(f64, Span)],
     budget: Option<Span>,
+    /// The share of values that were older than the budget.
+    over_budget: Option<f64>,
 }
 
 pub(crate) fn latency(chart: &mut Chart, all: &[Series]) {
     let curves = all.iter().map(|series| Curve {
         points: &series.detail.latency,
-        budget: None,
+        ..Curve::default()
     });
     draw(
         chart,
@@ -41,6 +44,7 @@ pub(crate) fn age(chart: &mut Chart, all: &[Series]) {
         Curve {
             points: &series.detail.age,
             budget: ungrouped.and_then(|group| group.traffic.stale_budget),
+            over_budget: series.run.metric(Metric::OverBudgetRatio),
         }
     });
     let mut panels = vec![(
@@ -65,15 +69,14 @@ pub(crate) fn age(chart: &mut Chart, all: &[Series]) {
 }
 
 fn group_age<'a>(series: &Series<'a>, name: &str) -> Option<Curve<'a>> {
-    let mut groups = series
-        .scenario
-        .groups()
+    let groups = series.scenario.groups();
+    let index = groups
         .iter()
-        .zip(&series.detail.age_by_group);
-    let (group, points) = groups.find(|(group, _)| group.name.as_deref() == Some(name))?;
+        .position(|group| group.name.as_deref() == Some(name))?;
     Some(Curve {
-        points,
-        budget: group.traffic.stale_budget,
+        points: series.detail.age_by_group.get(index)?,
+        budget: groups[index].traffic.stale_budget,
+        over_budget: series.run.groups[index].metrics[Metric::OverBudgetRatio],
     })
 }
 
@@ -81,11 +84,12 @@ fn group_age<'a>(series: &Series<'a>, name: &str) -> Option<Curve<'a>> {
 fn draw(chart: &mut Chart, all: &[Series], panels: &[(String, Vec<Curve>)]) {
     for band in super::bands(all.len()) {
         let shown = &all[band.clone()];
-        chart.legend(&super::legend(
-            shown
+        if !is_nameless(all) {
+            let lines = shown
                 .iter()
-                .map(|series| (series.pen, series.name.as_str())),
-        ));
+                .map(|series| (series.pen, series.name.as_str()));
+            chart.legend(&super::legend(lines));
+        }
         let panels = panels.iter().map(|(heading, curves)| {
             let highest = curves
                 .iter()
@@ -93,11 +97,27 @@ fn draw(chart: &mut Chart, all: &[Series], panels: &[(String, Vec<Curve>)]) {
                 .max()
                 .unwrap_or_default();
             let y = Axis::up_to(Measure::Seconds, highest.seconds());
-            let mut panel = Panel::new(heading, percentile_axis(), y, HEIGHT);
-            plot(&mut panel, shown, &curves[band.clone()]);
+            let curves = &curves[band.clone()];
+            let mut panel =
+                Panel::new(heading, percentile_axis(), y, HEIGHT).noted(over_budget(shown, curves));
+            plot(&mut panel, shown, curves);
             panel
         });
         chart.grid(&panels.collect::<Vec<_>>(), 1);
+    }
+}
+
+fn over_budget(shown: &[Series], curves: &[Curve]) -> String {
+    let shares = shown.iter().zip(curves).filter_map(|(series, curve)| {
+        let share = format::percent(curve.budget.and(curve.over_budget)?);
+        Some(match is_nameless(shown) {
+            true => share,
+            false => format!("{share}\u{a0}({})", series.short_name),
+        })
+    });
+    match shares.collect::<Vec<_>>().join(", ") {
+        shares if shares.is_empty() => shares,
+        shares => format!("Older than the budget: {shares}"),
     }
 }
 
@@ -110,13 +130,19 @@ fn plot(panel: &mut Panel, shown: &[Series], curves: &[Curve]) {
         .filter_map(|curve| curve.budget)
         .collect::<IndexSet<_>>()
     {
-        panel.limit(
-            budget.seconds(),
-            format!("budget {}", format::duration(budget)),
-        );
+        panel.limit(budget.seconds(), format!("budget {budget}"));
     }
     if curves.iter().all(|curve| curve.points.is_empty()) {
         panel.name_level(0.0, "no samples");
+    }
+}
+
+/// A step for each nine, but the last step holds all the nines that are left.
+fn place(fraction: f64) -> f64 {
+    let nines = -(1.0 - fraction).log10();
+    match nines - (NINES - 1.0) {
+        ..=0.0 => nines,
+        beyond => NINES - (-beyond).exp(),
     }
 }
 
@@ -147,7 +173,7 @@ impl Curve<'_> {
     fn line(&self) -> Vec<Point> {
         let points = self.points.iter();
         points
-            .map(|&(fraction, value)| (-(1.0 - fraction).log10(), value.seconds()))
+            .map(|&(fraction, value)| (place(fraction), value.seconds()))
             .collect()
     }
 }

@@ -1,7 +1,7 @@
 //! What can be read off a timeline.
 
 use super::Series;
-use crate::metrics::TimelineRow;
+use crate::metrics::{Metric, TimelineRow};
 use crate::report::chart::Extreme;
 use crate::report::lang::{Lang, say};
 use crate::time::{Instant, Span};
@@ -92,6 +92,15 @@ impl Quantity {
             self,
             Quantity::Connections | Quantity::Queue | Quantity::Demand
         )
+    }
+
+    /// The metric that holds a rate's peak over whole seconds.
+    pub(super) fn peak_second(self) -> Option<Metric> {
+        match self {
+            Quantity::Queries => Some(Metric::PeakDbQps),
+            Quantity::Expiries => Some(Metric::PeakExpiriesPerS),
+            _ => None,
+        }
     }
 
     pub(super) fn meets_pool_limit(self) -> bool {

@@ -6,9 +6,14 @@ use crate::scenario::Scenario;
 use crate::study::{Comparison, Variant};
 use crate::time::{Instant, Span};
 
+/// The widest name that goes inside a plot, in pixels.
+const WIDEST_NAME: f64 = 170.0;
+
 /// A variant's first run, with the name and pen that it has in every chart.
 pub(crate) struct Series<'a> {
     pub name: String,
+    /// What it is called inside a plot.
+    pub short_name: String,
     pub pen: Pen,
     pub scenario: &'a Scenario,
     pub run: &'a Run,
@@ -18,6 +23,7 @@ pub(crate) struct Series<'a> {
 impl<'a> Series<'a> {
     pub fn new(variant: &'a Variant, name: String, pen: Pen) -> Self {
         Self {
+            short_name: name.clone(),
             name,
             pen,
             scenario: &variant.scenario,
@@ -27,15 +33,20 @@ impl<'a> Series<'a> {
     }
 
     pub fn all(comparison: &'a Comparison) -> Vec<Self> {
-        let variants = comparison.variants.iter().enumerate();
-        variants
-            .map(|(index, variant)| Self::new(variant, variant.label.clone(), Pen::series(index)))
-            .collect()
-    }
-
-    /// The name, short enough to go inside a plot.
-    pub fn short_name(&self) -> String {
-        Font::LABEL.shortened(&self.name, 130.0)
+        let series = |(index, variant): (usize, &'a Variant)| {
+            let mut series = Self::new(variant, variant.label.clone(), Pen::series(index));
+            // Long names may differ anywhere, so a number stands for them, and not an excerpt.
+            if Font::LABEL.width(&variant.label) > WIDEST_NAME {
+                series.short_name = format!("#{}", index + 1);
+                series.name = format!("{} {}", series.short_name, variant.label);
+            }
+            series
+        };
+        let mut all: Vec<_> = comparison.variants.iter().enumerate().map(series).collect();
+        if let [alone] = &mut all[..] {
+            alone.pen = Pen::ALONE;
+        }
+        all
     }
 
     /// The timeline in steps of a whole number of rows: the start, length and rows of each.

@@ -27,7 +27,9 @@ pub(crate) fn sweep_svg(result: &Sweep) -> String {
         .map(|axis| axis.path.as_str())
         .collect();
     let paths = paths.join(" × ");
+    let is_one_line = result.plan.variants.len() == 1 && result.plan.axes.len() == 1;
     chart.note(&match result.has_checks() {
+        true if is_one_line && passed > 0 => crate::report::sweep::verdict(result, 0),
         true => format!(
             "Sweep of {paths}: {} of {points} passed every check in every run.",
             count(passed as f64)

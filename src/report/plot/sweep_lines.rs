@@ -12,6 +12,8 @@ use crate::scenario::{QuantityUnit, VaryValue};
 use crate::study::Sweep;
 
 const HEIGHT: f64 = 150.0;
+/// Beside the first and last value, as a share of their distance.
+const MARGIN: f64 = 0.03;
 const MOST_BINS: usize = 200;
 /// With more values than this, dots would run into each other.
 const MOST_DOTS: usize = 30;
@@ -79,7 +81,7 @@ impl Positions {
                 _ if places.iter().all(|place| place.1.fract() == 0.0) => Measure::Count,
                 _ => Measure::Number,
             };
-            let margin = (high - low) * 0.03;
+            let margin = (high - low) * MARGIN;
             let axis = Axis::linear(measure, low - margin, high + margin);
             return Self {
                 axis,
@@ -121,9 +123,11 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// A lone line is blue, since red would read as a failure.
     fn pen(&self, variant: usize) -> Pen {
-        Pen::series(if self.bins.len() == 1 { 1 } else { variant })
+        match self.bins.len() {
+            1 => Pen::ALONE,
+            _ => Pen::series(variant),
+        }
     }
 
     fn legend(&self, band: Range<usize>) -> Vec<(Key, String)> {
@@ -163,7 +167,7 @@ impl<'a> Lines<'a> {
                     "all of these pass"
                 },
             );
-            add(Key::Dot { solid: false }, "fails");
+            add(Key::Dot { solid: false }, "fails a check");
         }
         entries
     }
@@ -300,16 +304,18 @@ impl<'a> Lines<'a> {
         panel
     }
 
-    /// The stretches of the axis around the bins that `hold`, each reaching half way to the next bin.
+    /// The stretches of the axis that cover the bins that `hold`. They reach only a little past
+    /// their last bin, since nothing is known about the values on the way to the next.
     fn stretches(&self, hold: impl Fn(usize) -> bool) -> Vec<(f64, f64)> {
-        let before = |bin: usize| match bin {
-            0 => f64::NEG_INFINITY,
-            _ if bin == self.x.len() => f64::INFINITY,
-            _ => f64::midpoint(self.x[bin - 1], self.x[bin]),
+        let (low, high) = extent(self.x.iter().copied());
+        let gaps = self.x.windows(2).map(|pair| (pair[1] - pair[0]) / 2.0);
+        let reach = match self.positions.is_continuous && high > low {
+            true => gaps.fold((high - low) * MARGIN, f64::min),
+            false => 0.5,
         };
         let held: Vec<_> = (0..self.x.len()).filter(|&bin| hold(bin)).collect();
         let runs = held.chunk_by(|a, b| a + 1 == *b);
-        runs.map(|run| (before(run[0]), before(run[run.len() - 1] + 1)))
+        runs.map(|run| (self.x[run[0]] - reach, self.x[run[run.len() - 1]] + reach))
             .collect()
     }
 }

@@ -1,6 +1,6 @@
 //! Charts over the whole of a run.
 
-use super::{Quantity, Series, pool_limit};
+use super::{Quantity, Series, is_nameless, pool_limit};
 use crate::metrics::Status;
 use crate::report::chart::{Axis, Chart, Color, Key, Measure, Panel, Pen, Point, thinned};
 use crate::report::format;
@@ -11,6 +11,9 @@ use crate::time::Span;
 const STRIDE: f64 = 2.0;
 /// In strides. A sloping line over a longer step would suggest values that nobody measured.
 const WIDEST_SLOPE: f64 = 3.0;
+
+/// Of a panel of waiting loads when there are none.
+const CALM_HEIGHT: f64 = 24.0;
 
 /// Draws a panel of the given height for each quantity, over one time axis. More variants than can
 /// be told apart are split into bands with the same scales. Returns the plots' left and right edge.
@@ -30,6 +33,9 @@ pub(crate) fn over_time(
                 .iter()
                 .map(|series| (series.pen, series.name.as_str())),
         );
+        if is_nameless(all) {
+            legend.clear();
+        }
         if all[band.clone()]
             .iter()
             .any(|series| series.scenario.warmup > Span::ZERO)
@@ -87,12 +93,15 @@ impl<'a> Timeline<'a> {
     pub fn panel(&self, band: std::ops::Range<usize>) -> Panel {
         let (shown, lines) = (&self.all[band.clone()], &self.lines[band]);
         let time = Axis::linear(Measure::Seconds, 0.0, horizon(self.all));
-        let mut panel = Panel::new(
-            self.quantity.name(self.lang),
-            time,
-            self.y_axis(),
-            self.height,
-        );
+        let (y, height) = match self.quantity {
+            Quantity::Queue if lines.iter().all(|line| is_calm(line)) => {
+                let zero = vec![(0.0, "0".to_owned())];
+                (Axis::marked(0.0, 1.0, zero), CALM_HEIGHT)
+            }
+            _ => (self.y_axis(), self.height),
+        };
+        let mut panel = Panel::new(self.quantity.name(self.lang), time, y, height)
+            .noted(self.busiest_seconds(shown));
         let warmup = shown.iter().map(|series| series.scenario.warmup).max();
         if let Some(warmup) = warmup.filter(|&warmup| warmup > Span::ZERO) {
             panel.shade(0.0, warmup.seconds(), Color::GRID.tint(0.7));
@@ -117,6 +126,22 @@ impl<'a> Timeline<'a> {
             pool_limit::draw(&mut panel, shown, self.lang);
         }
         panel
+    }
+
+    /// The exact peak of a rate, which a step of many seconds or a taller neighbour would hide.
+    fn busiest_seconds(&self, shown: &[Series]) -> String {
+        let Some(metric) = self.quantity.peak_second() else {
+            return String::new();
+        };
+        let peaks = shown.iter().map(|series| {
+            let most = format::count(series.run.metric(metric).unwrap_or(0.0));
+            match self.all.len() {
+                1 => most,
+                _ => format!("{most}\u{a0}({})", series.short_name),
+            }
+        });
+        let peaks = peaks.collect::<Vec<_>>().join(", ");
+        say!(self.lang, "Busiest second: {peaks}", "每秒峰值：{peaks}")
     }
 
     fn y_axis(&self) -> Axis {
@@ -146,17 +171,19 @@ impl<'a> Timeline<'a> {
 
     fn name_peaks(&self, panel: &mut Panel, shown: &[Series], lines: &[Vec<Point>]) {
         let lang = self.lang;
-        for (series, line) in shown.iter().zip(lines) {
+        let peaks = shown.iter().zip(lines).filter_map(|(series, line)| {
+            let warmup = series.scenario.warmup.seconds();
             let measured = line
                 .iter()
-                .filter(|point| point.0 >= series.scenario.warmup.seconds());
-            let peak = measured
-                .copied()
-                .reduce(|peak, point| if point.1 > peak.1 { point } else { peak });
-            let Some(peak) = peak.filter(|peak| peak.1 > 0.0) else {
-                continue;
-            };
-            let (name, most) = (series.short_name(), format::count(peak.1));
+                .filter(|point| point.0 >= warmup && point.1 > 0.0);
+            let peak = measured.rev().max_by(|a, b| a.1.total_cmp(&b.1))?;
+            Some((series, *peak))
+        });
+        // Labels stack upwards, so they keep the order of their peaks if the lowest goes first.
+        let mut peaks: Vec<_> = peaks.collect();
+        peaks.sort_by(|(_, a), (_, b)| a.1.total_cmp(&b.1));
+        for (series, peak) in peaks {
+            let (name, most) = (&series.short_name, format::count(peak.1));
             let text = match (self.quantity, series.run.status) {
                 (Quantity::Queue, Status::Overloaded) => {
                     say!(
@@ -165,9 +192,10 @@ impl<'a> Timeline<'a> {
                         "{name}：{most}，过载中止"
                     )
                 }
-                _ if self.all.len() == 1 => say!(lang, "peak {most}", "峰值 {most}"),
+                _ if shown.len() == 1 => say!(lang, "peak {most}", "峰值 {most}"),
                 _ => say!(lang, "{name}: {most}", "{name}：{most}"),
             };
+            panel.pin(peak, series.pen.color);
             panel.callout(peak, text, series.pen.color);
         }
     }
@@ -175,11 +203,8 @@ impl<'a> Timeline<'a> {
     /// Lines that stay at zero hide each other, so words say whose they are.
     fn name_the_calm(&self, panel: &mut Panel, shown: &[Series], lines: &[Vec<Point>]) {
         let lang = self.lang;
-        let calm = shown
-            .iter()
-            .zip(lines)
-            .filter(|(_, line)| line.iter().all(|point| point.1 == 0.0));
-        let calm: Vec<_> = calm.map(|(series, _)| series.short_name()).collect();
+        let calm = shown.iter().zip(lines).filter(|(_, line)| is_calm(line));
+        let calm: Vec<_> = calm.map(|(series, _)| series.short_name.as_str()).collect();
         let names = calm.join(&say!(lang, ", ", "、"));
         match calm.len() {
             0 => {}
@@ -189,6 +214,10 @@ impl<'a> Timeline<'a> {
             _ => panel.name_level(0.0, say!(lang, "{names}: none", "{names}：无需排队")),
         }
     }
+}
+
+fn is_calm(line: &[Point]) -> bool {
+    line.iter().all(|point| point.1 == 0.0)
 }
 
 /// Steps wide enough to see are drawn as steps. Of narrower ones, the worst in each `stride` is kept.
