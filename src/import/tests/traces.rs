@@ -215,6 +215,19 @@ fn keys_that_differ_only_in_length_or_late_are_distinct() {
 }
 
 #[test]
+fn short_and_long_keys_keep_their_numbers_throughout_a_long_trace() {
+    let keys = || (0..3_000_usize).map(|row| row / 2 % 700);
+    let rows = keys().map(|key| format!("0,{key}{}\n", "x".repeat(key % 30)));
+    let read = trace(
+        format!("time,key\n{}", String::from_iter(rows)),
+        TraceFormat::Csv,
+    )
+    .unwrap();
+    assert!(read.replay().map(|it| it.unwrap().key as usize).eq(keys()));
+    assert_eq!([read.reads_of(99), read.reads_of(100)], [6, 4]);
+}
+
+#[test]
 fn every_gzip_member_and_zstd_frame_is_read_and_a_cut_one_refused() {
     let (first, second) = TWITTER.as_bytes().split_at(30);
     for pack in [gzip, zstd] {

@@ -41,6 +41,8 @@ pub(super) struct Entry {
 
 pub(super) struct Recorder {
     keys: Keys,
+    /// The entries whose keys are in the batch, and have no number yet.
+    unnumbered: Vec<Entry>,
     reads_by_key: Vec<u64>,
     operations_by_kind: [u64; KINDS.len()],
     ttl_range: Option<(Span, Span)>,
@@ -57,6 +59,7 @@ impl Recorder {
     pub fn new(rate: Option<f64>) -> Result<Self> {
         Ok(Self {
             keys: Keys::default(),
+            unnumbered: Vec::new(),
             reads_by_key: Vec::new(),
             operations_by_kind: Default::default(),
             ttl_range: None,
@@ -95,28 +98,41 @@ impl Recorder {
                 refuse!("this trace has times, so `rate` has no effect; remove it")
             }
         }
-        let key = self.keys.number(key)?;
-        if key as usize == self.reads_by_key.len() {
-            self.reads_by_key.push(0);
-        }
-        if kind == OperationKind::Read {
-            self.reads_by_key[key as usize] += repeats;
-        }
         self.operations_by_kind[kind as usize] += repeats;
         if let Some(ttl) = ttl {
             let (least, most) = self.ttl_range.unwrap_or((ttl, ttl));
             self.ttl_range = Some((least.min(ttl), most.max(ttl)));
         }
-        let entry = Entry {
-            key,
+        self.keys.add_to_batch(key);
+        self.unnumbered.push(Entry {
+            key: 0,
             kind,
             ttl,
             repeats,
-        };
-        entry.write(&mut self.entries).map_err(Problem::Spool)
+        });
+        if self.keys.is_batch_full() {
+            self.spool_batch()?;
+        }
+        Ok(())
     }
 
-    pub fn finish(self, rows: u64, mut summary: Summary) -> Result<Trace> {
+    fn spool_batch(&mut self) -> Result<()> {
+        let numbers = self.keys.number_batch()?;
+        self.reads_by_key.resize(self.keys.len(), 0);
+        // In a loop of its own, for the reason that keys are batched.
+        for (entry, key) in self.unnumbered.iter_mut().zip(numbers) {
+            entry.key = key;
+            if entry.kind == OperationKind::Read {
+                self.reads_by_key[key as usize] += entry.repeats;
+            }
+        }
+        let mut entries = self.unnumbered.drain(..);
+        let spooled = entries.try_for_each(|entry| entry.write(&mut self.entries));
+        spooled.map_err(Problem::Spool)
+    }
+
+    pub fn finish(mut self, rows: u64, mut summary: Summary) -> Result<Trace> {
+        self.spool_batch()?;
         let reads = self.operations_by_kind[OperationKind::Read as usize];
         if reads == 0 {
             refuse!("the trace has no reads, so there is no request to replay");
