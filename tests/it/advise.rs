@@ -172,7 +172,7 @@ fn no_jitter_wins_by_moving_the_wave_out_of_sight() {
             rows.map(|row| row.number("expiries")).sum::<f64>() >= 5000.0,
             "{flags}"
         );
-        assert_eq!(advice.remedy("jitter")["effect"], "enough");
+        assert!(advice.mean("jitter", "peak_queue") < advice.mean("base", "peak_queue") / 10.0);
     }
     // Nor can it go into the warm-up.
     let dir = Sandbox::with(COLD_KEYS);
@@ -186,7 +186,7 @@ fn a_remedy_keeps_the_budget_or_says_that_it_does_not() {
     let flags = "--set traffic.stale_budget=60.1s";
     let advice = Advice::of(&dir, flags);
     assert_eq!(advice.mean("jitter", "over_budget_ratio"), 0.0);
-    assert_eq!(advice.remedy("jitter")["effect"], "enough");
+    assert!(advice.mean("jitter", "peak_queue") < advice.mean("base", "peak_queue") / 10.0);
     for remedy in advice.remedies() {
         let over = advice.mean(remedy["variant"].as_str().unwrap(), "over_budget_ratio");
         assert_eq!(remedy["over_budget"], over > 0.0, "{remedy}");

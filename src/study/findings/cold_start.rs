@@ -29,9 +29,9 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
                 printable(&event.name),
                 counted(instances, "instance"),
             );
-            // Each instance gets the time to load every key, or as long as the whole backlog took.
+            // Each instance gets the time to load every key, or less if the backlog was brief.
             let backlog = (strain.demand * strain.query_time() / strain.limit).max(1.0);
-            let refill = backlog.min(2.0 * strain.work(event.group) / strain.spare());
+            let refill = (4.0 * backlog).min(strain.time_for(strain.work(event.group)));
             let pause = refill.max(2.0 * event.over.seconds() / instances);
             let over = round::span_up(instances * pause);
             let is_one_too_many = strain.room_is_short_for(1.0 / f64::from(scenario.app.instances));

@@ -67,8 +67,7 @@ fn crowd(case: &Case<'_>, strain: &Strain<'_>) -> f64 {
     crowds.sum()
 }
 
-/// How long the wave's loads must be spread over, in seconds. Half the spare connections are left
-/// for chance and for duplicates.
+/// How long the wave's loads must be spread over, in seconds.
 fn time_needed(case: &Case<'_>, strain: &Strain<'_>) -> f64 {
     let work = guarding_layers(case.scenario).map(|it| {
         let copies = case.scenario.storage(it.level).map_or(1, |it| it.copies);
@@ -79,7 +78,7 @@ fn time_needed(case: &Case<'_>, strain: &Strain<'_>) -> f64 {
         };
         (f64::from(traffic.keys) * f64::from(copies) + duplicates) * query_time
     });
-    2.0 * work.sum::<f64>() / strain.spare()
+    strain.time_for(work.sum())
 }
 
 fn wider_jitter(case: &Case<'_>, strain: &Strain<'_>) -> Option<Cure> {

@@ -30,7 +30,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
                 }
                 Action::Write { .. } | Action::Restart { .. } => return None,
             };
-            let needed = 2.0 * share * strain.work(event.group) / strain.spare();
+            let needed = strain.time_for(share * strain.work(event.group));
             let over = round::span_up(needed.max(2.0 * event.over.seconds()));
             let (at, name) = (clock(at), printable(&event.name));
             (

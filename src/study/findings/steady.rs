@@ -4,6 +4,9 @@ use crate::scenario::estimate::{SteadyLoad, steady_load};
 use crate::scenario::{Coalesce, Demand, Layer, Lock, Phase, Rate, Scenario, Scope};
 use crate::time::Instant;
 
+/// Loads at once are about Poisson, and a long run reaches this many standard deviations.
+const DEVIATIONS: f64 = 5.0;
+
 pub(super) fn phase_at(scenario: &Scenario, at: Instant) -> &Phase {
     let begun = scenario.phases().take_while(|&(from, _)| from <= at);
     begun.last().map_or(&scenario.initial, |(_, phase)| phase)
@@ -51,5 +54,12 @@ pub(super) fn least_load_at(
 /// The connections that a mean load of `mean` needs for its chance peaks, in `pools` pools.
 pub(super) fn with_headroom(mean: f64, pools: u32) -> f64 {
     let pools = f64::from(pools);
-    mean + 5.0 * (mean * pools).sqrt() + pools
+    mean + DEVIATIONS * (mean * pools).sqrt() + pools
+}
+
+/// The mean load whose chance peaks fit `connections`: the inverse of [`with_headroom`].
+pub(super) fn without_headroom(connections: f64, pools: u32) -> f64 {
+    let pools = f64::from(pools);
+    let half = DEVIATIONS * pools.sqrt() / 2.0;
+    ((half * half + connections - pools).sqrt() - half).max(0.0).powi(2)
 }

@@ -1,6 +1,6 @@
 //! The worst spell in which more loads wanted the database than it could serve.
 
-use super::steady::{least_load_at, phase_at, rate_at, with_headroom};
+use super::steady::{least_load_at, phase_at, rate_at, with_headroom, without_headroom};
 use crate::metrics::{Metric, Run};
 use crate::scenario::estimate::SteadyLoad;
 use crate::scenario::{Demand, Group, Override, Phase, Scenario, Scope};
@@ -97,6 +97,12 @@ impl<'a> Strain<'a> {
         groups
             .map(|(_, it)| f64::from(it.traffic.keys) * it.query_time.mean_seconds())
             .sum()
+    }
+
+    /// The seconds that `work` must be spread over, for it and its chance peaks to fit.
+    pub fn time_for(&self, work: f64) -> f64 {
+        let mean = without_headroom(self.limit, self.phase.db.pools(&self.scenario.app));
+        work / (mean - self.steady.connections).max(self.spare() / 5.0)
     }
 
     /// Whether enough of the peak was duplicates for coalescing to matter.
