@@ -36,7 +36,9 @@ fn block(block: &Block) -> String {
 
 fn verbatim(lines: impl IntoIterator<Item: ToString>, indent: &str) -> String {
     let lines = lines.into_iter().map(|line| printable(&line.to_string()));
-    lines.map(|line| format!("{indent}{line}\n")).collect()
+    lines
+        .map(|line| format!("{indent}{line}").trim_end().to_owned() + "\n")
+        .collect()
 }
 
 fn paragraph(text: &str, indent: &str) -> String {

@@ -87,11 +87,19 @@ pub(super) fn remedies(advice: &Advice) -> Vec<Block> {
     if advice.remedies.is_empty() {
         return Vec::new();
     }
+    let pair = advice.idle_pair.iter();
+    let pair = pair.map(|name| format!("The best pair, {name}, does no better than one remedy."));
     let mut blocks = vec![
         Block::Paragraph(tables::legend(advice)),
         Block::Table(tables::ranking(advice)),
         Block::Table(tables::prices(advice)),
-        Block::List(advice.ranked().flat_map(words::remarks).collect()),
+        Block::List(
+            advice
+                .ranked()
+                .flat_map(words::remarks)
+                .chain(pair)
+                .collect(),
+        ),
     ];
     let best = advice.best().map(|(variant, _)| &variant.label);
     let others = advice.ranked().filter(|(it, _)| Some(&it.label) != best);

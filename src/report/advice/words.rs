@@ -72,9 +72,12 @@ pub(super) fn about_best(advice: &Advice, best: &Variant, remedy: &Remedy) -> St
     sentences.extend(over_budget(best, remedy));
     let mut ahead = advice.ranked().take_while(|(it, _)| it.label != best.label);
     sentences.extend(ahead.next().map(|(first, it)| {
-        let flaw = match it.effect {
-            _ if it.effect == remedy.effect => "breaks the staleness budget",
-            _ => "is not enough",
+        let flaw = if it.effect != remedy.effect {
+            "is not enough"
+        } else if it.breaks_budget && !remedy.breaks_budget {
+            "breaks the staleness budget"
+        } else {
+            "is more than it takes"
         };
         format!("The remedy that ranks first, {}, {flaw}.", first.label)
     }));

@@ -4,7 +4,7 @@ mod ladder;
 mod search;
 mod standing;
 
-use search::{Search, Tried};
+use search::{Ranking, Search, Tried};
 use standing::Standing;
 
 use super::findings::{Excess, excesses};
@@ -21,6 +21,8 @@ pub(crate) struct Advice {
     pub need: Need,
     /// In rank order.
     pub remedies: Vec<Remedy>,
+    /// The best pair, if it did no better than a single remedy and is not among them.
+    pub idle_pair: Option<String>,
 }
 
 /// What a remedy must achieve to be enough.
@@ -44,6 +46,8 @@ pub(crate) struct Remedy {
     pub excess: Option<Excess>,
     /// Whether some group goes further past its budget than without the remedy.
     pub breaks_budget: bool,
+    /// A pair, one half of which is enough.
+    pub is_more_than_needed: bool,
 }
 
 /// Against the scenario as given, the best first.
@@ -64,10 +68,11 @@ impl Advice {
         self.comparison.variants[1..].iter().zip(&self.remedies)
     }
 
-    /// The first remedy that is enough, or else helps. One that keeps the budget goes first.
+    /// The first remedy that is enough, or else helps. One that keeps the budget goes first,
+    /// and one change before two.
     pub fn best(&self) -> Option<(&Variant, &Remedy)> {
         let useful = self.ranked().filter(|(_, it)| it.effect <= Effect::Helps);
-        useful.min_by_key(|(_, it)| (it.effect, it.breaks_budget))
+        useful.min_by_key(|(_, it)| (it.effect, it.breaks_budget, it.is_more_than_needed))
     }
 
     /// The variant that decides the exit status: the best remedy if the checks call for one.
@@ -89,9 +94,9 @@ impl Runner<'_> {
         let base = self.run_variant(candidate)?;
         let need = need(&base);
         let search = Search::new(*self, subject, &base, need);
-        let tried = match need {
-            Need::Nothing | Need::LongerRun => Vec::new(),
-            Need::PassChecks | Need::Calm => search.ranked()?,
+        let Ranking { tried, idle_pair } = match need {
+            Need::Nothing | Need::LongerRun => Ranking::default(),
+            Need::PassChecks | Need::Calm => search.ranking()?,
         };
         let remedies = tried.iter().map(|it| remedy(subject, &base, it));
         let remedies = remedies.collect::<Result<_, _>>()?;
@@ -106,6 +111,7 @@ impl Runner<'_> {
             variant: (subject.file.declares_variants()).then(|| subject.variant.to_owned()),
             need,
             remedies,
+            idle_pair,
         })
     }
 }
@@ -133,5 +139,6 @@ fn remedy(subject: &Subject<'_>, base: &Variant, tried: &Tried) -> Result<Remedy
         effect: tried.effect,
         excess: new.or(after.first()).copied(),
         breaks_budget: new.is_some(),
+        is_more_than_needed: tried.is_more_than_needed,
     })
 }

@@ -22,7 +22,16 @@ pub(super) struct Tried {
     pub variant: Variant,
     pub settings: Vec<Override>,
     pub effect: Effect,
+    /// A pair, one half of which is enough.
+    pub is_more_than_needed: bool,
     standing: Standing,
+}
+
+#[derive(Default)]
+pub(super) struct Ranking {
+    pub tried: Vec<Tried>,
+    /// The best pair, if it is left out since only luck put it ahead of a single remedy.
+    pub idle_pair: Option<String>,
 }
 
 type Step<'a> = (&'a [Override], Candidate);
@@ -42,7 +51,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn ranked(&self) -> Result<Vec<Tried>, RunError> {
+    pub fn ranking(&self) -> Result<Ranking, RunError> {
         let ladders = ladders(self.base);
         let climbed = in_parallel(&ladders, |ladder| self.climb(ladder))?;
         let singles = ladders.into_iter().zip(climbed);
@@ -60,11 +69,29 @@ impl<'a> Search<'a> {
                     && pair.standing.rank_beyond_chance(&single.standing).is_ge()
             })
         };
-        if let Some(pair) = pair.filter(|pair| !is_lucky(pair)) {
-            let place = ranked.partition_point(|it| it.standing.rank(&pair.standing).is_le());
-            ranked.insert(place, pair);
+        let mut idle_pair = None;
+        match pair {
+            Some(pair) if is_lucky(&pair) => idle_pair = Some(pair.variant.label),
+            Some(mut pair) => {
+                let is_half = |it: &&Tried| {
+                    pair.variant
+                        .label
+                        .split('+')
+                        .any(|name| name == it.variant.label)
+                };
+                pair.is_more_than_needed = ranked
+                    .iter()
+                    .filter(is_half)
+                    .any(|it| it.effect == Effect::Enough);
+                let place = ranked.partition_point(|it| it.standing.rank(&pair.standing).is_le());
+                ranked.insert(place, pair);
+            }
+            None => {}
         }
-        Ok(ranked)
+        Ok(Ranking {
+            tried: ranked,
+            idle_pair,
+        })
     }
 
     /// The first step that is enough. Failing that, the mildest that does as well as any, or the
@@ -135,6 +162,7 @@ impl<'a> Search<'a> {
             variant,
             settings: settings.to_vec(),
             effect: self.effect(&standing),
+            is_more_than_needed: false,
             standing,
         })
     }

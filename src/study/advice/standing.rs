@@ -16,6 +16,7 @@ pub(super) struct Standing {
     peak_demand: f64,
     peak_queue: f64,
     is_strained: bool,
+    runs: usize,
 }
 
 impl Standing {
@@ -29,6 +30,7 @@ impl Standing {
             failed: mean(Metric::Failed),
             peak_demand: mean(Metric::PeakDemand),
             peak_queue: mean(Metric::PeakQueue),
+            runs: variant.runs.len(),
             is_strained: runs.any(|run| onset_of_strain(&variant.scenario, run).is_some()),
         }
     }
@@ -44,18 +46,19 @@ impl Standing {
     }
 
     /// As [`Self::rank`], but figures that chance could have parted count as equal: those within a
-    /// tenth, or within two standard deviations of a Poisson count.
+    /// tenth, or within two standard errors of a Poisson count.
     pub fn rank_beyond_chance(&self, other: &Self) -> Ordering {
+        let runs = self.runs.min(other.runs) as f64;
         self.compare(other, |one, other| {
             let larger = one.max(other);
-            match (one - other).abs() > (0.1 * larger).max(2.0 * larger.sqrt()) {
+            match (one - other).abs() > (0.1 * larger).max(2.0 * (larger / runs).sqrt()) {
                 true => one.total_cmp(&other),
                 false => Ordering::Equal,
             }
         })
     }
 
-    fn compare(&self, other: &Self, figures: fn(f64, f64) -> Ordering) -> Ordering {
+    fn compare(&self, other: &Self, figures: impl Fn(f64, f64) -> Ordering) -> Ordering {
         let verdict = |it: &Self| (it.failed_checks, it.status);
         (verdict(self).cmp(&verdict(other)))
             .then(figures(self.failed, other.failed))

@@ -61,5 +61,7 @@ pub(super) fn with_headroom(mean: f64, pools: u32) -> f64 {
 pub(super) fn without_headroom(connections: f64, pools: u32) -> f64 {
     let pools = f64::from(pools);
     let half = DEVIATIONS * pools.sqrt() / 2.0;
-    ((half * half + connections - pools).sqrt() - half).max(0.0).powi(2)
+    ((half * half + connections - pools).sqrt() - half)
+        .max(0.0)
+        .powi(2)
 }
