@@ -29,7 +29,7 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
     chart.note(&say!(
         lang,
         "Each figure is the mean of {runs} runs. A value's age is the time since it was read from the database.",
-        "数值为 {runs} 次模拟的平均。数据年龄：返回的数据距离从数据库读出已有多久。"
+        "数值为 {runs} 次模拟的平均。数据年龄指数据从数据库读出后经过的时间。"
     ));
 
     chart.heading(&say!(

@@ -129,18 +129,24 @@ impl Placer {
         let (aside, above) = (width / 2.0 + CLEARANCE, height / 2.0 + 1.5);
         match target {
             Target::Point((x, y)) => {
-                let beside = |away: f64, down: f64| {
-                    let centred = (down < 0.0 && away == 0.0).then_some((x, y + down - 2.0));
-                    [(x + aside + away, y + down), (x - aside - away, y + down)]
-                        .into_iter()
-                        .chain(centred)
-                };
-                let next_to = [-above, 0.0, above].map(|down| (0.0, down));
-                let rows = (0..5).map(|row| -above - f64::from(row) * (height + 0.5));
-                let further = rows.chain([0.0, above, above + height + 0.5]);
-                let further = further.flat_map(|down| [12.0, 36.0, 0.0].map(|away| (away, down)));
-                let spots = next_to.into_iter().chain(further);
-                spots.flat_map(|(away, down)| beside(away, down)).collect()
+                let beside =
+                    |side: f64, away: f64, down: f64| (x + side * (aside + away), y + down);
+                let next_to = [-above, 0.0, above].into_iter().flat_map(|down| {
+                    [
+                        beside(1.0, 0.0, down),
+                        beside(-1.0, 0.0, down),
+                        (x, y - above - 2.0),
+                    ]
+                });
+                // A spike rises steeply and falls slowly, so a line to the right crosses less.
+                let further = [(1.0, 0..3), (-1.0, 0..3), (1.0, -2..5), (-1.0, -2..5)];
+                let further = further.into_iter().flat_map(|(side, rows)| {
+                    rows.flat_map(move |row| {
+                        let down = -above - f64::from(row) * (height + 0.5);
+                        [12.0, 36.0].map(|away| beside(side, away, down))
+                    })
+                });
+                next_to.chain(further).collect()
             }
             Target::Top((x, y)) => vec![(x, y - above)],
             Target::Level((_, y)) => {

@@ -13,9 +13,9 @@ impl Color {
     pub const GRID: Self = Self::hex(0xDADEE3);
     pub const WASH: Self = Self::hex(0xF3F4F6);
     pub const PASS: Self = Self::hex(0xE3F4E8);
-    pub const RED: Self = Self::hex(0xCC4631);
-    pub const BLUE: Self = Self::hex(0x0B4182);
-    pub const GOLD: Self = Self::hex(0xE3A82B);
+    pub const RED: Self = Self::hex(0xE2573A);
+    pub const BLUE: Self = Self::hex(0x0A3575);
+    pub const GOLD: Self = Self::hex(0xEBB438);
     pub const TEAL: Self = Self::hex(0x2F9E9B);
     pub const GREEN: Self = Self::hex(0x4A9D68);
     pub const SKY: Self = Self::hex(0x6DB8EA);
@@ -99,7 +99,7 @@ impl Pen {
     }
 
     /// The pen of the series at `index`. Neighbours differ in lightness, which every kind of colour
-    /// blindness preserves, and the fourth is dashed, as three shades are all that grey can carry.
+    /// blindness preserves. Thin lines carry few shades, so the second is heavier and the fourth dashed.
     pub fn series(index: usize) -> Self {
         const COLORS: [Color; 8] = [
             Color::RED,
@@ -114,6 +114,7 @@ impl Pen {
         let pen = Self::solid(COLORS[index % COLORS.len()], 1.8);
         match (index + 1) % Self::DISTINCT {
             0 => pen.dashed(&[5.0, 2.5]),
+            2 => Self { width: 2.3, ..pen },
             _ => pen,
         }
     }

@@ -94,7 +94,8 @@ fn last_break(text: &str, limit: usize) -> usize {
         .filter(|&(before, (_, after))| {
             let is_joint = "-_/".contains(before) && after.is_alphabetic();
             let between_words = after == ' ' || is_joint || is_wide(before) || is_wide(after);
-            between_words && !OPENING.contains(before) && !CLOSING.contains(after)
+            let is_glued = "(\u{a0}".contains(before) || "),.:;\u{a0}".contains(after);
+            between_words && !is_glued && !OPENING.contains(before) && !CLOSING.contains(after)
         });
     let best =
         breaks.max_by_key(|&(before, (at, _))| (CLOSING.contains(before) && at > limit / 2, at));

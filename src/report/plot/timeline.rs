@@ -111,7 +111,7 @@ impl<'a> Timeline<'a> {
             panel.line(
                 line.clone(),
                 Pen {
-                    width: 1.5,
+                    width: series.pen.width * 0.85,
                     ..series.pen
                 },
             );
