@@ -13,6 +13,7 @@ impl Layer<'_> {
     #[inline]
     pub fn expire_through(&mut self, limit: Instant) {
         while let Some((time, ticket)) = self.expiries.pop_through(limit) {
+            self.expiries.preview(|next| self.store.touch(next.slot));
             if self.honours(ticket) {
                 self.expire(ticket, time);
             }

@@ -27,6 +27,12 @@ pub(in crate::sim) struct Outlook {
 }
 
 impl Layer<'_> {
+    /// Prepares for a read of `place`. It changes nothing but how soon memory answers.
+    #[inline]
+    pub fn touch(&self, place: Place) {
+        self.store.touch_place(place);
+    }
+
     #[inline]
     pub fn outlook(&self, place: Place) -> Option<Outlook> {
         let slot = self.store.find(place)?;

@@ -1,6 +1,7 @@
 //! Where a layer's entries lie: in a flat table if nearly every place will be used, else behind a
 //! hash map, so that memory follows the entries held.
 
+use std::hint::black_box;
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
@@ -113,6 +114,20 @@ impl Store {
             None => Some(place.key.id * self.copies + place.copy)
                 .filter(|&slot| self[slot].state != State::Absent),
             Some(directory) => directory.slots.get(&place.packed()).copied(),
+        }
+    }
+
+    /// Brings an entry, which may lie across two cache lines, into the processor's cache.
+    #[inline]
+    pub fn touch(&self, slot: Slot) {
+        black_box((self[slot].expires, self[slot].state));
+    }
+
+    /// Does the same for a place, where that takes no search.
+    #[inline]
+    pub fn touch_place(&self, place: Place) {
+        if self.directory.is_none() {
+            self.touch(place.key.id * self.copies + place.copy);
         }
     }
 

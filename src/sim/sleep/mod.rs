@@ -8,13 +8,17 @@
 mod ledger;
 mod pace;
 mod recent;
+mod wake_ups;
+
+use std::hint::black_box;
+use std::ops::Range;
 
 use ledger::{Ledger, Slept};
 pub(super) use pace::choose_pace;
 use recent::RecentSleep;
+use wake_ups::{WakeUp, WakeUps};
 
-use super::cache::Outlook;
-use super::calendar::Calendar;
+use super::cache::{Layer, Outlook};
 use super::engine::Simulation;
 use super::keys::{Key, Keyspace, Place};
 use super::random::{Concern, Draw, Rng, Seed};
@@ -28,8 +32,9 @@ pub(super) struct Sleep {
     keys: Keyspace,
     /// By group; `None` for those that take each request in turn.
     flocks: Vec<Option<Flock>>,
-    streams: usize,
-    wake_ups: Calendar<WakeUp>,
+    /// By stream. A key's streams lie together, and a group's keys.
+    sleepers: Vec<Sleeper>,
+    wake_ups: WakeUps,
     /// The first stream of each group, and the group.
     first_streams: Vec<(u32, usize)>,
     rng: Rng,
@@ -38,6 +43,7 @@ pub(super) struct Sleep {
 /// One group's streams.
 struct Flock {
     front: Level,
+    keys: u32,
     copies: u32,
     first_stream: u32,
     /// Of the requests that do not bypass the front layer.
@@ -45,7 +51,6 @@ struct Flock {
     /// A request that arrives later is still looking when the run ends, so it is no plain hit.
     last_answerable: Instant,
     lookup_time: Span,
-    sleepers: Vec<Sleeper>,
     ledger: Ledger,
     /// By key: slept reads not yet drawn for a rule. Empty unless a rule counts reads.
     undrawn_reads: Vec<f64>,
@@ -90,12 +95,6 @@ impl Mark {
     }
 }
 
-#[derive(Clone, Copy)]
-struct WakeUp {
-    stream: u32,
-    span: u32,
-}
-
 impl Sleep {
     pub fn new(
         scenario: &Scenario,
@@ -105,14 +104,15 @@ impl Sleep {
         frame: Frame,
         seed: Seed,
     ) -> Self {
-        let (mut streams, mut first_streams) = (0, Vec::new());
+        let (mut sleepers, mut first_streams) = (Vec::new(), Vec::new());
         let flock = |(index, group): (usize, &crate::scenario::Group)| {
             let (front, layer) = group
                 .path()
                 .next()
                 .filter(|_| paces[index] == Pace::FastForward)?;
             let (copies, popularity) = (scenario.storage(front)?.copies, heat.popularity(index));
-            let mut sleepers = Vec::with_capacity(group.traffic.keys as usize * copies as usize);
+            let first_stream = sleepers.len() as u32;
+            sleepers.reserve(group.traffic.keys as usize * copies as usize);
             for rank in 0..group.traffic.keys {
                 let sleeper = Sleeper {
                     since: Instant::START,
@@ -123,17 +123,15 @@ impl Sleep {
                 };
                 sleepers.extend(std::iter::repeat_n(sleeper, copies as usize));
             }
-            let first_stream = streams as u32;
             first_streams.push((first_stream, index));
-            streams += sleepers.len();
             let rate = RateCurve::of(scenario, index, |group| 1.0 - group.front_bypass());
             Some(Flock {
                 front,
+                keys: group.traffic.keys,
                 copies,
                 first_stream,
                 last_answerable: frame.end - layer.latency,
                 lookup_time: layer.latency,
-                sleepers,
                 ledger: Ledger::new(index, group, &rate, frame, seed.of(index)),
                 undrawn_reads: vec![
                     0.0;
@@ -153,8 +151,8 @@ impl Sleep {
         Self {
             keys: keys.clone(),
             flocks: scenario.groups().iter().enumerate().map(flock).collect(),
-            streams,
-            wake_ups: Calendar::default(),
+            sleepers,
+            wake_ups: WakeUps::default(),
             first_streams,
             rng: seed.rng(Concern::Sleep),
         }
@@ -174,16 +172,26 @@ impl Sleep {
 
     /// The request that the next wake-up stands for, unless its span has been closed since.
     #[inline]
-    fn wake(&mut self, now: Instant) -> Option<(Level, Place, bool)> {
-        let (_, wake_up) = self.wake_ups.pop_through(now)?;
-        let (group, flock, position) = locate(&self.first_streams, &self.flocks, wake_up)?;
-        let (rank, copy) = match flock.copies {
-            1 => (position, 0),
-            copies => (position / copies, position % copies),
+    fn wake(&mut self, now: Instant, layers: &[Layer<'_>; 3]) -> Option<(Level, Place, bool)> {
+        let read_by = |stream: u32| {
+            let later = self.first_streams[1..].partition_point(|&(first, _)| first <= stream);
+            let group = self.first_streams[later].1;
+            let flock = self.flocks[group].as_ref()?;
+            let (rank, copy) = flock.rank_and_copy(stream);
+            let key = self.keys.key(group, rank);
+            Some((flock.front, Place { key, copy }))
         };
-        let key = self.keys.key(group, rank);
-        let struck = flock.sleepers[position as usize].mark.has(Mark::STRUCK);
-        Some((flock.front, Place { key, copy }, struck))
+        self.wake_ups.calendar.preview(|WakeUp { stream, .. }| {
+            let Sleeper { since, mark, .. } = self.sleepers[stream as usize];
+            black_box((since, mark));
+            if let Some((front, place)) = read_by(stream) {
+                layers[front as usize].touch(place);
+            }
+        });
+        let WakeUp { stream, .. } = self.wake_ups.pop(now, is_live(&self.sleepers))?;
+        let (front, place) = read_by(stream)?;
+        let struck = self.sleepers[stream as usize].mark.has(Mark::STRUCK);
+        Some((front, place, struck))
     }
 
     /// Closes the span of the stream that reads `place`, and opens one that follows `outlook`.
@@ -199,9 +207,10 @@ impl Sleep {
         let Some(flock) = &mut self.flocks[place.key.group()] else {
             return;
         };
-        let position = self.keys.rank(place.key) * flock.copies + place.copy;
-        flock.settle(position, now, recorder);
-        let sleeper = &mut flock.sleepers[position as usize];
+        let rank = self.keys.rank(place.key);
+        let stream = flock.streams_of(rank).start + place.copy;
+        let sleeper = &mut self.sleepers[stream as usize];
+        flock.settle(sleeper, rank, now, recorder);
         let share = f64::from(sleeper.share);
 
         let plain_until = outlook.map_or(now, |outlook| outlook.plain_until);
@@ -228,23 +237,23 @@ impl Sleep {
         sleeper.born = outlook.map_or(now, |outlook| outlook.value.born);
         sleeper.mark = sleeper.mark.next(outdated, strike.is_some());
         if wake_at < flock.ledger.end() {
-            let wake_up = WakeUp {
-                stream: flock.first_stream + position,
-                span: sleeper.mark.span(),
-            };
-            self.wake_ups.push(wake_at, wake_up);
-            let is_live =
-                |&wake_up: &WakeUp| locate(&self.first_streams, &self.flocks, wake_up).is_some();
-            self.wake_ups.prune(self.streams, is_live);
+            let span = sleeper.mark.span();
+            let (wake_up, is_live) = (WakeUp { stream, span }, is_live(&self.sleepers));
+            match until > now {
+                true => self.wake_ups.calendar.push(wake_at, wake_up),
+                false => self.wake_ups.push_doubtful(wake_at, wake_up, &is_live),
+            }
+            self.wake_ups.calendar.prune(self.sleepers.len(), is_live);
         }
     }
 
     /// From now on, the hits that the stream reading `place` answers are of an outdated value.
     pub fn outdate(&mut self, place: Place, now: Instant, recorder: &mut Recorder) {
         if let Some(flock) = &mut self.flocks[place.key.group()] {
-            let position = self.keys.rank(place.key) * flock.copies + place.copy;
-            flock.settle(position, now - flock.lookup_time, recorder);
-            flock.sleepers[position as usize].mark.0 |= Mark::OUTDATED;
+            let rank = self.keys.rank(place.key);
+            let sleeper = &mut self.sleepers[(flock.streams_of(rank).start + place.copy) as usize];
+            flock.settle(sleeper, rank, now - flock.lookup_time, recorder);
+            sleeper.mark.0 |= Mark::OUTDATED;
         }
     }
 
@@ -254,8 +263,8 @@ impl Sleep {
             return 0;
         };
         let rank = self.keys.rank(key);
-        for position in rank * flock.copies..(rank + 1) * flock.copies {
-            flock.settle(position, now, recorder);
+        for stream in flock.streams_of(rank) {
+            flock.settle(&mut self.sleepers[stream as usize], rank, now, recorder);
         }
         self.rng
             .poisson(std::mem::take(&mut flock.undrawn_reads[rank as usize]))
@@ -267,10 +276,12 @@ impl Sleep {
         self.flocks.iter_mut().flatten().filter_map(count).sum()
     }
 
-    pub fn finish(self, ended: Instant, recorder: &mut Recorder) {
+    pub fn finish(mut self, ended: Instant, recorder: &mut Recorder) {
         for mut flock in self.flocks.into_iter().flatten() {
-            for position in 0..flock.sleepers.len() as u32 {
-                flock.settle(position, ended, recorder);
+            for rank in 0..flock.keys {
+                for stream in flock.streams_of(rank) {
+                    flock.settle(&mut self.sleepers[stream as usize], rank, ended, recorder);
+                }
             }
             flock
                 .ledger
@@ -279,25 +290,28 @@ impl Sleep {
     }
 }
 
-/// The group, flock and position of the stream that `wake_up` is for, if it still applies.
+/// Whether a wake-up is for its stream's present span.
 #[inline]
-fn locate<'f>(
-    first_streams: &[(u32, usize)],
-    flocks: &'f [Option<Flock>],
-    wake_up: WakeUp,
-) -> Option<(usize, &'f Flock, u32)> {
-    let (first, group) =
-        first_streams[first_streams[1..].partition_point(|&(first, _)| first <= wake_up.stream)];
-    let (flock, position) = (flocks[group].as_ref()?, wake_up.stream - first);
-    (flock.sleepers[position as usize].mark.span() == wake_up.span)
-        .then_some((group, flock, position))
+fn is_live(sleepers: &[Sleeper]) -> impl Fn(&WakeUp) -> bool {
+    |wake_up| sleepers[wake_up.stream as usize].mark.span() == wake_up.span
 }
 
 impl Flock {
-    /// Enters a stream's hits up to `time` in the ledger.
     #[inline]
-    fn settle(&mut self, position: u32, time: Instant, recorder: &mut Recorder) {
-        let sleeper = &mut self.sleepers[position as usize];
+    fn streams_of(&self, rank: u32) -> Range<u32> {
+        let first = self.first_stream + rank * self.copies;
+        first..first + self.copies
+    }
+
+    #[inline]
+    fn rank_and_copy(&self, stream: u32) -> (u32, u32) {
+        let position = stream - self.first_stream;
+        (position / self.copies, position % self.copies)
+    }
+
+    /// Enters the hits of one of a key's streams, up to `time`, in the ledger.
+    #[inline]
+    fn settle(&mut self, sleeper: &mut Sleeper, rank: u32, time: Instant, recorder: &mut Recorder) {
         let slept = Slept {
             from: sleeper.since,
             to: sleeper.until.min(time),
@@ -309,7 +323,7 @@ impl Flock {
         if slept.from < slept.to {
             self.ledger.enter(slept, &self.rate, recorder);
             if !self.undrawn_reads.is_empty() {
-                self.undrawn_reads[(position / self.copies) as usize] +=
+                self.undrawn_reads[rank as usize] +=
                     slept.share * self.rate.mass(slept.from, slept.to);
             }
         }
@@ -331,7 +345,7 @@ impl Simulation<'_> {
 
     #[inline]
     pub fn wake_stream(&mut self) {
-        if let Some((front, place, struck)) = self.sleep.wake(self.now()) {
+        if let Some((front, place, struck)) = self.sleep.wake(self.now(), &self.layers) {
             self.arrive(
                 place.key,
                 Origin::Woken {

@@ -1,6 +1,7 @@
 //! Requests that are taken one by one: Poisson streams, replayed traces and closed-loop clients.
 
 mod heat;
+mod picker;
 mod rate;
 mod replay;
 
@@ -10,17 +11,17 @@ use std::collections::binary_heap::PeekMut;
 use std::io;
 
 pub(super) use heat::Heat;
-use rand::RngExt;
-use rand_distr::weighted::WeightedAliasIndex;
+use picker::KeyPicker;
 pub(super) use rate::RateCurve;
 
 use super::agenda::Timer;
 use super::engine::Simulation;
-use super::random::{Concern, Draw, Rng, Seed};
+use super::keys::Place;
+use super::random::{Draw, Seed};
 use super::request::Origin;
 use crate::import::Operation;
 use crate::metrics::Pace;
-use crate::scenario::{Demand, Group, Popularity, Scenario};
+use crate::scenario::{Demand, Group, Level, Scenario};
 use crate::time::{Instant, Span};
 
 pub(super) struct Traffic<'a> {
@@ -42,33 +43,6 @@ struct Poisson {
     rate: RateCurve,
     keys: KeyPicker,
     origin: Origin,
-}
-
-struct KeyPicker {
-    count: u32,
-    /// `None` where all keys are alike.
-    skew: Option<WeightedAliasIndex<f64>>,
-    rng: Rng,
-}
-
-impl KeyPicker {
-    fn new(group: &Group, popularity: Popularity<'_>, seed: Seed) -> Self {
-        let count = group.traffic.keys;
-        let skew = (group.traffic.zipf != 0.0).then(|| {
-            let shares = (0..count).map(|rank| popularity.share(rank)).collect();
-            WeightedAliasIndex::new(shares).expect("shares add up to 1")
-        });
-        let rng = seed.rng(Concern::Arrivals);
-        Self { count, skew, rng }
-    }
-
-    #[inline]
-    fn rank(&mut self) -> u32 {
-        match &self.skew {
-            Some(skew) => self.rng.sample(skew) as u32,
-            None => self.rng.one_of(self.count),
-        }
-    }
 }
 
 impl Poisson {
@@ -143,7 +117,7 @@ impl<'a> Traffic<'a> {
     }
 
     #[inline]
-    fn pop(&mut self) -> io::Result<(usize, Act)> {
+    fn pop(&mut self, preview: impl Fn(usize, u32)) -> io::Result<(usize, Act)> {
         let mut first: PeekMut<'_, _> = self.upcoming.peek_mut().expect("there is a group");
         let Reverse((at, group)) = &mut *first;
         let group = usize::from(*group);
@@ -151,7 +125,7 @@ impl<'a> Traffic<'a> {
             Stream::Poisson(poisson) => {
                 *at = poisson.next_after(*at);
                 Act::Ask {
-                    rank: poisson.keys.rank(),
+                    rank: poisson.keys.rank(|rank| preview(group, rank)),
                     origin: poisson.origin,
                 }
             }
@@ -183,7 +157,12 @@ impl<'a> Traffic<'a> {
 impl Simulation<'_> {
     #[inline]
     pub fn take_from_traffic(&mut self) -> io::Result<()> {
-        match self.traffic.pop()? {
+        let shared = &self.layers[Level::Cache as usize];
+        let preview = |group, rank| {
+            let key = self.keys.key(group, rank);
+            shared.touch(Place { key, copy: 0 });
+        };
+        match self.traffic.pop(preview)? {
             (group, Act::Ask { rank, origin }) => self.arrive(self.keys.key(group, rank), origin),
             (group, Act::Traced(operation)) => self.replay(group, operation),
         }
@@ -211,7 +190,7 @@ impl Simulation<'_> {
 
     pub fn client_asks(&mut self, group: usize) {
         if let Stream::Clients(picker) = &mut self.traffic.streams[group] {
-            let key = self.keys.key(group, picker.rank());
+            let key = self.keys.key(group, picker.rank(|_| ()));
             self.arrive(key, Origin::Anywhere);
         }
     }

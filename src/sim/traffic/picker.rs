@@ -1,0 +1,120 @@
+//! Which key each request asks for.
+
+use std::hint::select_unpredictable;
+
+use rand::Rng as _;
+
+use crate::scenario::{Group, Popularity};
+use crate::sim::random::{Concern, Draw, Rng, Seed};
+
+/// Keys are drawn ahead in batches, so that the waits for memory overlap.
+const BATCH: usize = 64;
+
+pub(super) struct KeyPicker {
+    count: u32,
+    /// Empty where all keys are alike.
+    aliases: Vec<Alias>,
+    drawn: [u32; BATCH],
+    used: usize,
+    pub rng: Rng,
+}
+
+/// One of the equally likely cells of Walker's alias method.
+#[derive(Clone, Copy)]
+struct Alias {
+    /// The chance, in 2³²nds, that the cell gives its own key and not the `other`.
+    own: u32,
+    other: u32,
+}
+
+impl KeyPicker {
+    pub fn new(group: &Group, popularity: Popularity<'_>, seed: Seed) -> Self {
+        let count = group.traffic.keys;
+        Self {
+            count,
+            aliases: match group.traffic.zipf {
+                0.0 => Vec::new(),
+                _ => aliases(count, |rank| popularity.share(rank)),
+            },
+            drawn: [0; BATCH],
+            used: BATCH,
+            rng: seed.rng(Concern::Arrivals),
+        }
+    }
+
+    /// `preview` is shown each key a little before its turn.
+    #[inline]
+    pub fn rank(&mut self, preview: impl Fn(u32)) -> u32 {
+        if self.used >= BATCH {
+            self.draw_batch();
+            self.drawn.into_iter().for_each(preview);
+        }
+        self.used += 1;
+        self.drawn[self.used - 1]
+    }
+
+    fn draw_batch(&mut self) {
+        self.used = 0;
+        if self.aliases.is_empty() {
+            return self.drawn.fill_with(|| self.rng.one_of(self.count));
+        }
+        self.drawn.fill_with(|| {
+            // The whole part picks the cell, and the fraction one of its two keys.
+            let point = u128::from(self.rng.next_u64()) * u128::from(self.count);
+            let (cell, fraction) = ((point >> 64) as u32, (point >> 32) as u32);
+            let Alias { own, other } = self.aliases[cell as usize];
+            select_unpredictable(fraction < own, cell, other)
+        });
+    }
+}
+
+/// For shares that add up to 1 and never rise, which lets one pass from both ends pair them.
+fn aliases(count: u32, share: impl Fn(u32) -> f64) -> Vec<Alias> {
+    let cells = |rank| share(rank) * f64::from(count);
+    let alias = |own: f64, other| Alias {
+        own: (own * 2_f64.powi(32)) as u32,
+        other,
+    };
+    let mut aliases = vec![alias(1.0, 0); count as usize];
+    let (mut hot, mut left, mut cold) = (0, cells(0), count - 1);
+    while hot < cold {
+        if left < 1.0 {
+            aliases[hot as usize] = alias(left, hot + 1);
+            hot += 1;
+            left += cells(hot) - 1.0;
+        } else {
+            let own = cells(cold);
+            aliases[cold as usize] = alias(own, hot);
+            cold -= 1;
+            left += own - 1.0;
+        }
+    }
+    aliases[hot as usize].other = hot;
+    aliases
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cells_give_each_key_its_share() {
+        for (count, exponent) in [(1, 1.0), (2, 1.0), (7, 0.01), (500, 1.0), (500, 3.0)] {
+            let weight = |rank: u32| f64::from(rank + 1).powf(-exponent);
+            let total: f64 = (0..count).map(weight).sum();
+            let mut cells = vec![0.0; count as usize];
+            for (cell, alias) in aliases(count, |rank| weight(rank) / total)
+                .iter()
+                .enumerate()
+            {
+                let own = f64::from(alias.own) / 2_f64.powi(32);
+                cells[cell] += own;
+                cells[alias.other as usize] += 1.0 - own;
+            }
+            for (rank, cells) in (0..).zip(cells) {
+                let error = cells / f64::from(count) - weight(rank) / total;
+                assert!(error.abs() < 1e-9, "{count} keys, rank {rank}: {error}");
+            }
+        }
+    }
+}
