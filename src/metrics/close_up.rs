@@ -13,6 +13,8 @@ const FINEST_STEP_NANOS: i64 = 500_000;
 const LENSES: u32 = 8;
 /// Steps kept on each side of the peak.
 const REACH: i64 = 1_024;
+/// Those on both sides, the peak's own, and one before them for the level that they start from.
+const KEPT: usize = 2 * REACH as usize + 2;
 const LEAST_MARGIN: usize = 20;
 
 pub(super) struct Camera {
@@ -30,9 +32,10 @@ struct Step {
 struct Lens {
     step: Span,
     open: Step,
+    open_ends: Instant,
     /// Only the steps in which the level changed.
-    ring: VecDeque<Step>,
-    held: VecDeque<Step>,
+    ring: Vec<Step>,
+    held: Vec<Step>,
     held_for: Option<Instant>,
 }
 
@@ -41,8 +44,9 @@ impl Default for Camera {
         let lens = |power| Lens {
             step: Span::from_nanos(FINEST_STEP_NANOS * 10_i64.pow(power)),
             open: Step::default(),
-            ring: VecDeque::new(),
-            held: VecDeque::new(),
+            open_ends: Instant::from_nanos(FINEST_STEP_NANOS * 10_i64.pow(power)),
+            ring: Vec::new(),
+            held: Vec::new(),
             held_for: None,
         };
         Self {
@@ -57,6 +61,7 @@ impl Camera {
         self.peak_at = peak_at;
     }
 
+    #[inline]
     pub fn note(&mut self, now: Instant, level: PoolLevel) {
         let step = Step {
             start: now,
@@ -66,6 +71,7 @@ impl Camera {
         self.pass_on(0, step);
     }
 
+    #[inline]
     fn pass_on(&mut self, first_lens: usize, mut step: Step) {
         for lens in &mut self.lenses[first_lens..] {
             match lens.take_in(step, self.peak_at) {
@@ -105,29 +111,39 @@ impl Camera {
 impl Lens {
     /// Returns the step that this one closes, if it opens a new one.
     fn take_in(&mut self, step: Step, peak_at: Instant) -> Option<Step> {
-        if step.start < self.open.start + self.step {
+        if step.start < self.open_ends {
             self.open.most = self.open.most.most(step.most);
             self.open.last = step.last;
             return None;
         }
-        let start = Instant::from_nanos(step.start.nanos() / self.step.nanos() * self.step.nanos());
+        let (time, length) = (step.start.nanos(), self.step.nanos());
+        let start = time - (time as u64 % length as u64) as i64;
+        self.open_ends = Instant::from_nanos(start + length);
+        let start = Instant::from_nanos(start);
         let closed = std::mem::replace(&mut self.open, Step { start, ..step });
-        if self.ring.len() as i64 > 2 * REACH + 1 {
-            self.ring.pop_front();
-        }
-        self.ring.push_back(closed);
-        if self.held_for != Some(peak_at) && (start - peak_at).nanos() > self.step.nanos() * REACH {
-            self.held.clone_from(&self.ring);
-            self.held_for = Some(peak_at);
+        self.ring.push(closed);
+        if self.ring.len() == 2 * KEPT {
+            self.make_room(peak_at);
         }
         Some(closed)
     }
 
+    /// Forgets old steps, but holds on to them if the peak is among them.
+    #[cold]
+    fn make_room(&mut self, peak_at: Instant) {
+        let is_past_peak = (self.open.start - peak_at).nanos() > self.step.nanos() * REACH;
+        if is_past_peak && self.held_for != Some(peak_at) {
+            self.held.clone_from(&self.ring);
+            self.held_for = Some(peak_at);
+        }
+        self.ring.drain(..KEPT);
+    }
+
     /// Every step within reach of the peak.
     fn view(mut self, peak_at: Instant, ended: Instant) -> CloseUp {
-        self.ring.push_back(self.open);
+        self.ring.push(self.open);
         let held = self.held_for == Some(peak_at);
-        let mut changes = if held { self.held } else { self.ring };
+        let mut changes = VecDeque::from(if held { self.held } else { self.ring });
         let step = self.step.nanos();
         let peak = peak_at.nanos() / step;
         let first = (peak - REACH).max(0);

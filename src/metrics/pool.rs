@@ -10,7 +10,8 @@ pub(super) struct PoolMeter {
     level: PoolLevel,
     keys_loading: usize,
     since: Instant,
-    connection_nanos: f64,
+    stint: Stint,
+    connection_nanos: u128,
     peak: PoolLevel,
     peak_demand: u32,
     peak_at: Instant,
@@ -32,11 +33,34 @@ impl PoolLevel {
     }
 }
 
-impl TimelineRow {
-    fn reach(&mut self, level: PoolLevel) {
-        self.connections_max = self.connections_max.max(level.connections.into());
-        self.queue_max = self.queue_max.max(level.queue.into());
-        self.demand_max = self.demand_max.max(level.demand().into());
+/// The time within one row of the timeline, and on one side of the warm-up's end.
+struct Stint {
+    began: Instant,
+    ends: Instant,
+    counts: bool,
+    most: PoolLevel,
+    most_demand: u32,
+    connection_nanos: u128,
+}
+
+impl Stint {
+    fn starting(began: Instant, frame: Frame) -> Self {
+        let counts = frame.counts(began);
+        let next_row = frame.interval.map_or(Instant::NEVER, |step| {
+            Instant::START + (began.since_start() + Span::from_nanos(1)).rounded_up_to(step)
+        });
+        Self {
+            began,
+            ends: if counts {
+                next_row
+            } else {
+                next_row.min(frame.measured_from)
+            },
+            counts,
+            most: PoolLevel::default(),
+            most_demand: 0,
+            connection_nanos: 0,
+        }
     }
 }
 
@@ -47,7 +71,8 @@ impl PoolMeter {
             level: PoolLevel::default(),
             keys_loading: 0,
             since: Instant::START,
-            connection_nanos: 0.0,
+            stint: Stint::starting(Instant::START, frame),
+            connection_nanos: 0,
             peak: PoolLevel::default(),
             peak_demand: 0,
             peak_at: frame.measured_from,
@@ -64,51 +89,67 @@ impl PoolMeter {
         keys_loading: usize,
         timeline: &mut Rows<TimelineRow>,
     ) {
-        self.hold_until(now, timeline);
-        (self.level, self.keys_loading) = (level, keys_loading);
-        if self.frame.counts(now) {
-            self.note_peaks(now);
+        while self.stint.ends <= now {
+            self.next_stint(now, timeline);
         }
+        self.hold_until(now);
+        (self.level, self.keys_loading) = (level, keys_loading);
+        self.reach_level();
         if let Some(camera) = &mut self.camera {
-            timeline[now].reach(level);
             camera.note(now, level);
         }
     }
 
-    /// Accounts for the present level having lasted until `now`. Until the run is over, a row's
-    /// `connections_mean` holds the sum that it is the mean of.
-    fn hold_until(&mut self, now: Instant, timeline: &mut Rows<TimelineRow>) {
-        let (since, level) = (std::mem::replace(&mut self.since, now), self.level);
-        if level.demand() == 0 {
-            return;
-        }
-        let connections = f64::from(level.connections);
-        if now > self.frame.measured_from {
-            if !self.frame.counts(since) {
-                self.note_peaks(self.frame.measured_from);
-            }
-            self.connection_nanos += connections * self.frame.measured(since, now).nanos() as f64;
-            if level.queue > 0 {
-                let from = since.max(self.frame.measured_from);
-                self.saturation.extend(from, now, level.queue);
-            }
-        }
-        if self.frame.interval.is_some() {
-            for (from, to, row) in timeline.across(since, now) {
-                row.reach(level);
-                row.connections_mean += connections * (to - from).nanos() as f64;
-            }
+    /// Accounts for the present level having lasted until `now`, within the stint.
+    #[inline(always)]
+    fn hold_until(&mut self, now: Instant) {
+        let since = std::mem::replace(&mut self.since, now);
+        self.stint.connection_nanos +=
+            u128::from(self.level.connections) * u128::from((now.nanos() - since.nanos()) as u64);
+        if self.level.queue > 0 && self.stint.counts && since < now {
+            self.saturation.extend(since, now, self.level.queue);
         }
     }
 
-    fn note_peaks(&mut self, now: Instant) {
-        self.peak = self.peak.most(self.level);
-        if self.level.demand() > self.peak_demand {
-            self.peak_demand = self.level.demand();
-            (self.peak_at, self.keys_at_peak) = (now, self.keys_loading);
-            if let Some(camera) = &mut self.camera {
-                camera.aim(now);
-            }
+    #[inline(always)]
+    fn reach_level(&mut self) {
+        let (stint, level) = (&mut self.stint, self.level);
+        stint.most = stint.most.most(level);
+        stint.most_demand = stint.most_demand.max(level.demand());
+        if level.demand() > self.peak_demand && stint.counts {
+            self.note_peak_demand();
+        }
+    }
+
+    /// Enters the stint in its row and in the totals. Until the run is over, a row's
+    /// `connections_mean` holds the sum that it is the mean of.
+    fn close_stint(&mut self, at: Instant, timeline: &mut Rows<TimelineRow>) {
+        self.hold_until(at);
+        let (stint, row) = (&self.stint, &mut timeline[self.stint.began]);
+        row.connections_max = row.connections_max.max(stint.most.connections.into());
+        row.queue_max = row.queue_max.max(stint.most.queue.into());
+        row.demand_max = row.demand_max.max(stint.most_demand.into());
+        row.connections_mean += stint.connection_nanos as f64;
+        if stint.counts {
+            self.peak = self.peak.most(stint.most);
+            self.connection_nanos += stint.connection_nanos;
+        }
+    }
+
+    #[cold]
+    fn next_stint(&mut self, level_ends: Instant, timeline: &mut Rows<TimelineRow>) {
+        self.close_stint(self.stint.ends, timeline);
+        self.stint = Stint::starting(self.since, self.frame);
+        if self.since < level_ends {
+            self.reach_level();
+        }
+    }
+
+    fn note_peak_demand(&mut self) {
+        self.peak_demand = self.level.demand();
+        (self.peak_at, self.keys_at_peak) = (self.since, self.keys_loading);
+        if let Some(camera) = &mut self.camera {
+            camera.aim(self.since);
         }
     }
 
@@ -120,13 +161,17 @@ impl PoolMeter {
         metrics: &mut Metrics,
         evidence: &mut Evidence,
     ) -> Option<CloseUp> {
-        self.hold_until(ended, timeline);
+        while self.stint.ends < ended {
+            self.next_stint(ended, timeline);
+        }
+        self.close_stint(ended, timeline);
         for (from, to, row) in timeline.across(Instant::START, ended) {
             row.connections_mean /= (to - from).nanos() as f64;
         }
         self.saturation.close();
         let measured = self.frame.measured(Instant::START, ended);
-        let mean = (measured > Span::ZERO).then(|| self.connection_nanos / measured.nanos() as f64);
+        let mean =
+            (measured > Span::ZERO).then(|| self.connection_nanos as f64 / measured.nanos() as f64);
         metrics[Metric::PeakConnections] = Some(self.peak.connections.into());
         metrics[Metric::MeanConnections] = mean;
         metrics[Metric::PeakQueue] = Some(self.peak.queue.into());

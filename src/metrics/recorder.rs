@@ -63,7 +63,7 @@ impl Recorder {
         self.timeline[now].requests += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn served(&mut self, group: usize, arrived: Instant, now: Instant, served: Served) {
         self.tally(group, arrived).serve(served, now - arrived);
         self.timeline[arrived].hits += u64::from(served.hit);
@@ -92,6 +92,7 @@ impl Recorder {
         row.hits += hits;
     }
 
+    #[inline]
     pub fn query_started(&mut self, group: usize, now: Instant, duplicate: bool) {
         let tally = self.tally(group, now);
         tally.db_queries += 1;
@@ -103,6 +104,7 @@ impl Recorder {
         }
     }
 
+    #[inline]
     pub fn pool_changed(&mut self, now: Instant, level: PoolLevel, keys_loading: usize) {
         self.pool
             .change(now, level, keys_loading, &mut self.timeline);

@@ -47,8 +47,12 @@ impl<T> Rows<T> {
         (time.nanos() as u64 / self.step) as usize
     }
 
-    pub fn start_of(&self, time: Instant) -> Instant {
-        Instant::from_nanos((self.position(time) as u64 * self.step) as i64)
+    /// The row that `time` lies in, with its start.
+    #[inline]
+    pub fn around(&mut self, time: Instant) -> (Instant, &mut T) {
+        let position = self.position(time);
+        let start = Instant::from_nanos((position as u64 * self.step) as i64);
+        (start, &mut self.rows[position])
     }
 
     /// The rows that `from..to` touches, each with its part of that time.

@@ -5,8 +5,8 @@ use super::cache::{Layer, Notice};
 use super::db::Database;
 use super::defence::Flights;
 use super::keys::{Key, Keyspace};
-use super::random::{Concern, Rng, Seed};
-use super::request::{Fetch, Purpose, Retries};
+use super::random::Seed;
+use super::request::{Fetch, Purpose, Retries, Router};
 use super::script::Script;
 use super::slab::Slab;
 use super::sleep::{Sleep, choose_pace};
@@ -31,7 +31,7 @@ pub(super) struct Simulation<'a> {
     pub heat: Heat<'a>,
     pub traffic: Traffic<'a>,
     pub sleep: Sleep,
-    pub routing: Rng,
+    pub router: Router,
     pub fetches: Slab<Fetch>,
     pub retries: Retries,
     /// By [`Level`]. One that the scenario lacks stays empty.
@@ -64,7 +64,7 @@ impl<'a> Simulation<'a> {
             agenda: Agenda::new(frame.end),
             traffic: Traffic::new(scenario, &heat, &paces, seed)?,
             sleep: Sleep::new(scenario, &keys, &heat, &paces, frame, seed),
-            routing: seed.rng(Concern::Routing),
+            router: Router::new(scenario, seed),
             fetches: Slab::default(),
             retries: Retries::new(&scenario.app, seed),
             layers: Level::ALL
@@ -160,23 +160,26 @@ impl<'a> Simulation<'a> {
     }
 
     /// Acts on every change to an entry, whatever made it, so that no feature can forget to.
-    #[inline]
+    #[inline(always)]
     pub fn follow_up(&mut self) {
         for level in Level::ALL {
             while let Some(notice) = self.layers[level as usize].notices.pop() {
-                match notice {
-                    Notice::Changed(place) => self.rest(level, place),
-                    Notice::RefreshAt(time, ticket) => {
-                        self.agenda.at(time, Timer::Refresh(level, ticket))
-                    }
-                }
+                self.heed(level, notice);
             }
+        }
+    }
+
+    fn heed(&mut self, level: Level, notice: Notice) {
+        match notice {
+            Notice::Changed(place) => self.rest(level, place),
+            Notice::RefreshAt(time, ticket) => self.agenda.at(time, Timer::Refresh(level, ticket)),
         }
     }
 
     fn enter(&mut self, phase: &'a Phase) {
         self.phase = phase;
         self.layers.iter_mut().for_each(|layer| layer.enter(phase));
+        self.router.enter(phase);
         self.resize_database();
     }
 

@@ -4,7 +4,7 @@ use super::cache::Term;
 use super::engine::Simulation;
 use super::keys::{Key, Place};
 use super::source::Value;
-use crate::scenario::{Conditions, Level};
+use crate::scenario::{Conditions, Level, Rule};
 use crate::time::Span;
 
 impl Simulation<'_> {
@@ -50,12 +50,15 @@ impl Simulation<'_> {
             .unwrap_or(self.settings(level, key).ttl.base)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn conditions(&mut self, level: Level, key: Key) -> Conditions {
-        let rules = &self.settings(level, key).ttl.rules;
-        if rules.is_empty() {
-            return Conditions::default();
+        match &self.settings(level, key).ttl.rules[..] {
+            [] => Conditions::default(),
+            rules => self.conditions_for(rules, key),
         }
+    }
+
+    fn conditions_for(&mut self, rules: &[Rule], key: Key) -> Conditions {
         let slept_reads = match rules.iter().any(|rule| rule.reads_above.is_some()) {
             true => self
                 .sleep

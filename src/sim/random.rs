@@ -75,7 +75,7 @@ pub(super) trait Draw: RngExt + Sized {
     /// Exponential with mean 1.
     #[inline]
     fn exponential(&mut self) -> f64 {
-        self.sample(Exp1)
+        Exp1.sample(self)
     }
 
     fn poisson(&mut self, mean: f64) -> u64 {

@@ -74,6 +74,9 @@ impl Layer {
     /// When a stale window ends for an entry that `expires`.
     #[inline]
     pub fn window_ends(&self, window: Span, expires: Instant, born: Instant) -> Instant {
+        if window == Span::ZERO {
+            return expires;
+        }
         (expires + window).min(self.too_old_at(born)).max(expires)
     }
 

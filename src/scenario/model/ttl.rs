@@ -108,6 +108,7 @@ impl Rule {
 
 impl TtlPolicy {
     /// What the rules make of the TTL `base`; `None` if the value is not to be stored.
+    #[inline]
     pub fn choose(&self, base: Span, conditions: Conditions) -> Option<Lifetime> {
         let rule = self.rules.iter().find(|rule| rule.holds(conditions));
         let lifetime = Lifetime {
@@ -146,6 +147,7 @@ impl TtlPolicy {
     }
 
     /// The TTL at `position`, from 0 to 1, of the jitter's range, after the floor and rounding.
+    #[inline]
     pub fn jittered(&self, Lifetime { ttl, jitter }: Lifetime, position: f64) -> Span {
         if ttl == Span::FOREVER {
             return ttl;

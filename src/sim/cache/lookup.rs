@@ -44,14 +44,14 @@ impl Layer<'_> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn hazard(&self, key: Key, slot: Slot) -> Option<Hazard> {
         let beta = self.settings(key).xfetch?;
         Hazard::new(self.store[slot].expires, self.load_times[slot], beta)
     }
 
     /// Reads an entry. `struck` says that XFetch's draw has already been made, and chose this read.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, place: Place, now: Instant, struck: bool) -> Verdict {
         let Some(slot) = self.store.find(place) else {
             return Verdict::Miss;
@@ -94,17 +94,19 @@ impl Layer<'_> {
     }
 
     /// How long a lookup that starts now takes.
-    #[inline]
+    #[inline(always)]
     pub fn lookup_time(&mut self, key: Key, now: Instant) -> Span {
         let latency = self.settings(key).latency;
         if self.servers.is_empty() {
             return latency;
         }
+        latency + self.stall(key, now)
+    }
+
+    /// How long a lookup waits for the expiry cycle.
+    fn stall(&mut self, key: Key, now: Instant) -> Span {
         self.expire_through(now);
-        latency
-            + self
-                .server_of(key)
-                .map_or(Span::ZERO, |server| server.access(key.id, now))
+        (self.server_of(key)).map_or(Span::ZERO, |server| server.access(key.id, now))
     }
 
     /// The entry's value and whether it is past its TTL, if it is no more than `window` past it.

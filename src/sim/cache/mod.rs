@@ -186,7 +186,7 @@ impl<'a> Layer<'a> {
             return;
         }
         let expires = term.expires.min(settings.too_old_at(value.born));
-        if settings.kept_until(expires, value.born) <= now && expires < term.expires {
+        if expires < term.expires && settings.kept_until(expires, value.born) <= now {
             return;
         }
         let Some(slot) = self.slot_for(place, now) else {
@@ -211,7 +211,7 @@ impl<'a> Layer<'a> {
     }
 
     /// The slot that `place` has, or else a new one, for which another entry may have to go.
-    #[inline]
+    #[inline(always)]
     fn slot_for(&mut self, place: Place, now: Instant) -> Option<Slot> {
         let copy = place.copy as usize;
         if let Some(slot) = self.store.find(place) {
@@ -234,7 +234,7 @@ impl<'a> Layer<'a> {
         Some(slot)
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_expiry(&mut self, place: Place, slot: Slot, expires: Instant, now: Instant) {
         let before = self.store[slot];
         self.store[slot].expires = expires;
@@ -253,7 +253,7 @@ impl<'a> Layer<'a> {
     }
 
     /// Drops an entry and its stale windows.
-    #[inline]
+    #[inline(always)]
     fn discard(&mut self, slot: Slot, time: Instant) {
         let (place, expires) = (self.store.place(slot), self.store[slot].expires);
         if let Some(capacity) = &mut self.capacity {

@@ -27,7 +27,7 @@ impl Term {
 impl Layer<'_> {
     /// The term of `value` if stored at `from`, where the TTL before rules and jitter is `base`.
     /// `None` if it is not to be stored.
-    #[inline]
+    #[inline(always)]
     pub fn draw_term(
         &mut self,
         key: Key,
@@ -61,7 +61,7 @@ impl Layer<'_> {
         self.shard_positions[key.id as usize % self.shard_positions.len()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn jittered_term(&mut self, key: Key, lifetime: Lifetime, from: Instant) -> Term {
         let policy = &self.settings(key).ttl;
         let position = if lifetime.jitter == Jitter::NONE {

@@ -107,7 +107,7 @@ impl<T: Copy> Calendar<T> {
     }
 
     /// The earliest item, unless it is later than `limit`.
-    #[inline]
+    #[inline(always)]
     pub fn pop_through(&mut self, limit: Instant) -> Option<Timed<T>> {
         let at = self.next;
         if at > limit || self.len == 0 {

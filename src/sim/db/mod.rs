@@ -164,10 +164,11 @@ impl Simulation<'_> {
             self.db.pools.total,
             self.db.loading.len(),
         );
-        self.share_cores();
+        if self.db.cores.is_some() {
+            self.share_cores();
+        }
     }
 
-    #[inline]
     fn share_cores(&mut self) {
         let (queries, now) = (self.db.pools.total.connections, self.now());
         let is_running = |id| self.fetches.get(id).is_some_and(Fetch::is_running);

@@ -10,4 +10,5 @@ mod refresh;
 mod stale_if_error;
 pub(super) mod xfetch;
 
+pub(super) use bypass::Bypass;
 pub(super) use coalesce::Flights;

@@ -3,7 +3,7 @@
 use crate::scenario::Level;
 use crate::sim::cache::Ticket;
 use crate::sim::engine::Simulation;
-use crate::sim::request::{Fetch, Origin, Purpose};
+use crate::sim::request::{Fetch, Purpose};
 
 impl Simulation<'_> {
     /// Reloads the entry at `level` on the path of `cause`, unless such a load holds its lock.
@@ -25,9 +25,7 @@ impl Simulation<'_> {
     pub fn fire_refresh_timer(&mut self, level: Level, ticket: Ticket) {
         let now = self.now();
         if let Some(place) = self.layer_mut(level).fire_refresh_timer(ticket, now) {
-            let route = self
-                .draw_route(place.key, Origin::Anywhere)
-                .through(level, place.copy);
+            let route = self.router.any_route().through(level, place.copy);
             let path = self
                 .group_of(place.key)
                 .path()

@@ -70,7 +70,7 @@ impl Simulation<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn serve(&mut self, key: Key, arrived: Instant, attempt: Attempt, answer: Answer) {
         let (now, budget) = (self.now(), self.group_of(key).traffic.stale_budget);
         let age = now - answer.value.born;

@@ -4,17 +4,18 @@
 mod answer;
 mod fetch;
 mod retry;
+mod router;
 mod timeout;
 
 pub(super) use answer::{Answer, Failure, Outcome};
 pub(super) use fetch::{Attempt, Fetch, FetchId, Levels, Purpose, Route, Stage};
 pub(super) use retry::{BUDGET_STEP, BUDGET_WINDOW, Retries};
+pub(super) use router::Router;
 
 use super::agenda::Timer;
 use super::cache::Verdict;
 use super::engine::Simulation;
 use super::keys::Key;
-use super::random::Draw;
 use crate::scenario::Level;
 use crate::time::Span;
 
@@ -38,10 +39,10 @@ impl Simulation<'_> {
         self.recorder.arrived(key.group(), now);
         self.heat.add_reads(key, 1);
         self.retries.note_request(now);
-        let (route, path) = (self.draw_route(key, origin), self.draw_path(key, origin));
-        let fetch = Fetch::new(key, route, path, now, Purpose::Request(Attempt::default()));
+        let (route, path) = self.router.draw(key, origin);
+        let fetch = || Fetch::new(key, route, path, now, Purpose::Request(Attempt::default()));
         let Some(front) = path.first() else {
-            let id = self.fetches.insert(fetch);
+            let id = self.fetches.insert(fetch());
             self.query(id);
             return self.set_deadline(id);
         };
@@ -55,24 +56,10 @@ impl Simulation<'_> {
                 self.serve(key, now, Attempt::default(), Answer::found(value, front));
             }
             reading => {
-                let id = self.fetches.insert(fetch);
+                let id = self.fetches.insert(fetch());
                 self.await_lookup(id, front, reading);
                 self.set_deadline(id);
             }
-        }
-    }
-
-    #[inline]
-    pub fn draw_route(&mut self, key: Key, origin: Origin) -> Route {
-        let route = Route {
-            site: self
-                .routing
-                .one_of(self.layers[Level::Edge as usize].copies()),
-            instance: self.routing.one_of(self.scenario.app.instances),
-        };
-        match (origin, self.group_of(key).path().next()) {
-            (Origin::Woken { copy, .. }, Some((front, _))) => route.through(front, copy),
-            _ => route,
         }
     }
 
@@ -91,7 +78,7 @@ impl Simulation<'_> {
     }
 
     /// What a lookup that starts now sees, and how long it takes.
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, level: Level, route: Route, key: Key, struck: bool) -> (Verdict, Span) {
         let (now, layer) = (self.agenda.now(), &mut self.layers[level as usize]);
         let takes = layer.lookup_time(key, now);

@@ -36,13 +36,14 @@ pub(super) struct Ledger {
     group: usize,
     frame: Frame,
     lookup_time: Span,
-    budget: Span,
+    budget: Option<Span>,
     /// Expected hits past the warm-up, by whether they are outdated and whether over budget.
     mass: [[f64; 2]; 2],
     warm_up_mass: f64,
     edges: Rows<Edge>,
     hits_per_sample: u64,
     mass_to_next_sample: f64,
+    mass_to_next_record: f64,
     rng: Rng,
 }
 
@@ -59,12 +60,13 @@ impl Ledger {
                 .path()
                 .next()
                 .map_or(Span::ZERO, |(_, front)| front.latency),
-            budget: group.traffic.stale_budget.unwrap_or(Span::FOREVER),
+            budget: group.traffic.stale_budget,
             mass: Default::default(),
             warm_up_mass: 0.0,
             edges: frame.rows(),
             hits_per_sample: hits_per_sample as u64,
             mass_to_next_sample: rng.exponential() * hits_per_sample,
+            mass_to_next_record: rng.exponential(),
             rng,
         }
     }
@@ -77,10 +79,9 @@ impl Ledger {
     pub fn enter(&mut self, slept: Slept, rate: &RateCurve, recorder: &mut Recorder) {
         if self.frame.interval.is_some() {
             for (time, share) in [(slept.from, slept.share), (slept.to, -slept.share)] {
-                let excess = share * rate.mass(self.edges.start_of(time), time);
-                let edge = &mut self.edges[time];
+                let (start, edge) = self.edges.around(time);
                 edge.share += share;
-                edge.excess += excess;
+                edge.excess += share * rate.mass(start, time);
             }
         }
         let Slept { share, to, .. } = slept;
@@ -91,36 +92,40 @@ impl Ledger {
         if from < to {
             // A value is judged when it is given, one lookup after the request arrived.
             let age_zero_at = slept.born - self.lookup_time;
-            let over_budget_from = (age_zero_at + self.budget).clamp(from, to);
-            let mass = [(from, over_budget_from), (over_budget_from, to)]
-                .map(|(from, to)| share * rate.mass(from, to));
+            let mass = share * rate.mass(from, to);
+            let over_budget = self.budget.map_or(0.0, |budget| {
+                share * rate.mass((age_zero_at + budget).clamp(from, to), to)
+            });
             let by_budget = &mut self.mass[usize::from(slept.outdated)];
-            *by_budget = [by_budget[0] + mass[0], by_budget[1] + mass[1]];
+            by_budget[0] += (mass - over_budget).max(0.0);
+            by_budget[1] += over_budget;
             let measured = Slept {
                 from,
                 born: age_zero_at,
                 ..slept
             };
-            self.sample_ages(measured, mass[0] + mass[1], rate, recorder);
+            self.sample_ages(measured, mass, rate, recorder);
         }
     }
 
-    #[inline]
+    /// Both samples are Poisson streams that run on from span to span, so most spans draw nothing.
+    #[inline(always)]
     fn sample_ages(&mut self, slept: Slept, mass: f64, rate: &RateCurve, recorder: &mut Recorder) {
         let ages = &mut recorder.tally(self.group, slept.from).age;
         let age_after =
             |mass: f64| rate.after(slept.from, mass / slept.share).min(slept.to) - slept.born;
-        let mut mass = mass;
-        // Going back from the span's end, the first hit is one exponential draw away. It joins the
-        // sample like any other, so that the percentiles and the maximum tell of the same hits.
-        if slept.to - slept.born > ages.max() {
-            mass = (mass - self.rng.exponential()).max(0.0);
-            if mass > 0.0 {
-                ages.raise_max(age_after(mass));
-                if self.rng.chance((self.hits_per_sample as f64).recip()) {
-                    ages.record_estimate(age_after(mass), self.hits_per_sample);
-                }
+        // This one goes back from each span's end, over the part that would set a record.
+        let record_from = (slept.born + ages.max()).clamp(slept.from, slept.to);
+        let record_mass = slept.share * rate.mass(record_from, slept.to);
+        let mass = (mass - record_mass.min(self.mass_to_next_record)).max(0.0);
+        self.mass_to_next_record -= record_mass;
+        if self.mass_to_next_record < 0.0 {
+            ages.raise_max(age_after(mass));
+            // It joins the sample like any other, so that both tell of the same hits.
+            if self.rng.chance((self.hits_per_sample as f64).recip()) {
+                ages.record_estimate(age_after(mass), self.hits_per_sample);
             }
+            self.mass_to_next_record = self.rng.exponential();
         }
         while self.mass_to_next_sample < mass {
             ages.record_estimate(age_after(self.mass_to_next_sample), self.hits_per_sample);

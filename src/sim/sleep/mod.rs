@@ -310,7 +310,7 @@ impl Flock {
     }
 
     /// Enters the hits of one of a key's streams, up to `time`, in the ledger.
-    #[inline]
+    #[inline(always)]
     fn settle(&mut self, sleeper: &mut Sleeper, rank: u32, time: Instant, recorder: &mut Recorder) {
         let slept = Slept {
             from: sleeper.since,

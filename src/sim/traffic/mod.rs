@@ -30,6 +30,7 @@ pub(super) struct Traffic<'a> {
     /// When each group's stream next acts.
     upcoming: BinaryHeap<Reverse<(Instant, u16)>>,
     next: Instant,
+    has_clients: bool,
 }
 
 enum Stream<'a> {
@@ -105,6 +106,7 @@ impl<'a> Traffic<'a> {
         }
         let next = upcoming.peek().map_or(Instant::NEVER, |first| first.0.0);
         Ok(Self {
+            has_clients: (streams.iter()).any(|stream| matches!(stream, Stream::Clients(_))),
             streams,
             upcoming,
             next,
@@ -176,8 +178,14 @@ impl Simulation<'_> {
     }
 
     /// If a client was waiting for the request that has just ended, it starts to think.
-    #[inline]
+    #[inline(always)]
     pub fn release_client(&mut self, group: usize) {
+        if self.traffic.has_clients {
+            self.start_thinking(group);
+        }
+    }
+
+    fn start_thinking(&mut self, group: usize) {
         if let Stream::Clients(picker) = &mut self.traffic.streams[group]
             && let Demand::Clients { think, .. } = self.phase.groups[group].traffic.demand
         {

@@ -8,6 +8,8 @@ use crate::time::{Instant, Span};
 pub(in crate::sim) struct RateCurve {
     /// Never empty. The last lasts for ever.
     segments: Vec<Segment>,
+    /// The rate and its inverse, if it never changes.
+    flat: Option<(f64, f64)>,
 }
 
 /// Rates are per nanosecond.
@@ -41,7 +43,7 @@ impl Segment {
 fn later(from: Instant, nanos: f64) -> Instant {
     // A rate of zero gives infinity or, for no mass, NaN.
     if nanos < i64::MAX as f64 {
-        from + Span::from_nanos((nanos + 0.5) as i64)
+        Instant::from_nanos(from.nanos().saturating_add((nanos + 0.5) as i64))
     } else {
         Instant::NEVER
     }
@@ -98,7 +100,8 @@ impl RateCurve {
                 mass_before: last.mass_before + last.mass(last.from, from),
             });
         }
-        Self { segments }
+        let flat = (segments.len() == 1).then(|| (segments[0].rate, segments[0].rate.recip()));
+        Self { segments, flat }
     }
 
     fn position(&self, time: Instant) -> usize {
@@ -118,11 +121,15 @@ impl RateCurve {
     }
 
     /// The requests expected from `from` to `to`.
-    #[inline]
+    #[inline(always)]
     pub fn mass(&self, from: Instant, to: Instant) -> f64 {
-        if let [flat] = &self.segments[..] {
-            return flat.rate * (to - from).nanos() as f64;
+        match self.flat {
+            Some((rate, _)) => rate * (to.nanos() - from.nanos()) as f64,
+            None => self.sum(from, to),
         }
+    }
+
+    fn sum(&self, from: Instant, to: Instant) -> f64 {
         let (first, last) = (self.position(from), self.position(to));
         let (head, tail) = (&self.segments[first], &self.segments[last]);
         if first == last {
@@ -135,11 +142,11 @@ impl RateCurve {
     }
 
     /// When `mass` requests are expected since `from`.
-    #[inline]
+    #[inline(always)]
     pub fn after(&self, from: Instant, mass: f64) -> Instant {
-        match &self.segments[..] {
-            [flat] => later(from, mass / flat.rate),
-            _ => self.search(from, mass),
+        match self.flat {
+            Some((_, mean_gap)) => later(from, mass * mean_gap),
+            None => self.search(from, mass),
         }
     }
 
