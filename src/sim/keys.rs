@@ -25,6 +25,14 @@ pub(super) struct Place {
     pub copy: u32,
 }
 
+impl Place {
+    /// The place as one number, which hashes quickly.
+    #[inline]
+    pub fn packed(self) -> u64 {
+        u64::from(self.copy) << 32 | u64::from(self.key.id)
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Keyspace {
     /// Each group's first id, then the number of keys.

@@ -4,6 +4,7 @@
 //! An entry changes only in [`Layer::put`], [`Layer::set_expiry`] and [`Layer::discard`]. They keep
 //! the eviction order, the timers and the meter in step, and leave [`Notice`]s for the simulation.
 
+mod directory;
 mod eviction;
 mod expiry;
 mod expiry_cycle;

@@ -1,11 +1,10 @@
 //! Where a layer's entries lie: in a flat table if nearly every place will be used, else behind a
-//! hash map, so that memory follows the entries held.
+//! directory, so that memory follows the entries held.
 
 use std::hint::black_box;
 use std::ops::{Index, IndexMut};
 
-use rustc_hash::FxHashMap;
-
+use super::directory::Directory;
 use crate::sim::keys::{Keyspace, Place};
 use crate::sim::source::Value;
 use crate::time::Instant;
@@ -73,22 +72,6 @@ pub(super) struct Store {
     held: usize,
 }
 
-#[derive(Default)]
-struct Directory {
-    slots: FxHashMap<u64, Slot>,
-    /// By slot.
-    places: Vec<Place>,
-    free: Vec<Slot>,
-}
-
-impl Place {
-    /// The place as one number, which hashes quickly.
-    #[inline]
-    pub(in crate::sim) fn packed(self) -> u64 {
-        u64::from(self.copy) << 32 | u64::from(self.key.id)
-    }
-}
-
 impl Store {
     /// `most_held` is how many entries the layer could hold at once.
     pub fn new(keys: Keyspace, copies: u32, most_held: usize) -> Self {
@@ -96,10 +79,10 @@ impl Store {
         let flat = places <= LARGEST_SPARSE_TABLE || (copies == 1 && places <= most_held * 4);
         let flat = flat && most_held > 0;
         Self {
+            directory: (!flat).then(|| Directory::new(keys.len(), copies)),
             keys,
             copies,
             entries: vec![Entry::ABSENT; if flat { places } else { 0 }],
-            directory: (!flat).then(Directory::default),
             held: 0,
         }
     }
@@ -113,7 +96,7 @@ impl Store {
         match &self.directory {
             None => Some(place.key.id * self.copies + place.copy)
                 .filter(|&slot| self[slot].state != State::Absent),
-            Some(directory) => directory.slots.get(&place.packed()).copied(),
+            Some(directory) => directory.find(place),
         }
     }
 
@@ -126,8 +109,12 @@ impl Store {
     /// Does the same for a place, where that takes no search.
     #[inline]
     pub fn touch_place(&self, place: Place) {
-        if self.directory.is_none() {
-            self.touch(place.key.id * self.copies + place.copy);
+        let slot = match &self.directory {
+            None => place.key.id * self.copies + place.copy,
+            Some(directory) => directory.guess(place),
+        };
+        if (slot as usize) < self.entries.len() {
+            self.touch(slot);
         }
     }
 
@@ -138,13 +125,10 @@ impl Store {
         let Some(directory) = &mut self.directory else {
             return place.key.id * self.copies + place.copy;
         };
-        let slot = directory.free.pop().unwrap_or_else(|| {
+        let slot = directory.claim(place);
+        if slot as usize == self.entries.len() {
             self.entries.push(Entry::ABSENT);
-            directory.places.push(place);
-            self.entries.len() as Slot - 1
-        });
-        directory.places[slot as usize] = place;
-        directory.slots.insert(place.packed(), slot);
+        }
         slot
     }
 
@@ -157,17 +141,14 @@ impl Store {
             ..Entry::ABSENT
         };
         if let Some(directory) = &mut self.directory {
-            directory
-                .slots
-                .remove(&directory.places[slot as usize].packed());
-            directory.free.push(slot);
+            directory.release(slot);
         }
     }
 
     #[inline]
     pub fn place(&self, slot: Slot) -> Place {
         let (id, copy) = match (&self.directory, self.copies) {
-            (Some(directory), _) => return directory.places[slot as usize],
+            (Some(directory), _) => return directory.place(slot),
             (None, 1) => (slot, 0),
             (None, copies) => (slot / copies, slot % copies),
         };

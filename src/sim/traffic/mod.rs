@@ -24,6 +24,9 @@ use crate::metrics::Pace;
 use crate::scenario::{Demand, Group, Level, Scenario};
 use crate::time::{Instant, Span};
 
+/// This many keys are known ahead, so that the waits for their entries in memory overlap.
+const BATCH: usize = 64;
+
 pub(super) struct Traffic<'a> {
     /// By group.
     streams: Vec<Stream<'a>>,
@@ -132,7 +135,7 @@ impl<'a> Traffic<'a> {
                 }
             }
             Stream::Replay(replayer) => {
-                let operation = replayer.pop()?;
+                let operation = replayer.pop(|rank| preview(group, rank))?;
                 *at = replayer.next();
                 Act::Traced(operation)
             }

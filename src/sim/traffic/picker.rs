@@ -4,11 +4,9 @@ use std::hint::select_unpredictable;
 
 use rand::Rng as _;
 
+use super::BATCH;
 use crate::scenario::{Group, Popularity};
 use crate::sim::random::{Concern, Draw, Rng, Seed};
-
-/// Keys are drawn ahead in batches, so that the waits for memory overlap.
-const BATCH: usize = 64;
 
 pub(super) struct KeyPicker {
     count: u32,

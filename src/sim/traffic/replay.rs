@@ -2,6 +2,7 @@
 
 use std::io;
 
+use super::BATCH;
 use crate::import::{Operation, OperationKind};
 use crate::scenario::{Demand, Replay, TracedWrites};
 use crate::sim::engine::Simulation;
@@ -10,29 +11,42 @@ use crate::time::{Instant, Span};
 
 pub(super) struct Replayer<'a> {
     operations: Box<dyn Iterator<Item = io::Result<Operation>> + 'a>,
-    upcoming: Option<Operation>,
+    /// Read ahead, the last first.
+    upcoming: Vec<Operation>,
     /// By key; empty without `use_ttls`.
     ttls: Vec<Option<Span>>,
 }
 
 impl<'a> Replayer<'a> {
     pub fn new(replay: &'a Replay, keys: u32) -> io::Result<Self> {
-        let mut operations = Box::new(replay.trace.replay());
-        Ok(Self {
-            upcoming: operations.next().transpose()?,
-            operations,
+        let mut replayer = Self {
+            operations: Box::new(replay.trace.replay()),
+            upcoming: Vec::new(),
             ttls: vec![None; if replay.use_ttls { keys as usize } else { 0 }],
-        })
+        };
+        replayer.read_ahead()?;
+        Ok(replayer)
+    }
+
+    fn read_ahead(&mut self) -> io::Result<()> {
+        for operation in self.operations.by_ref().take(BATCH) {
+            self.upcoming.push(operation?);
+        }
+        self.upcoming.reverse();
+        Ok(())
     }
 
     pub fn next(&self) -> Instant {
-        self.upcoming
-            .map_or(Instant::NEVER, |operation| operation.at)
+        (self.upcoming.last()).map_or(Instant::NEVER, |operation| operation.at)
     }
 
-    pub fn pop(&mut self) -> io::Result<Operation> {
-        let following = self.operations.next().transpose()?;
-        let operation = std::mem::replace(&mut self.upcoming, following).expect("one is due");
+    /// `preview` is shown each key a little before its turn.
+    pub fn pop(&mut self, preview: impl Fn(u32)) -> io::Result<Operation> {
+        let operation = self.upcoming.pop().expect("one is due");
+        if self.upcoming.is_empty() {
+            self.read_ahead()?;
+            self.upcoming.iter().for_each(|next| preview(next.key));
+        }
         if let Some(ttl) = self.ttls.get_mut(operation.key as usize) {
             *ttl = operation.ttl.or(*ttl);
         }

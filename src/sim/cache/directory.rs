@@ -1,0 +1,79 @@
+//! Hands out slots to the places in use, where those are few of all.
+
+use rustc_hash::FxHashMap;
+
+use super::store::Slot;
+use crate::sim::keys::Place;
+
+pub(super) struct Directory {
+    slots: Slots,
+    /// By slot.
+    places: Vec<Place>,
+    free: Vec<Slot>,
+}
+
+enum Slots {
+    /// For a single copy: each key's slot plus one, or zero, which takes no memory until written.
+    ByKey(Vec<Slot>),
+    Hashed(FxHashMap<u64, Slot>),
+}
+
+impl Directory {
+    pub fn new(keys: usize, copies: u32) -> Self {
+        Self {
+            slots: match copies {
+                1 => Slots::ByKey(vec![0; keys]),
+                _ => Slots::Hashed(FxHashMap::default()),
+            },
+            places: Vec::new(),
+            free: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn find(&self, place: Place) -> Option<Slot> {
+        match &self.slots {
+            Slots::ByKey(slots) => slots[place.key.id as usize].checked_sub(1),
+            Slots::Hashed(slots) => slots.get(&place.packed()).copied(),
+        }
+    }
+
+    /// The place's slot if it has one and that takes no search, else the first.
+    #[inline]
+    pub fn guess(&self, place: Place) -> Slot {
+        match &self.slots {
+            Slots::ByKey(slots) => slots[place.key.id as usize].saturating_sub(1),
+            Slots::Hashed(_) => 0,
+        }
+    }
+
+    #[inline]
+    pub fn place(&self, slot: Slot) -> Place {
+        self.places[slot as usize]
+    }
+
+    /// A free slot, or else the one after the last.
+    #[inline]
+    pub fn claim(&mut self, place: Place) -> Slot {
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.places.push(place);
+            self.places.len() as Slot - 1
+        });
+        self.places[slot as usize] = place;
+        match &mut self.slots {
+            Slots::ByKey(slots) => slots[place.key.id as usize] = slot + 1,
+            Slots::Hashed(slots) => _ = slots.insert(place.packed(), slot),
+        }
+        slot
+    }
+
+    #[inline]
+    pub fn release(&mut self, slot: Slot) {
+        let place = self.place(slot);
+        match &mut self.slots {
+            Slots::ByKey(slots) => slots[place.key.id as usize] = 0,
+            Slots::Hashed(slots) => _ = slots.remove(&place.packed()),
+        }
+        self.free.push(slot);
+    }
+}
