@@ -17,11 +17,16 @@ pub(crate) fn metric(metric: Metric, value: f64) -> String {
     }
 }
 
-/// The mean, and the range where runs differ visibly: `1,046 (990–1,102)`.
+/// The mean, and the range where runs differ visibly: `1,046 (990–1,102)`. A narrow range of
+/// long numbers is shorter and plainer as a share: `282,509 ±0.1%`.
 pub(crate) fn spread(of: Metric, stats: &Stats) -> String {
     let [mean, min, max] = [stats.mean, stats.min, stats.max].map(|value| metric(of, value));
     if min == max {
         return mean;
+    }
+    let reach = (stats.max - stats.mean).max(stats.mean - stats.min) / stats.mean;
+    if stats.min >= 10_000.0 && reach < 0.1 {
+        return format!("{mean} ±{}%", (reach * 1e3).ceil() / 10.0);
     }
     format!("{mean} ({}–{max})", min.trim_end_matches('%'))
 }

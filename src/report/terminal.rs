@@ -56,7 +56,7 @@ fn wrap(text: &str, width: usize, indent: &str) -> Vec<String> {
 
 /// Columns that do not fit continue below, beside the labels again.
 fn table(table: &Table) -> String {
-    let widths = column_widths(table);
+    let widths = squeezed(table, column_widths(table));
     let labels = 0..table.label_columns;
     let room = WIDTH.saturating_sub(span(&widths[labels.clone()]));
     let parts = split(&widths, labels.end, room).into_iter().map(|figures| {
@@ -85,6 +85,25 @@ fn column_widths(table: &Table) -> Vec<usize> {
         widest.unwrap_or(0).clamp(1, limit)
     };
     (0..table.header.len()).map(width).collect()
+}
+
+/// Narrows the widest columns, so that their cells wrap between words, if that makes the table fit.
+fn squeezed(table: &Table, natural: Vec<usize>) -> Vec<usize> {
+    let longest_word = |column: usize| {
+        let rows = std::iter::once(&table.header).chain(&table.rows);
+        let words = rows.flat_map(|row| row[column].split(' '));
+        words.map(|word| printable(word).width()).max().unwrap_or(0)
+    };
+    let least: Vec<usize> = (0..natural.len()).map(longest_word).collect();
+    let capped = |cap: usize| -> Vec<usize> {
+        let columns = natural.iter().zip(&least);
+        columns
+            .map(|(&natural, &least)| natural.min(cap.max(least)))
+            .collect()
+    };
+    let mut choices = (1..=WIDEST_COLUMN).rev().map(capped);
+    let fitting = choices.find(|widths| span(widths) <= WIDTH + GAP.len());
+    fitting.unwrap_or(natural)
 }
 
 /// The room that columns take, each with the gap after it.
