@@ -45,6 +45,11 @@ impl CommandLine {
         if is_on { self.word(flag) } else { self }
     }
 
+    /// All from the first flag on, which leaves out where the files are.
+    pub fn flags(&self) -> &str {
+        self.0.find(" --").map_or("", |first| &self.0[first..])
+    }
+
     /// This command for one run alone.
     pub fn only_run(&self, number: u32) -> Self {
         self.clone().flag("--run", [number])

@@ -98,13 +98,13 @@ impl Found {
                 "it is one of {} shards, not of {}",
                 this.share.count, that.share.count
             )
-        } else if this.plan.command != that.plan.command {
+        } else if this.plan.command.flags() != that.plan.command.flags() {
             format!(
                 "it is from `{}`, not `{}`",
                 this.plan.command, that.plan.command
             )
         } else {
-            "the scenario, a data file or the version of stampede differs".to_owned()
+            "the scenario, its name, a data file or the version of stampede differs".to_owned()
         };
         format!(
             "shard {} in {} is foreign, from a different sweep than {}: {difference}",

@@ -174,7 +174,13 @@ fn no_jitter_wins_by_moving_the_wave_out_of_sight() {
         );
         assert!(advice.mean("jitter", "peak_queue") < advice.mean("base", "peak_queue") / 10.0);
     }
-    // Nor can it go into the warm-up.
+    // A hot key that may have just been loaded must still expire within the run.
+    let hot = Advice::of(
+        &Sandbox::with(HOT_KEY),
+        "--set cache.start=steady --set duration=10.5s",
+    );
+    assert_eq!(hot.remedy("jitter")["set"][0], "cache.jitter=-50%..0%");
+    // Nor can a wave go into the warm-up.
     let dir = Sandbox::with(COLD_KEYS);
     let advice = Advice::of(&dir, "--set duration=65s --set warmup=59s");
     assert_ne!(advice.0["best"], "jitter");

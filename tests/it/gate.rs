@@ -152,7 +152,7 @@ fn a_groups_check_reads_that_group() {
     let groups = "[group.cached]\ntraffic = { keys = 1, rate = 100 }\n\
                   [group.direct]\ncache.bypass = '100%'\n[group.direct.traffic]";
     let dir = Sandbox::with(&SMALL.replace("[traffic]", groups));
-    dir.stampede("run s.toml --check 'cached.hit_ratio >= 90%'")
+    dir.stampede("run s.toml --set db.pool=100 --check 'cached.hit_ratio >= 90%'")
         .exits(0);
     dir.stampede("run s.toml --check 'direct.hit_ratio > 0'")
         .exits(1)

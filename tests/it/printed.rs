@@ -53,25 +53,26 @@ fn many_long_and_wide_names_fit_in_100_columns() {
 
 #[test]
 fn names_stay_text_in_every_format() {
-    let name = r#""=1|<b>*x*\u001b[2J\n""#;
-    let dir = Sandbox::with(&format!("title = {name}{SMALL}[variant.{name}]"));
+    // A name may hold no control character, but it can still turn the text round.
+    let (title, name) = (r#""\u001b[2J\n""#, r#""=1|<b>*x*\u202e""#);
+    let dir = Sandbox::with(&format!("title = {title}{SMALL}[variant.{name}]"));
     let printed = dir.stampede("run s.toml --check 'hits < 1' --junit j.xml --markdown m.md");
-    let printed = printed.exits(1).prints(r"=1|<b>*x*\u{1b}[2J\n");
-    assert!(!printed.stdout.contains('\x1b'));
+    let printed = printed
+        .exits(1)
+        .prints(r"\u{1b}[2J\n")
+        .prints(r"=1|<b>*x*\u{202e}");
+    assert!(!printed.stdout.contains(['\x1b', '\u{202e}']));
     for file in ["runs", "summary", "timeline"] {
         let rows = dir.csv(&format!("output/s/{file}.csv"));
-        assert_eq!(&rows[0]["variant"], "'=1|<b>*x*\x1b[2J\n");
+        assert_eq!(&rows[0]["variant"], "'=1|<b>*x*\u{202e}");
     }
-    assert!(
-        dir.read("m.md")
-            .contains(r"| =1\|&lt;b>\*x\*\\u{1b}\[2J\\n |")
-    );
+    assert!(dir.read("m.md").contains(r"| =1\|&lt;b>\*x\*\\u{202e} |"));
     let xml = dir.read("j.xml");
     let junit = roxmltree::Document::parse(&xml).unwrap();
     let case = junit.descendants().find(|it| it.has_tag_name("testcase"));
     assert_eq!(
         case.unwrap().attribute("name"),
-        Some(r"=1|<b>*x*\u{1b}[2J\n: hits < 1")
+        Some(r"=1|<b>*x*\u{202e}: hits < 1")
     );
 }
 

@@ -145,18 +145,23 @@ impl<'a> Spread<'a> {
     fn waves(&self, ttl: Span) -> impl Iterator<Item = (Instant, f64)> {
         let scenario = self.scenario;
         let too_late = scenario.end() - ttl;
-        let start = (!matches!(self.at.layer.start, Start::Steady)).then_some(Instant::START);
+        // Longer TTLs would let a hot key of a steady start go through the run without expiring.
+        let is_steady = matches!(self.at.layer.start, Start::Steady);
         let events = self
             .events()
             .filter_map(move |event| Some(event.schedule().last_before(too_late)? + event.over));
         let changes = scenario.phases().skip(1).map(|(at, _)| at);
         let last_change = changes.filter(|&at| at < too_late).last();
         let trouble = Some(self.trouble_at - ttl).filter(|&at| at >= Instant::START);
-        let stores = events.chain([start, last_change, trouble].into_iter().flatten());
+        let stores = events.chain(
+            [Some(Instant::START), last_change, trouble]
+                .into_iter()
+                .flatten(),
+        );
         stores.filter_map(move |stored| {
             let unmeasured = scenario.warmup.seconds() - stored.seconds();
             let cycles = (unmeasured / ttl.seconds()).ceil().max(1.0);
-            let is_seen = cycles == 1.0 && stored > Instant::START
+            let is_seen = cycles == 1.0 && (is_steady || stored > Instant::START)
                 || stored + ttl.scaled(cycles) < scenario.end();
             is_seen.then_some((stored, cycles))
         })
