@@ -65,11 +65,6 @@ impl Override {
         &self.path
     }
 
-    /// The value as it was typed.
-    pub(crate) fn value(&self) -> &str {
-        &self.value
-    }
-
     /// The line that has the same effect in a variant.
     pub(crate) fn to_toml(&self) -> String {
         toml_line(&self.path, &self.value)

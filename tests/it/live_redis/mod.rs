@@ -129,7 +129,7 @@ fn any_key_is_one_row_that_can_be_read_back() {
         .folder
         .stampede("validate s.toml")
         .exits(0)
-        .prints("keys 6 with no TTL 6");
+        .prints("with no TTL 6 (100.0%)");
 }
 
 #[test]
