@@ -17,7 +17,7 @@ use crate::support::Sandbox;
 
 /// A difference must show in each of these rounds, on fresh runs: so many times the first round's,
 /// and so many standard deviations. Chance alone gets through all four less than once in 10¹².
-/// With 24 runs at first, a shift by a metric's own deviation is found nine times in ten.
+/// With 24 runs at first, a shift by a metric's own deviation is found four times in five.
 const ROUNDS: [(u32, f64); 4] = [(1, 2.3), (2, 2.6), (8, 3.5), (32, 5.0)];
 
 fn setting(name: &str, default: u64) -> u64 {

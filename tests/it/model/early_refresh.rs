@@ -67,12 +67,12 @@ fn the_last_loads_time_runs_from_the_miss_and_includes_the_wait_for_a_connection
 
 #[test]
 fn xfetch_strikes_a_very_hot_key_long_before_it_expires() {
-    // Strikes by time t average λΔ·e^−(T − t)/Δ, scaled by the rate then. Here that is 1.
-    for rate in ["1e6", "[['0s', 1e8], ['10ms', 1e8], ['10ms', 1e6]]"] {
+    // A key's strikes by time t average λΔ·e^−(T − t)/Δ, which here is 1; the first loads it.
+    for rate in ["5e7", "[['0s', 1e8], ['10ms', 1e8], ['10ms', 5e7]]"] {
         let hot = model("cache = { ttl = '1s', start = 'batch', xfetch = 1, coalesce = 'fleet' }")
-            .with(&format!("traffic = {{ keys = 1, rate = {rate} }}"))
-            .with("db.latency = '22026us', duration = '779740us'");
-        let queries = hot.sample("db_queries", 600).mean();
+            .with(&format!("traffic = {{ keys = 50, rate = {rate} }}"))
+            .with("db = { pool = 99, latency = '22026us' }, duration = '779740us'");
+        let queries = hot.sample("db_queries", 12).mean() / 50.0;
         // Five standard errors.
         assert!((queries - (1.0 - 1.0 / E)).abs() < 0.1, "{queries}");
     }

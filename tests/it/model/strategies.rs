@@ -11,23 +11,25 @@ fn sample(settings: &str) -> Model {
 }
 
 #[track_caller]
-fn assert_near(model: &Model, name: &str, expected: f64) {
-    // Runs differ by about 7%, so the mean of four is off by 15% less than once in 10,000.
+fn assert_about(model: &Model, name: &str, expected: f64) {
+    // These are round figures, good to a tenth. Peaks differ from run to run by another tenth, so
+    // the mean of four by 5%.
     let mean = model.sample(name, 4).mean();
-    assert!((mean / expected - 1.0).abs() < 0.15, "{name} is {mean}");
+    assert!((mean / expected - 1.0).abs() < 0.25, "{name} is {mean}");
 }
 
 #[test]
 fn a_fixed_ttl_fills_the_pool_and_leaves_a_thousand_waiting() {
     let fixed = sample("duration = '303s'");
     assert_eq!(fixed.figure("peak_connections"), 200.0);
-    assert_near(&fixed, "peak_queue", 1050.0);
+    assert_about(&fixed, "peak_queue", 1050.0);
 }
 
 #[test]
 fn a_random_ttl_needs_half_of_the_pool() {
     let random = sample("duration = '361s', cache.jitter = '20%'");
-    assert_near(&random, "peak_connections", 100.0);
+    assert_eq!(random.figure("peak_queue"), 0.0);
+    assert_about(&random, "peak_connections", 100.0);
 }
 
 #[test]
@@ -37,5 +39,5 @@ fn a_dynamic_ttl_sees_an_idle_pool_at_the_start_and_spreads_the_batch_least() {
         { load_below = '60%', jitter = '20%' },
         { jitter = '40%' },
     ]";
-    assert_near(&sample(rules), "peak_connections", 120.0);
+    assert_about(&sample(rules), "peak_connections", 120.0);
 }
