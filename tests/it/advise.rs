@@ -103,6 +103,16 @@ fn a_batch_of_cold_keys_needs_jitter_and_coalescing_is_not_enough() {
     }
 }
 
+#[test]
+fn the_jitter_advised_holds_on_other_seeds() {
+    let dir = Sandbox::with(&COLD_KEYS.replace("pool = 15", "pool = 20"));
+    let set = Advice::of(&dir, "").remedy("jitter")["set"][0].clone();
+    dir.stampede(&format!(
+        "run s.toml --set {set} --seed 2 --runs 20 --check 'peak_queue <= 0'"
+    ))
+    .exits(0);
+}
+
 /// A hot key among cold ones, behind a group's own settings and rules.
 const TWO_CAUSES: &str = r#"
 duration = "130s"

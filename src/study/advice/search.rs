@@ -98,12 +98,13 @@ impl<'a> Search<'a> {
     /// strongest if none helps. `None` if no step makes a scenario that can be judged.
     fn climb(&self, ladder: &Ladder) -> Result<Option<Tried>, RunError> {
         let mut screened = Vec::new();
-        for step in self.steps(ladder) {
+        let mut steps = self.steps(ladder);
+        while let Some(step) = steps.next() {
             let mut standing = self.screen(&step.1)?;
             if standing.meets(self.need) {
                 let tried = self.judge(step.clone())?;
                 if tried.effect == Effect::Enough {
-                    return Ok(Some(tried));
+                    return self.with_margin(tried, steps.next()).map(Some);
                 }
                 standing = tried.standing;
             }
@@ -119,6 +120,17 @@ impl<'a> Search<'a> {
         let chosen = mildest.filter(|_| self.effect(&best) <= Effect::Helps);
         let (step, _) = screened.swap_remove(chosen.unwrap_or(screened.len() - 1));
         self.judge(step).map(Some)
+    }
+
+    /// A step that only just keeps the pool free would fail on other seeds, so the next is better.
+    fn with_margin(&self, tried: Tried, next: Option<Step<'_>>) -> Result<Tried, RunError> {
+        let scenario = &tried.variant.scenario;
+        let connections = scenario.initial.db.connections(&scenario.app);
+        let next = next.filter(|_| tried.standing.only_just_fits(connections as f64));
+        let stronger = next.map(|step| self.judge(step)).transpose()?;
+        Ok(stronger
+            .filter(|it| it.effect == Effect::Enough)
+            .unwrap_or(tried))
     }
 
     fn best_pair(&self, singles: &[(Ladder, Tried)]) -> Result<Option<Tried>, RunError> {

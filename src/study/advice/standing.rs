@@ -40,6 +40,11 @@ impl Standing {
         self.failed_checks == 0 && (need == Need::PassChecks || is_calm)
     }
 
+    /// Whether no load waited, with the peak within three standard deviations of the pool.
+    pub fn only_just_fits(&self, connections: f64) -> bool {
+        self.peak_queue == 0.0 && self.peak_demand + 3.0 * self.peak_demand.sqrt() > connections
+    }
+
     /// The better one is less.
     pub fn rank(&self, other: &Self) -> Ordering {
         self.compare(other, |one, other| one.total_cmp(&other))
