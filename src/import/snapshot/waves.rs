@@ -62,8 +62,8 @@ impl fmt::Display for Wave {
         let minutes = (seconds + 30) / 60;
         let ((large, unit), (small, subunit)) = match seconds {
             ..60 => return write!(f, "{seconds} s"),
-            ..3_600 => ((seconds / 60, "min"), (seconds % 60, "s")),
-            ..172_800 => ((minutes / 60, "h"), (minutes % 60, "min")),
+            60..3_600 => ((seconds / 60, "min"), (seconds % 60, "s")),
+            3_600..172_800 => ((minutes / 60, "h"), (minutes % 60, "min")),
             _ => ((minutes / 1_440, "d"), (minutes / 60 % 24, "h")),
         };
         write!(f, "{large} {unit}")?;
