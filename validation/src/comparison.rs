@@ -145,7 +145,9 @@ impl fmt::Display for Comparison {
             write!(f, "  run {number}: arrivals up to {lag:.1} ms late")?;
             if run.query_time_planned > Duration::ZERO {
                 let stretch = (run.query_time_taken).div_duration_f64(run.query_time_planned);
+                let longest = run.longest_query.as_secs_f64() * 1e3;
                 write!(f, "; queries took {stretch:.3} times db.latency")?;
+                write!(f, ", the longest {longest:.0} ms")?;
             }
             writeln!(f)?;
         }

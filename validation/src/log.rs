@@ -32,6 +32,7 @@ pub struct Conditions {
     /// Over all the queries that ended: the time that `db.latency` gave them, and what they took.
     pub query_time_planned: Duration,
     pub query_time_taken: Duration,
+    pub longest_query: Duration,
 }
 
 pub struct Measured {
@@ -55,6 +56,7 @@ impl Log {
     pub fn query_ended(&mut self, planned: Duration, taken: Duration) {
         self.conditions.query_time_planned += planned;
         self.conditions.query_time_taken += taken;
+        self.conditions.longest_query = self.conditions.longest_query.max(taken);
     }
 
     pub fn pool_changed(&mut self, from: Instant, busy: usize, waiting: usize) {

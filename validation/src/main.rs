@@ -45,6 +45,10 @@ struct Args {
     #[arg(long, value_name = "PATH=VALUE")]
     set: Vec<Override>,
 
+    /// With db.cores, give each query a fixed number of rows to count instead of a fixed CPU time
+    #[arg(long)]
+    count_rows: bool,
+
     #[command(flatten)]
     tolerance: Tolerance,
 }
@@ -81,7 +85,8 @@ fn cases(args: &Args) -> Result<Vec<Case>> {
         for variant in file.select(&args.variant)? {
             let place = || format!("{}, variant {variant}", path.display());
             let scenario = file.resolve(variant, &args.set)?;
-            let plan = Plan::read(&scenario).with_context(place)?;
+            let mut plan = Plan::read(&scenario).with_context(place)?;
+            plan.db.counts_rows = args.count_rows;
             let cores = Cores::divide(plan.db.cores).with_context(place)?;
             let predicted = (1..=SIMULATED_RUNS).map(|run| stampede_sim::run(&scenario, run));
             cases.push(Case {

@@ -80,6 +80,17 @@ fn a_server_that_falls_short_of_the_scenario_is_a_difference() {
 }
 
 #[test]
+fn cpu_bound_queries_share_the_core() {
+    // Eight at once on one core take eight times as long. A busy machine only adds to that.
+    let args = "--set db.cores=1 --set db.pool=8 --set db.latency=20ms --set duration=2s \
+                --set cache.start=cold";
+    let table = String::from_utf8(player(args).output().unwrap().stdout).unwrap();
+    let (_, rest) = table.split_once("queries took ").expect(&table);
+    let stretch: f64 = rest.split(' ').next().unwrap().parse().unwrap();
+    assert!(stretch > 6.0, "{table}");
+}
+
+#[test]
 fn a_signal_stops_the_servers_and_removes_their_files() {
     for signal in [Signal::INT, Signal::TERM] {
         let playing = Playing::start("--set duration=1m");

@@ -27,7 +27,8 @@ impl Pool {
             idle.push(Connection::open(url).await?);
         }
         let work = match plan.cores {
-            Some(_) => idle[0].calibrate().await?,
+            Some(_) if plan.counts_rows => idle[0].calibrate().await?,
+            Some(_) => Work::Spin,
             None => Work::Sleep,
         };
         Ok(Self {

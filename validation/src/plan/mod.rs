@@ -66,6 +66,8 @@ pub struct Db {
     pub pool: usize,
     pub latency: Latency,
     pub cores: Option<usize>,
+    /// Not a setting but `--count-rows`.
+    pub counts_rows: bool,
     pub queue: Option<usize>,
     pub wait_timeout: Option<Duration>,
 }
@@ -196,6 +198,7 @@ impl Db {
         Some(Self {
             pool: settings.take("db.pool", count)?,
             cores: settings.take("db.cores", count),
+            counts_rows: false,
             queue: settings.take("db.queue", count),
             wait_timeout: settings.take("db.wait_timeout", duration),
             latency: Self::take_latency(settings)?,
