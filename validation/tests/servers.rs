@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 fn player(args: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_validation"));
-    command.arg("tests/short.toml").args(args.split(' '));
+    command.arg("../tests/short.toml").args(args.split(' '));
     command
 }
 
