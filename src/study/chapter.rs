@@ -145,7 +145,7 @@ mod tests {
         let keys: Vec<_> = tiers.iter().map(|tier| tier.keys).collect();
         assert_eq!(keys, [8, 74, 99_918]);
         // H(8) = 2.718.
-        assert!((tiers[0].share - 2.718 / 12.090).abs() < 1e-4);
+        assert!((tiers[0].share - 2_718.0 / 12_090.0).abs() < 1e-4);
         assert_eq!(tiers[2].lifetime, None);
     }
 }
