@@ -20,7 +20,7 @@ pub(super) fn bytes(path: &Path) -> Result<Box<dyn Read>> {
         .map_err(Problem::unreadable)?;
     let whole = Cursor::new(magic.clone()).chain(file);
     Ok(match magic[..] {
-        [0x1f, 0x8b, 0x08, ..0x20] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
+        [0x1f, 0x8b, 0x08, 0x00..0x20] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
         // A frame, or the skippable frame with which pzstd begins.
         [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
             Box::new(zstd::Decoder::new(whole).map_err(Problem::unreadable)?)
