@@ -67,7 +67,9 @@ impl From<WriteError> for Error {
 impl From<StudyError> for Error {
     fn from(error: StudyError) -> Self {
         match error {
-            StudyError::Scenario(_) | StudyError::TooManyPoints => Error::usage(error),
+            StudyError::Scenario(_) | StudyError::TooManyPoints | StudyError::TooManyRuns => {
+                Error::usage(error)
+            }
             StudyError::Run(_) | StudyError::DataFile { .. } => Error::unfinished(error),
         }
     }

@@ -4,7 +4,7 @@ use std::path::{self, PathBuf};
 
 use super::input::needs_a_check;
 use super::{Error, Exit, console};
-use crate::report::{Block, FileSet, Report, json, junit, markdown, terminal};
+use crate::report::{Block, FileSet, Report, check_writable, json, junit, markdown, terminal};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -46,6 +46,19 @@ impl OutputFlags {
         let place = |file: &Option<PathBuf>| path::absolute(file.as_ref()?).ok();
         if place(&self.junit).is_some_and(|junit| Some(junit) == place(&self.markdown)) {
             return Err(Error::usage("--junit and --markdown name the same file"));
+        }
+        for (flag, file) in [("--junit", &self.junit), ("--markdown", &self.markdown)] {
+            let Some(file) = file else { continue };
+            if file
+                .extension()
+                .is_some_and(|it| it.eq_ignore_ascii_case("toml"))
+            {
+                return Err(Error::Usage(format!(
+                    "{flag} takes the file to write, and {} looks like a scenario",
+                    file.display()
+                )));
+            }
+            check_writable(file)?;
         }
         let out = &self.folder.out;
         std::fs::create_dir_all(out)

@@ -54,6 +54,17 @@ impl FileSet {
     }
 }
 
+/// Fails as writing to `path` would, as far as that can be told without touching what is there.
+pub(crate) fn check_writable(path: &Path) -> Result<(), WriteError> {
+    let _writing = pause_writing();
+    match path.symlink_metadata() {
+        _ if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(old) if !old.is_file() => Ok(()),
+        _ => stage(path, &[]).map(drop),
+    }
+    .map_err(at(path))
+}
+
 fn at(path: &Path) -> impl FnOnce(io::Error) -> WriteError {
     let path = path.to_owned();
     |cause| WriteError { path, cause }

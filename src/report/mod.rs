@@ -24,7 +24,7 @@ mod sweep;
 pub(crate) mod terminal;
 mod tuning;
 
-pub(crate) use files::{FileSet, WriteError, pause_writing};
+pub(crate) use files::{FileSet, WriteError, check_writable, pause_writing};
 pub(crate) use lang::Lang;
 pub(crate) use page::{Block, Table};
 

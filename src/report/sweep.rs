@@ -8,7 +8,7 @@ use super::format::{count, counted};
 use super::json::OutcomeJson;
 use super::junit::{Suite, Verdict};
 use super::{Block, FileSet, Report, Table, checks, html, metric_table, plot, sentence};
-use crate::study::{CommandLine, Point, Require, Sweep, SweepPlan, SweptVariant};
+use crate::study::{Axis, CommandLine, Point, Require, Sweep, SweepPlan, SweptVariant};
 
 /// A page is for reading, and a job summary may hold 1 MiB; the files have everything.
 const ROWS_AT_MOST: usize = 150;
@@ -69,7 +69,18 @@ pub(super) fn points(sweep: &Sweep) -> Vec<Block> {
 /// What follows the table in the terminal, and comes first in `report.html`.
 pub(super) fn conclusions(sweep: &Sweep) -> Vec<Block> {
     let variants = sweep.plan.variants.iter();
-    let verdicts = (0..variants.len()).map(|variant| verdict(sweep, variant));
+    let verdicts =
+        variants
+            .clone()
+            .enumerate()
+            .flat_map(|(variant, SweptVariant { label, .. })| {
+                let idle = sweep.idle_axes(variant).map(move |Axis { path, .. }| {
+                    format!(
+                        "{label}: {path} made no difference; every value gave the same metrics."
+                    )
+                });
+                std::iter::once(verdict(sweep, variant)).chain(idle)
+            });
     let starts = variants.map(|it| (it.label.as_str(), sentence::assumes(&it.assumption)));
     let mut blocks = vec![
         Block::List(verdicts.collect()),
@@ -129,7 +140,7 @@ pub(super) fn verdict(sweep: &Sweep, variant: usize) -> String {
     let region = match (passing.first(), sweep.plan.axes.as_slice()) {
         (None, _) => return format!("{label}: no point passed, of {total}."),
         (Some(_), [axis]) => format!("with {} at {}", axis.path, stretches(sweep, &passing)),
-        (Some(first), _) => format!("the first at {}", settings(&sweep.plan, first)),
+        (Some(first), _) => format!("the first at {}", sweep.plan.name(first)),
     };
     format!(
         "{label}: {} of {total} passed, {region}.",
@@ -155,14 +166,9 @@ fn stretches(sweep: &Sweep, points: &[&Point]) -> String {
     texts.join(", ")
 }
 
-fn settings(plan: &SweepPlan, point: &Point) -> String {
-    let settings = plan.values_at(&point.at).map(|it| it.setting.to_string());
-    settings.collect::<Vec<_>>().join(", ")
-}
-
 fn point_name(plan: &SweepPlan, point: &Point) -> String {
     let label = &plan.variants[point.variant].label;
-    format!("{label} at {}", settings(plan, point))
+    format!("{label} at {}", plan.name(point))
 }
 
 /// The failed checks of the variants that shut the gate.

@@ -1,7 +1,7 @@
-//! When the keys that were stored at time 0 have all expired. A run that ends sooner has not seen
+//! When the keys that were stored together have all expired. A run that ends sooner has not seen
 //! their wave, and proves nothing about it.
 
-use super::{Action, Conditions, Demand, Group, Layer, Level, Scenario, Start, Traffic};
+use super::{Action, Conditions, Demand, Event, Group, Layer, Level, Scenario, Start, Traffic};
 use crate::time::{Instant, Span};
 
 impl Scenario {
@@ -10,9 +10,25 @@ impl Scenario {
         let expiries = Level::ALL.into_iter().filter_map(|level| {
             let groups = self.groups().iter();
             let expiries = groups.filter_map(|group| last_expiry(group, group.layer(level)?));
-            Some(self.after_clock_jumps(level, expiries.max()?))
+            Some(self.after_clock_jumps(level, Instant::START, expiries.max()?))
         });
         expiries.max()
+    }
+
+    /// The latest moment at which a key of a `write` event's first turn could expire.
+    pub(super) fn write_expires_by(&self, event: &Event) -> Option<Instant> {
+        let Action::Write { ttl, .. } = event.action else {
+            return None;
+        };
+        let groups = &self.phase_at(event.at).groups[..];
+        let groups = event.group.map_or(groups, |index| &groups[index..=index]);
+        let expiries = groups.iter().filter_map(|group| {
+            let layer = group.layer(event.level)?;
+            let ttl = ttl.or_else(|| layer.ttl.longest(layer.ttl.base))?;
+            let written = event.at + event.over;
+            Some(expiry(layer, written, written, ttl)).filter(|&at| at != Instant::NEVER)
+        });
+        Some(self.after_clock_jumps(event.level, event.at, expiries.max()?))
     }
 
     /// Whether runs end too soon to be trusted.
@@ -23,7 +39,7 @@ impl Scenario {
                 .is_some_and(|last| last >= self.end())
     }
 
-    fn after_clock_jumps(&self, level: Level, expiry: Instant) -> Instant {
+    fn after_clock_jumps(&self, level: Level, stored: Instant, expiry: Instant) -> Instant {
         let mut jumps = Vec::new();
         for event in self.events.iter().filter(|event| event.level == level) {
             if let Action::ClockJump(jump) = event.action {
@@ -37,7 +53,7 @@ impl Scenario {
         }
         jumps.sort_by_key(|&(at, _)| at);
         jumps.into_iter().fold(expiry, |expiry, (at, jump)| {
-            if at < expiry {
+            if (stored..expiry).contains(&at) {
                 at.max(expiry - jump)
             } else {
                 expiry
@@ -56,7 +72,14 @@ fn last_expiry(group: &Group, layer: &Layer) -> Option<Instant> {
         .filter(|_| traffic.missing < 1.0);
     let rows = rows.filter_map(|rate| row_expiry(layer, rate));
     let no_row = layer.negative_ttl.filter(|_| traffic.missing > 0.0);
-    let no_row = no_row.map(|ttl| expiry(layer, Instant::START, layer.ttl.rounded(ttl)));
+    let no_row = no_row.map(|ttl| {
+        expiry(
+            layer,
+            Instant::START,
+            Instant::START,
+            layer.ttl.rounded(ttl),
+        )
+    });
     rows.chain(no_row).filter(|&at| at != Instant::NEVER).max()
 }
 
@@ -68,20 +91,21 @@ fn row_expiry(layer: &Layer, rate: f64) -> Option<Instant> {
         ..Conditions::default()
     };
     let longest = |base| Some(policy.jittered(policy.choose(base, idle)?, 1.0));
-    let first = expiry(layer, Instant::START, longest(policy.base)?);
+    let first = expiry(layer, Instant::START, Instant::START, longest(policy.base)?);
     let extended = layer.refresh_timer.and_then(|timer| {
         let fires = first - timer.before;
         let ttl = longest(timer.extend?)?;
-        (first != Instant::NEVER && fires > Instant::START).then(|| expiry(layer, fires, ttl))
+        (first != Instant::NEVER && fires > Instant::START)
+            .then(|| expiry(layer, Instant::START, fires, ttl))
     });
     Some(extended.unwrap_or(first))
 }
 
-/// When a value from time 0 expires, if it is given `ttl` at `now`.
-fn expiry(layer: &Layer, now: Instant, ttl: Span) -> Instant {
+/// When a value that dates from `born` expires, if it is given `ttl` at `now`.
+fn expiry(layer: &Layer, born: Instant, now: Instant, ttl: Span) -> Instant {
     let age = (now + ttl).since_start();
     let aligned = layer.ttl.align.map_or(age, |step| age.rounded_up_to(step));
-    Instant::START + aligned.min(layer.age_limit.unwrap_or(Span::FOREVER))
+    (Instant::START + aligned).min(born + layer.age_limit.unwrap_or(Span::FOREVER))
 }
 
 /// Request rates of keys, among them one for each way in which the rules can treat a key.

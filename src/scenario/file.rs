@@ -139,6 +139,9 @@ impl ScenarioFile {
         for setting in overrides {
             setting.apply(&mut root)?;
         }
+        for setting in overrides {
+            setting.refuse_unknown_groups(&self.base, &root)?;
+        }
         let scenario = build::scenario(root, &self.stem, &self.attachments)?;
         for setting in overrides.iter().filter(|one| one.must_take_effect()) {
             shadow::check(setting, &scenario)?;

@@ -4,11 +4,13 @@
 use std::fmt::Display;
 
 use super::error::{Place, Result};
-use super::{Action, Demand, Group, Layer, Level, Phase, Scenario, picked};
+use super::{Action, Demand, Group, Level, Phase, Scenario, picked};
 use crate::time::Span;
 
 pub(super) const MAX_FILE_BYTES: usize = 1 << 20;
 pub(crate) const MAX_SWEEP_POINTS: usize = 100_000;
+/// Over all points, each of which keeps its runs' metrics.
+pub(crate) const MAX_SWEEP_RUNS: u64 = 5_000_000;
 pub(super) const MAX_VARIANTS: usize = 1_000;
 pub(super) const MAX_GROUPS: usize = 1_000;
 pub(super) const MAX_EVENTS: usize = 10_000;
@@ -33,6 +35,8 @@ pub(super) const MAX_GROUP_PHASES: usize = 50_000;
 /// Repeats of `set` events; and of clock jumps.
 pub(super) const MAX_SWITCHES: u64 = 100_000;
 const MAX_TIMELINE_ROWS: u64 = 1_000_000;
+/// Each group keeps a count for each row.
+const MAX_GROUP_ROWS: f64 = 2e7;
 /// Each kind of work that a run does with no request asking for it.
 const MAX_UNPROMPTED: f64 = 1e10;
 
@@ -87,8 +91,13 @@ impl Budget {
 
 fn timeline(scenario: &Scenario) -> Result<()> {
     let rows = (scenario.duration.nanos() as u64).div_ceil(scenario.interval.nanos() as u64);
+    let (rows, groups) = (rows as f64, scenario.groups().len() as f64);
+    let place = scenario.written.root.place_of("interval");
     Budget::new(MAX_TIMELINE_ROWS as f64, "timeline rows")
-        .spend(rows as f64, scenario.written.root.place_of("interval"))
+        .spend(rows, place)
+        .and_then(|()| {
+            Budget::new(MAX_GROUP_ROWS, "timeline rows times groups").spend(rows * groups, place)
+        })
         .map_err(|error| error.help("choose a longer one: peaks are exact at any interval"))
 }
 
@@ -98,28 +107,31 @@ fn size(scenario: &Scenario) -> Result<()> {
         let place = &written.tree.nearest(&["traffic", "keys"]).place;
         keys.spend(group.traffic.keys.into(), place)?;
     }
-    let mut entries = Budget::new(MAX_ENTRIES as f64, "entries over all layers and copies");
-    for level in Level::ALL {
-        let Some(storage) = scenario.storage(level) else {
-            continue;
-        };
-        let users = scenario
-            .groups()
-            .iter()
-            .filter(|group| group.layer(level).is_some());
-        let keys: u32 = users.map(|group| group.traffic.keys).sum();
-        let held = keys.min(storage.capacity.unwrap_or(keys));
-        let (name, copies) = (level.name(), storage.copies);
-        let place = scenario.written.root.section(name).place;
-        entries
-            .spend(f64::from(held) * f64::from(copies), &place)
-            .map_err(|error| {
-                error
-                .note(format!("[{name}] holds {} × {} entries", grouped(copies), grouped(held)))
+    let layers = Level::ALL.into_iter().filter_map(|level| {
+        let storage = scenario.storage(level)?;
+        let keys = scenario.keys_in(level);
+        Some((
+            level.name(),
+            storage.copies,
+            keys.min(storage.capacity.unwrap_or(keys)),
+        ))
+    });
+    let entries = |&(_, copies, held): &(&str, u32, u32)| u64::from(copies) * u64::from(held);
+    let Some((name, copies, held)) = layers.clone().max_by_key(entries) else {
+        return Ok(());
+    };
+    let total: u64 = layers.map(|layer| entries(&layer)).sum();
+    Budget::new(MAX_ENTRIES as f64, "entries over all layers and copies")
+        .spend(total as f64, &scenario.written.root.section(name).place)
+        .map_err(|error| {
+            error
+                .note(format!(
+                    "[{name}] holds {} × {} entries",
+                    grouped(copies),
+                    grouped(held)
+                ))
                 .help("lower `traffic.keys`, `app.instances` or `edge.sites`, or set a `capacity`")
-            })?;
-    }
-    Ok(())
+        })
 }
 
 fn demand(scenario: &Scenario, phase: &Phase) -> Result<()> {
@@ -197,7 +209,7 @@ fn timers(scenario: &Scenario) -> Result<()> {
         {
             let rates = scenario.distinct_phases().filter_map(|phase| {
                 let group = &phase.groups[index];
-                reload_rate(group, group.layer(level)?)
+                reload_rate(group, level)
             });
             let (keys, storage) = (group.traffic.keys, scenario.storage(level));
             let entries = storage.map_or(0.0, |storage| {
@@ -215,13 +227,23 @@ fn timers(scenario: &Scenario) -> Result<()> {
 
 /// The most reloads per second that a timer keeps up for one entry. A TTL that is no longer than
 /// the timer sets none, which ends the chain.
-fn reload_rate(group: &Group, layer: &Layer) -> Option<f64> {
+fn reload_rate(group: &Group, level: Level) -> Option<f64> {
+    let layer = group.layer(level)?;
+    // A layer below may answer at once.
+    let is_last = group
+        .path()
+        .all(|(other, _)| other as usize <= level as usize);
+    let load_time = if is_last {
+        group.query_time.mean_seconds()
+    } else {
+        0.0
+    };
     let timer = layer.refresh_timer.filter(|timer| timer.extend.is_none())?;
     let policy = &layer.ttl;
     let cut = |ttl: Span| ttl.min(layer.age_limit.unwrap_or(ttl));
     let rates = policy.lifetimes(policy.base).filter_map(|lifetime| {
         let [shortest, mean] = [0.0, 0.5].map(|at| cut(policy.jittered(lifetime, at)));
-        let period = (mean - timer.before).seconds() + group.query_time.mean_seconds();
+        let period = (mean - timer.before).seconds() + load_time;
         (mean > timer.before && shortest >= timer.before).then(|| period.recip())
     });
     rates.reduce(f64::max)

@@ -102,6 +102,17 @@ impl Override {
         }
         root.merge(&checks)
     }
+
+    /// A group that is not in `file`, and has no traffic once all is `merged`, is a misspelling.
+    pub(super) fn refuse_unknown_groups(&self, file: &Node, merged: &Node) -> Result<()> {
+        for (name, group) in self.tree.named("group") {
+            let found = merged.descendant(&["group", name]);
+            if found.is_some_and(|it| it.child("traffic").is_none()) {
+                named_in(file, "group", name, &group.place)?;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl FromStr for Override {

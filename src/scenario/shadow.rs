@@ -6,7 +6,7 @@ use super::declared::{Context, ROOT};
 use super::error::{Place, Result};
 use super::overrides::is_typed;
 use super::tree::Node;
-use super::{Level, Override, Scenario, TtlPolicy};
+use super::{Level, Override, Scenario, Start, TtlPolicy};
 use crate::time::{Instant, Span};
 
 pub(super) fn check(setting: &Override, scenario: &Scenario) -> Result<()> {
@@ -131,14 +131,13 @@ fn falls_back_on(policy: &TtlPolicy, key: &str) -> bool {
     })
 }
 
-/// A layer's settings are not at stake here, since they govern its start before any event.
 fn by_event(path: &[&str], group: Option<&str>, scenario: &Scenario) -> Option<Shadow> {
-    let ["db" | "traffic", _, ..] = path else {
+    if governs_start(path, group, scenario) {
         return None;
-    };
+    }
     let set = scenario.written.sets.iter().find(|set| {
         let whole_run = set.schedule.at == Instant::START && set.lasts == Span::FOREVER;
-        whole_run && set.group.as_deref() == group && set.settings.descendant(&path[..2]).is_some()
+        whole_run && set.group.as_deref() == group && decides(&set.settings, path)
     })?;
     Some(Shadow {
         cause: format!("the event `{}` sets it for the whole run", set.name),
@@ -146,18 +145,31 @@ fn by_event(path: &[&str], group: Option<&str>, scenario: &Scenario) -> Option<S
     })
 }
 
+/// Whether `path` is a setting of a layer that is filled at the start, which is before any event.
+fn governs_start(path: &[&str], only: Option<&str>, scenario: &Scenario) -> bool {
+    let groups = scenario.groups().iter();
+    let groups = groups.filter(|group| only.is_none() || group.name.as_deref() == only);
+    let mut layers = groups.flat_map(|group| group.path());
+    layers.any(|(level, layer)| {
+        path.first() == Some(&level.name()) && !matches!(layer.start, Start::Cold)
+    })
+}
+
+/// Whether `over` leaves nothing of the value at `path` in what it is laid over.
+fn decides(over: &Node, path: &[&str]) -> bool {
+    over.nearest(path)
+        .table()
+        .is_none_or(|table| table.replaces)
+}
+
 /// The settings of `set` events that every group has its own value for.
 pub(super) fn idle_sets(scenario: &Scenario) -> Vec<&Place> {
     let written = &scenario.written;
     let groups = || written.root.named("group").map(|(_, group)| group);
-    let is_own = |group: &Node, path: &[&str]| {
-        let own = group.nearest(path);
-        own.table().is_none_or(|table| table.replaces)
-    };
     let sets = written.sets.iter().filter(|set| set.group.is_none());
     sets.flat_map(|set| set.settings.leaves())
         .filter(|(path, _)| groups().next().is_some() && is_inherited(path))
-        .filter(|(path, _)| groups().all(|group| is_own(group, path)))
+        .filter(|(path, _)| groups().all(|group| decides(group, path)))
         .map(|(_, leaf)| &leaf.place)
         .collect()
 }

@@ -1,33 +1,62 @@
 //! Settings that are legal, but do nothing or flatter the result.
 
-use indexmap::IndexSet;
+use std::collections::HashSet;
 
 use super::estimate::total_steady_load;
 use super::limits::grouped;
 use super::tree::Node;
-use super::{Action, Group, Jitter, Layer, Level, OnTimeout, Scenario, Scope, Start, shadow};
+use super::{
+    Action, Demand, Group, Jitter, Layer, Level, OnTimeout, Scenario, Scope, Start, shadow,
+};
 use crate::import::Summary;
 use crate::text::printable;
 use crate::time::Span;
 
+/// Something that a reader of a scenario's results should be told.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Warning {
+    /// The same for warnings that differ only in their figures.
+    pub topic: String,
+    /// Of warnings on one topic, the greatest says most.
+    pub gravity: f64,
+    pub text: String,
+}
+
+impl Warning {
+    fn about(topic: impl Into<String>, gravity: f64, text: String) -> Self {
+        Self {
+            topic: topic.into(),
+            gravity,
+            text: printable(&text),
+        }
+    }
+
+    fn plain(text: String) -> Self {
+        Self::about(text.clone(), 0.0, text)
+    }
+}
+
 impl Scenario {
     /// A sentence for each thing that a reader of this scenario's results should be told.
     pub fn warnings(&self) -> Vec<String> {
+        self.concerns().into_iter().map(|it| it.text).collect()
+    }
+
+    /// [`Self::warnings`], in a form that can be gathered over many scenarios.
+    pub(crate) fn concerns(&self) -> Vec<Warning> {
         let mut warnings: Vec<_> = self.short_warning().into_iter().collect();
+        warnings.extend(self.unseen_writes());
         warnings.extend(self.saturation_warning());
         for level in Level::ALL {
             warnings.extend(self.layer_warnings(level));
         }
-        warnings.extend(self.idle_shared_settings());
+        warnings.extend(self.idle_shared_settings().map(Warning::plain));
         warnings.extend(self.event_warnings());
         for Summary { path, notes, .. } in self.files() {
-            warnings.extend(
-                notes
-                    .iter()
-                    .map(|note| format!("{}: {note}", path.display())),
-            );
+            let notes = notes.iter().map(|it| format!("{}: {it}", path.display()));
+            warnings.extend(notes.map(Warning::plain));
         }
-        warnings.iter().map(|text| printable(text)).collect()
+        warnings
     }
 
     /// What each file that the scenario names was found to hold.
@@ -35,19 +64,39 @@ impl Scenario {
         &self.written.files
     }
 
-    fn short_warning(&self) -> Option<String> {
+    fn short_warning(&self) -> Option<Warning> {
         let needed = self
             .batch_expires_by()
             .filter(|_| self.is_short())?
             .since_start();
-        Some(format!(
+        let text = format!(
             "the run ends at {}, before its start batch has expired, so its status is `short`: it \
              needs a `duration` above {needed}, or `allow_short = true`",
             self.duration
-        ))
+        );
+        Some(Warning::about("short", needed.seconds(), text))
     }
 
-    fn saturation_warning(&self) -> Option<String> {
+    /// A written batch makes no run `short`, so a check could pass for never having met its wave.
+    fn unseen_writes(&self) -> impl Iterator<Item = Warning> {
+        let is_gate = !self.checks.is_empty() && !self.allow_short;
+        let once = self.events.iter().filter(|it| it.every.is_none());
+        once.filter(move |_| is_gate).filter_map(|event| {
+            let last = self.write_expires_by(event)?;
+            let (name, needed) = (&event.name, last.since_start());
+            (event.at < self.end() && last >= self.end()).then(|| {
+                let text = format!(
+                    "the run ends at {}, before the keys that the event `{name}` writes have all \
+                     expired, so the checks may miss their wave: it needs a `duration` above \
+                     {needed}, or `allow_short = true`",
+                    self.duration
+                );
+                Warning::about(format!("write {name}"), needed.seconds(), text)
+            })
+        })
+    }
+
+    fn saturation_warning(&self) -> Option<Warning> {
         let (load, db) = (total_steady_load(self), &self.initial.db);
         let pool = db.connections(&self.app);
         let (size, limit) = match db.cores.map(u64::from) {
@@ -55,18 +104,19 @@ impl Scenario {
             _ => (pool, "`db.pool`"),
         };
         (load.connections >= size as f64).then(|| {
-            format!(
+            let text = format!(
                 "the steady load alone would saturate the pool: about {} queries/s need {} \
                  connections, and {limit} allows {}",
                 grouped(load.queries_per_s.round()),
                 grouped(load.connections.round()),
                 grouped(size),
-            )
+            );
+            Warning::about("saturation", load.connections / size as f64, text)
         })
     }
 
     /// A setting that groups inherit is worth a warning only if it is idle in all that have it.
-    fn layer_warnings(&self, level: Level) -> IndexSet<String> {
+    fn layer_warnings(&self, level: Level) -> impl Iterator<Item = Warning> + use<> {
         let groups = self.groups().iter().zip(&self.written.groups);
         let uses = groups.filter_map(|(group, written)| {
             Some(LayerUse {
@@ -80,7 +130,7 @@ impl Scenario {
         let uses: Vec<_> = uses
             .map(|it| (it.written, it.idle_settings(), it))
             .collect();
-        let mut warnings = IndexSet::new();
+        let mut warnings = Vec::new();
         for (written, idle, layer) in &uses {
             for (key, why) in idle {
                 let place = written.place_of(key);
@@ -88,19 +138,30 @@ impl Scenario {
                     .iter()
                     .filter(|(other, ..)| other.place_of(key) == place);
                 if sharers.all(|(_, idle, _)| idle.iter().any(|(other, _)| other == key)) {
-                    warnings.insert(format!("`{}` {why}", place.path()));
+                    warnings.push(Warning::plain(format!("`{}` {why}", place.path())));
                 }
             }
             warnings.extend(layer.erased_jitter());
             warnings.extend(layer.missed_wave());
         }
+        let mut topics = HashSet::new();
         warnings
+            .into_iter()
+            .filter(move |it| topics.insert(it.topic.clone()))
     }
 
     fn idle_shared_settings(&self) -> impl Iterator<Item = String> {
         let app = &self.app;
         let no_retries = app.retries == 0;
+        let mut groups = self.distinct_phases().flat_map(|phase| &phase.groups);
+        let is_silent = groups.all(
+            |group| matches!(&group.traffic.demand, Demand::Poisson(rate) if rate.peak() == 0.0),
+        );
         let idle = [
+            (
+                is_silent,
+                "no request arrives, since `traffic.rate` is 0 throughout",
+            ),
             (
                 app.timeout.is_none() && app.on_timeout != OnTimeout::Fill,
                 "`app.on_timeout` does nothing without `app.timeout`",
@@ -123,7 +184,7 @@ impl Scenario {
             .map(|(_, text)| text.to_owned())
     }
 
-    fn event_warnings(&self) -> impl Iterator<Item = String> {
+    fn event_warnings(&self) -> impl Iterator<Item = Warning> {
         let events = self.events.iter().map(|event| (&event.name, event.at));
         let sets = self
             .written
@@ -133,7 +194,10 @@ impl Scenario {
         let late = events.chain(sets).filter(|&(_, at)| at >= self.end());
         let late = late.map(|(name, at)| {
             let (at, end) = (at.since_start(), self.duration);
-            format!("the event `{name}` never happens: it is at {at}, and the run ends at {end}")
+            let text = format!(
+                "the event `{name}` never happens: it is at {at}, and the run ends at {end}"
+            );
+            Warning::about(format!("late {name}"), at.seconds(), text)
         });
         let shadowed = shadow::idle_sets(self).into_iter().map(|place| {
             format!(
@@ -141,7 +205,7 @@ impl Scenario {
                 place.path()
             )
         });
-        late.chain(shadowed)
+        late.chain(shadowed.map(Warning::plain))
     }
 }
 
@@ -163,7 +227,6 @@ impl LayerUse<'_> {
         let timer = layer.refresh_timer.map(|timer| timer.before);
         let respects_budget = self.written.get("respect_budget") != Some(false);
         let steady_ttls = self.scenario.changes.is_empty();
-        let lifetimes = || policy.lifetimes(policy.base);
         #[rustfmt::skip]
         let idle = [
             ("coalesce", self.coalesces_in_one_place(),
@@ -177,11 +240,13 @@ impl LayerUse<'_> {
             ("negative_ttl", traffic.missing == 0.0, "does nothing without `traffic.missing`"),
             ("respect_budget", respects_budget && traffic.stale_budget.is_none(),
              "does nothing without `traffic.stale_budget`"),
-            ("jitter", steady_ttls && policy.jitter != Jitter::NONE && lifetimes().all(|it| it.ttl == Span::FOREVER),
+            ("jitter", steady_ttls && policy.jitter != Jitter::NONE && policy.lifetimes(policy.base).all(|it| it.ttl == Span::FOREVER),
              "does nothing, since no entry expires"),
+            ("jitter", steady_ttls && self.floor_erases_jitter(),
+             "does nothing, since `min_ttl` is above every TTL that it can draw"),
             ("jitter_per", policy.jitter_per_shard && storage.is_some_and(|it| it.shards == 1),
              "is \"shard\", and with one shard every key gets the same offset: set `cache.shards`"),
-            ("refresh_timer", steady_ttls && lifetimes().all(|it| Some(policy.jittered(it, 1.0)) <= timer),
+            ("refresh_timer", steady_ttls && policy.longest(policy.base) <= timer,
              "never fires, since it is as long as the TTL"),
             ("rules", (0..policy.rules.len()).any(|index| !policy.reaches(index)),
              "has a rule that is never reached, since an earlier one holds whenever it does"),
@@ -192,6 +257,18 @@ impl LayerUse<'_> {
             .into_iter()
             .filter(|&(key, idle, _)| idle && self.written.child(key).is_some());
         written.map(|(key, _, why)| (key, why)).collect()
+    }
+
+    fn floor_erases_jitter(&self) -> bool {
+        let policy = &self.layer.ttl;
+        let mut jittered = policy
+            .lifetimes(policy.base)
+            .filter(|it| {
+                it.jitter.low.of(it.ttl) < it.jitter.high.of(it.ttl) && it.ttl != Span::FOREVER
+            })
+            .peekable();
+        jittered.peek().is_some()
+            && jittered.all(|it| it.ttl + it.jitter.high.of(it.ttl) <= policy.min)
     }
 
     fn coalesces_in_one_place(&self) -> bool {
@@ -216,13 +293,10 @@ impl LayerUse<'_> {
         by_event || self.group.traffic.changes_every.is_some()
     }
 
-    fn erased_jitter(&self) -> Option<String> {
+    fn erased_jitter(&self) -> Option<Warning> {
         let (policy, limit) = (&self.layer.ttl, self.layer.age_limit?);
-        let ends = policy
-            .lifetimes(policy.base)
-            .map(|it| [0.0, 1.0].map(|at| policy.jittered(it, at)));
-        let (shortest, _) = ends
-            .map(|[shortest, longest]| (shortest, longest))
+        let (shortest, _) = policy
+            .ranges(policy.base)
             .filter(|&(shortest, longest)| shortest < longest && limit < longest)
             .max()?;
         let extent = if limit <= shortest {
@@ -230,15 +304,18 @@ impl LayerUse<'_> {
         } else {
             "part of the"
         };
-        Some(format!(
-            "`{}` erases {extent} jitter{}: every TTL above {limit} is cut to that, so those keys \
-             expire together; shorten `ttl`, or let the jitter go downwards, as in \"-20%..0%\"",
+        let (setting, group) = (
             self.written.place_of("respect_budget").path(),
             self.in_group(),
-        ))
+        );
+        let text = format!(
+            "`{setting}` erases {extent} jitter{group}: every TTL above {limit} is cut to that, so those keys \
+             expire together; shorten `ttl`, or let the jitter go downwards, as in \"-20%..0%\"",
+        );
+        Some(Warning::about(format!("{setting}{group}"), 0.0, text))
     }
 
-    fn missed_wave(&self) -> Option<String> {
+    fn missed_wave(&self) -> Option<Warning> {
         let Start::Snapshot(snapshot) = &self.layer.start else {
             return None;
         };
@@ -247,11 +324,15 @@ impl LayerUse<'_> {
             .waves
             .first()
             .filter(|wave| wave.after >= duration)?;
-        Some(format!(
-            "the run ends at {duration}, before the snapshot's largest wave{}: {wave}; it needs a \
-             `duration` above {}",
-            self.in_group(),
-            wave.after + Span::SECOND,
+        let (group, needed) = (self.in_group(), wave.after + Span::SECOND);
+        let text = format!(
+            "the run ends at {duration}, before the snapshot's largest wave{group}: {wave}; it needs \
+             a `duration` above {needed}",
+        );
+        Some(Warning::about(
+            format!("snapshot{group}"),
+            needed.seconds(),
+            text,
         ))
     }
 

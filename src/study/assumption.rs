@@ -1,9 +1,20 @@
-//! The assumption that a result leans on most: the state in which the cache starts.
+//! The assumption that a result leans on most: the state in which the cache starts, and any warm-up.
 
 use crate::scenario::{Group, Scenario, Start};
+use crate::time::Span;
 
 /// A clause such as "all keys written at 0", to follow "Assumes".
 pub(crate) fn assumption(scenario: &Scenario) -> String {
+    match scenario.warmup {
+        Span::ZERO => start(scenario),
+        warmup => format!(
+            "{}, with the first {warmup} left out of the metrics",
+            start(scenario)
+        ),
+    }
+}
+
+fn start(scenario: &Scenario) -> String {
     let groups = scenario.groups();
     let first = start_of(&groups[0]);
     if groups.iter().all(|group| start_of(group) == first) {

@@ -63,6 +63,18 @@ impl Lattice<'_> {
         (point % self.variants, at)
     }
 
+    /// The varied settings at the indices `at`: `cache.jitter=5%, db.pool=20`.
+    pub fn name(self, at: &[usize]) -> String {
+        let settings: Vec<_> = self.settings(at).iter().map(Override::to_string).collect();
+        settings.join(", ")
+    }
+
+    /// How far apart the points are that differ by one step along `axis` alone.
+    pub fn stride(self, axis: usize) -> usize {
+        let faster = self.axes[axis + 1..].iter().map(|axis| axis.values.len());
+        faster.product::<usize>() * self.variants
+    }
+
     pub fn settings(self, at: &[usize]) -> Vec<Override> {
         let axes = self.axes.iter().zip(at);
         axes.map(|(axis, &index)| axis.values[index].setting.clone())

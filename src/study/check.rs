@@ -65,6 +65,15 @@ impl CheckOutcome {
     pub fn passed(&self) -> bool {
         self.failed_runs.is_empty()
     }
+
+    /// How far the worst run is from meeting the bound; infinite if its value proves nothing.
+    pub fn miss(&self) -> f64 {
+        match (self.worst.status, self.worst.value) {
+            _ if self.passed() => 0.0,
+            (Status::Ok, Some(value)) => (value - self.bound).abs(),
+            _ => f64::INFINITY,
+        }
+    }
 }
 
 impl Reading {

@@ -5,17 +5,18 @@ use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 
-use indexmap::IndexSet;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::axis::Lattice;
 use super::runner::in_parallel;
+use super::survey::Survey;
 use super::{
     Axis, Candidate, CommandLine, Outcome, Require, Runner, Shard, Share, Subject, Sweep,
-    SweepPlan, SweptVariant, assumption,
+    SweepPlan, SweptVariant,
 };
-use crate::scenario::{MAX_SWEEP_POINTS, Scenario, ScenarioError};
+use crate::scenario::{MAX_SWEEP_POINTS, MAX_SWEEP_RUNS, ScenarioError};
 use crate::sim::RunError;
+use crate::text::count;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum StudyError {
@@ -24,10 +25,15 @@ pub(crate) enum StudyError {
     #[error(transparent)]
     Run(#[from] RunError),
     #[error(
-        "--vary: the values and the variants combine into more than the limit of \
-         {MAX_SWEEP_POINTS} sweep points"
+        "--vary: the values and the variants combine into more than the limit of {} sweep points",
+        count(MAX_SWEEP_POINTS as f64)
     )]
     TooManyPoints,
+    #[error(
+        "--vary: `runs` at every point comes to more than the limit of {} runs in all",
+        count(MAX_SWEEP_RUNS as f64)
+    )]
+    TooManyRuns,
     #[error("cannot read {} again: {cause}", path.display())]
     DataFile { path: PathBuf, cause: io::Error },
 }
@@ -43,24 +49,6 @@ pub(crate) struct Grid<'a> {
     digest: Xxh3Default,
 }
 
-/// What validating one variant's points has shown.
-pub(super) struct Survey {
-    pub first: Scenario,
-    /// Of the points whose run ends too soon, the one that needs the longest.
-    shortest: Option<Scenario>,
-    always_checked: bool,
-}
-
-impl Survey {
-    fn take_in(&mut self, scenario: Scenario) {
-        self.always_checked &= !scenario.checks.is_empty();
-        let needed = self.shortest.as_ref().and_then(Scenario::batch_expires_by);
-        if scenario.is_short() && scenario.batch_expires_by() > needed {
-            self.shortest = Some(scenario);
-        }
-    }
-}
-
 impl<'a> Grid<'a> {
     pub fn validated(subjects: &'a [Subject<'a>], axes: &'a [Axis]) -> Result<Self, StudyError> {
         let mut grid = Self {
@@ -70,19 +58,20 @@ impl<'a> Grid<'a> {
             runs: Vec::new(),
             digest: Xxh3Default::new(),
         };
+        let mut runs = 0;
         for point in 0..grid.lattice().size().ok_or(StudyError::TooManyPoints)? {
             let scenario = grid.candidate(point)?.scenario;
+            runs += u64::from(scenario.runs);
+            if runs > MAX_SWEEP_RUNS {
+                return Err(StudyError::TooManyRuns);
+            }
             grid.runs.push(scenario.runs);
             grid.digest
                 .update(scenario.settings().to_string().as_bytes());
             if point < subjects.len() {
-                grid.surveys.push(Survey {
-                    first: scenario.clone(),
-                    shortest: None,
-                    always_checked: true,
-                });
+                grid.surveys.push(Survey::new(scenario.clone()));
             }
-            grid.surveys[point % subjects.len()].take_in(scenario);
+            grid.surveys[point % subjects.len()].take_in(point, &scenario);
         }
         Ok(grid)
     }
@@ -98,14 +87,11 @@ impl<'a> Grid<'a> {
         self.unchecked().len() < self.subjects.len()
     }
 
-    /// Each variant with the warnings of its first point, and of the point most in need of time.
+    /// Each variant with its warnings, which say where they apply unless that is everywhere.
     pub fn warnings(&self) -> Vec<(&str, Vec<String>)> {
+        let name = |point| self.lattice().name(&self.lattice().locate(point).1);
         let variants = self.subjects.iter().zip(&self.surveys);
-        let warned = variants.map(|(subject, survey)| {
-            let scenarios = std::iter::once(&survey.first).chain(&survey.shortest);
-            let warnings: IndexSet<String> = scenarios.flat_map(Scenario::warnings).collect();
-            (subject.variant, Vec::from_iter(warnings))
-        });
+        let warned = variants.map(|(subject, survey)| (subject.variant, survey.warnings(name)));
         warned.collect()
     }
 
@@ -115,7 +101,7 @@ impl<'a> Grid<'a> {
             label: subject.variant.to_owned(),
             replay: subject.replay.clone(),
             settings: survey.first.settings(),
-            assumption: assumption(&survey.first),
+            assumption: survey.assumption(),
         });
         SweepPlan {
             title: self.surveys[0].first.title.clone(),

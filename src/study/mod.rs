@@ -17,6 +17,7 @@ mod shard;
 mod stats;
 mod stored;
 mod subject;
+mod survey;
 mod sweep;
 mod tune;
 

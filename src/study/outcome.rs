@@ -8,7 +8,7 @@ use crate::metrics::{Metric, Metrics, Run, Status};
 use crate::scenario::{Check, Scenario};
 
 /// A run reduced to its metrics.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Trial {
     /// Counts from 1.
     pub run: u32,
@@ -20,7 +20,7 @@ pub(crate) struct Trial {
     pub groups: Vec<GroupTrial>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct GroupTrial {
     pub name: String,
     #[serde(serialize_with = "stored::group_metrics")]

@@ -37,7 +37,7 @@ pub(crate) struct SweptVariant {
     pub replay: CommandLine,
     /// The resolved settings at its first point.
     pub settings: serde_json::Value,
-    /// What [`assumption`](super::assumption) says at its first point.
+    /// What [`assumption`](super::assumption) says at its points.
     pub assumption: String,
 }
 
@@ -71,6 +71,11 @@ impl SweepPlan {
         axes.map(|(axis, &index)| &axis.values[index])
     }
 
+    /// The varied settings of a point, in words.
+    pub fn name(&self, point: &Point) -> String {
+        self.lattice().name(&point.at)
+    }
+
     /// The command that runs one point alone.
     pub fn replay(&self, point: &Point) -> CommandLine {
         let settings = self.lattice().settings(&point.at);
@@ -99,6 +104,27 @@ impl Sweep {
     pub fn points_of(&self, variant: usize) -> impl Iterator<Item = &Point> + Clone {
         let variants = self.plan.variants.len();
         self.points.iter().skip(variant).step_by(variants)
+    }
+
+    /// The axes along which no run of a variant changes at all. Runs share their seeds, so this
+    /// finds a setting that does nothing, whatever the reason.
+    pub fn idle_axes(&self, variant: usize) -> impl Iterator<Item = &Axis> {
+        let lattice = self.plan.lattice();
+        let numbered = self
+            .points
+            .iter()
+            .enumerate()
+            .skip(variant)
+            .step_by(lattice.variants);
+        let is_idle = move |axis| {
+            numbered.clone().all(|(index, point)| {
+                let first = &self.points[index - point.at[axis] * lattice.stride(axis)].outcome;
+                first.trials == point.outcome.trials && first.passed() == point.outcome.passed()
+            })
+        };
+        let axes = self.plan.axes.iter().enumerate();
+        axes.filter(move |&(index, axis)| axis.values.len() > 1 && is_idle(index))
+            .map(|(_, axis)| axis)
     }
 
     pub fn has_checks(&self) -> bool {

@@ -1,10 +1,11 @@
 //! The first value of a setting that passes the checks, and passes again on seeds that had no part
 //! in choosing it. Values are tried in the order given: passing need not be monotonic.
 
+use std::cmp::Reverse;
 use std::ops::RangeFrom;
 
 use super::runner::in_parallel;
-use super::{CommandLine, Grid, Outcome, Runner, StudyError};
+use super::{CheckOutcome, CommandLine, Grid, Outcome, Runner, StudyError};
 use crate::scenario::Scenario;
 use crate::sim::RunError;
 
@@ -56,9 +57,12 @@ impl Tuned {
     pub fn best(&self) -> &Attempt {
         let merit = |it: &&Attempt| {
             let outcome = it.outcome();
-            (outcome.passed(), it.search.passes(), outcome.passes())
+            let passes = (outcome.passed(), it.search.passes(), outcome.passes());
+            let misses: Vec<f64> = outcome.checks.iter().map(CheckOutcome::miss).collect();
+            (passes, Reverse(misses))
         };
-        let best = self.attempts.iter().rev().max_by_key(merit);
+        let attempts = self.attempts.iter();
+        let best = attempts.reduce(|best, it| if merit(&it) > merit(&best) { it } else { best });
         best.expect("an axis has at least one value")
     }
 }

@@ -123,7 +123,7 @@ fn settings_that_do_not_go_together_are_refused() {
     ]);
     assert_refused(GROUPED, &[
         ("traffic.rate=5", "cannot be given for all groups"),
-        ("group.c.cache.ttl=1s", "`group.c.traffic.rate` is required"),
+        ("group.c.traffic.keys=1", "`group.c.traffic.rate` is required"),
         ("group.a.cache.capacity=5", "shared by all groups"),
         ("group.a.check.peak_queue=<= 0", "not measured per group"),
         ("event.e={at=1s,group=a,set.db.pool=1}", "shared by all groups"),
@@ -163,6 +163,8 @@ fn each_limit_is_refused_by_name() {
         ("traffic.keys=1e12", "`traffic.keys` is above the limit of 100,000,000"),
         ("traffic={rate=none,clients=1e6,think=1us}", "requests/s, above the limit of 100,000,000"),
         ("traffic.keys=1e6;local.ttl=1s;app.instances=200", "entries over all layers and copies, above the limit of 100,000,000"),
+        ("traffic.keys=1e6;local.ttl=1s;app.instances=100", "[local] holds 100 × 1,000,000 entries"),
+        ("local={ttl=10s,refresh_timer=9.999999999s}", "reloads by timers"),
         ("interval=1us", "`interval` leads to 25,000,000 timeline rows, above the limit of 1,000,000"),
         ("cache={coalesce=fleet,lock.poll=1us}", "at least 100us"),
         ("traffic.changes_every=1ns", "source changes"),
@@ -171,6 +173,9 @@ fn each_limit_is_refused_by_name() {
         ("event.e={at=0,every=1s,clock_jump=9000d}", "days of clock jumps"),
         ("db.latency=0;cache.refresh_timer=9.999999999s", "reloads by timers"),
     ]);
+    let groups = (0..21).map(|name| format!("group.{name}.traffic = {{ keys = 1, rate = 1 }}\n"));
+    let groups = format!("duration = '1s'\ndb = {{ pool = 1, latency = 0 }}\n{}", String::from_iter(groups));
+    assert_refused(&groups, &[("interval=1us", "21,000,000 timeline rows times groups")]);
     let dir = Sandbox::with(&format!("{SMALL}#{}", "x".repeat(1 << 20)));
     dir.stampede("validate s.toml").exits(2).complains("1 MiB");
 }
@@ -204,12 +209,24 @@ fn settings_that_do_nothing_or_flatter_get_a_warning() {
         ("cache.negative_ttl=1s", "without `traffic.missing`"),
         ("cache.refresh_timer=10s", "never fires"),
         ("cache.rules=[{},{ttl=1s}]", "never reached"),
+        ("traffic.rate=0", "no request arrives"),
+        ("cache={jitter=50%,min_ttl=15s}", "`cache.jitter` does nothing, since `min_ttl`"),
+        ("check.hits=> 0;event.e={at=12s,over=4s,write=50%}", "`e` writes have all expired, so the checks may miss their wave: it needs a `duration` above 26s"),
         ("cache.eviction=lfu", "without `capacity`"),
         ("app.backoff.base=1s", "without `app.retries`"),
         ("event.late={at=25s,flush=1%}", "`late` never happens"),
     ] {
         let warnings = resolve(SMALL, sets).unwrap().warnings();
         assert!(matches!(&warnings[..], [only] if only.contains(expected)), "{sets}: {warnings:?}");
+    }
+    for sets in [
+        "cache={jitter=50%,min_ttl=14s}",
+        "event.e={at=20s,write=50%}",
+        "check.hits=> 0;event.e={at=20s,write=50%,ttl=4s}",
+        "check.hits=> 0;event.e={at=20s,write=50%,ttl=never}",
+        "check.hits=> 0;event.e={at=20s,write=50%};allow_short=true",
+    ] {
+        assert_eq!(resolve(SMALL, sets).unwrap().warnings(), [""; 0], "{sets}");
     }
     let shadowed = "event.e={at=1s,set.cache.jitter=9%}";
     let text = GROUPED.replace("cache.rules = [{ jitter = \"2%\" }]", "cache.jitter = \"2%\"");
@@ -218,4 +235,37 @@ fn settings_that_do_nothing_or_flatter_get_a_warning() {
     for sets in ["runs=1", "cache.respect_budget=true;group.a.traffic.stale_budget=1h"] {
         assert_eq!(resolve(GROUPED, sets).unwrap().warnings(), [""; 0]);
     }
+}
+
+#[test]
+fn a_misspelt_group_is_not_taken_for_a_new_one() {
+    assert_refused(
+        GROUPED,
+        &[("group.aa.cache.jitter=5%", "there is no group `aa`")],
+    );
+    resolve(
+        GROUPED,
+        "group.c.cache.jitter=5%;group.c.traffic={keys=1,rate=1}",
+    )
+    .unwrap();
+}
+
+#[test]
+fn an_event_from_the_start_shadows_only_what_it_replaces() {
+    let text = format!(
+        "{SMALL}[event.e]\nat = 0\nset = {{ cache.ttl = '1s', cache.invalidation.loss = '1%', db.latency = {{ exponential = '1s' }} }}"
+    );
+    assert_refused(
+        &text,
+        &[
+            ("cache.start=cold;cache.ttl=2s", "the event `e` sets it"),
+            (
+                "cache.start=cold;cache.invalidation.loss=2%",
+                "the event `e` sets it",
+            ),
+            ("db.latency={min=1ms,max=2ms}", "the event `e` sets it"),
+        ],
+    );
+    resolve(&text, "cache.ttl=2s;db.pool=3;runs=1").unwrap();
+    resolve(&text, "cache.start=cold;cache.invalidation.delay=1s").unwrap();
 }

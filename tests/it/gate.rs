@@ -50,7 +50,13 @@ fn a_shadowed_setting_cannot_be_varied() {
         "[traffic]",
         "[group.a]\ncache.jitter = '1%'\n[group.a.traffic]",
     );
+    let event = format!("{SMALL}[event.e]\nat = 0\nset.cache.jitter = '1%'");
     for (scenario, flags, shadow) in [
+        (
+            &*event,
+            "--set cache.start=cold --vary cache.jitter=0%,50%",
+            "event",
+        ),
         (&*rules, "--vary cache.jitter=0%,50%", "rule"),
         (&groups, "--vary cache.jitter=0%,50%", "group"),
         (SMALL, "--vary db.pool=1,2 --vary db.pool=3", "db.pool"),
@@ -157,4 +163,64 @@ fn a_groups_check_reads_that_group() {
     dir.stampede("run s.toml --check 'direct.hit_ratio > 0'")
         .exits(1)
         .prints("the worst value was 0%");
+}
+
+#[test]
+fn a_sweep_warns_of_any_point_once_and_names_the_gravest() {
+    let dir = Sandbox::with(SMALL);
+    let finished = dir
+        .stampede("sweep s.toml --runs 1 --vary cache.jitter=0%,200%,400%,300% --vary cache.eviction=lru,lfu")
+        .complains("at cache.jitter=400%, cache.eviction=lru, and likewise at 5 other points: the run ends")
+        .complains("`cache.eviction` does nothing without `capacity`");
+    assert_eq!(finished.stderr.matches("warning").count(), 2);
+}
+
+#[test]
+fn a_sweep_says_which_settings_made_no_difference() {
+    let finished = Sandbox::with(SMALL)
+        .stampede(
+            "sweep s.toml --set cache.bypass=100% --vary cache.jitter=0%,9% --vary db.pool=5,9",
+        )
+        .prints("base: cache.jitter made no difference");
+    assert!(!finished.stdout.contains("db.pool made"));
+}
+
+#[test]
+fn a_sweep_states_what_each_point_assumes_and_what_a_warm_up_hides() {
+    let dir = Sandbox::with(SMALL);
+    dir.stampede("sweep s.toml --vary cache.start=batch,cold")
+        .prints(r#"written at 0 (start = "batch"), or a cache that is empty"#);
+    dir.stampede("run s.toml --set warmup=15s")
+        .prints("with the first 15s left out of the metrics");
+}
+
+#[test]
+fn a_sweep_of_too_many_runs_is_refused() {
+    Sandbox::with(SMALL)
+        .stampede("sweep s.toml --vary db.pool=1:51:1 --runs 100000")
+        .exits(2)
+        .complains("limit of 5,000,000 runs");
+}
+
+#[test]
+fn a_failed_search_shows_its_nearest_miss() {
+    Sandbox::with(SMALL)
+        .stampede("tune s.toml --vary db.pool=1,5,2 --check 'peak_queue <= 0'")
+        .exits(1)
+        .prints("FAIL base at db.pool=5:");
+}
+
+#[test]
+fn a_report_for_ci_is_refused_before_the_runs_if_it_cannot_or_must_not_be_written() {
+    let dir = Sandbox::with(SMALL);
+    dir.write("t.toml", SMALL);
+    dir.stampede("run --markdown s.toml t.toml")
+        .exits(2)
+        .complains("looks like a scenario");
+    assert_eq!(dir.read("s.toml"), SMALL);
+    for file in ["s.toml/junit.xml", "."] {
+        dir.stampede(&format!("run s.toml {ALWAYS_TRUE} --junit {file}"))
+            .exits(3);
+    }
+    assert_eq!(dir.list(""), ["s.toml", "t.toml"]);
 }

@@ -67,7 +67,7 @@ fn a_bad_point_or_too_many_stop_a_sweep_before_it_starts() {
         .complains("db.pool");
     dir.stampede("sweep s.toml --vary db.pool=1:1000:1 --vary traffic.keys=1:101:1")
         .exits(2)
-        .complains("limit of 100000 sweep points");
+        .complains("limit of 100,000 sweep points");
     assert_eq!(dir.list(""), ["s.toml"]);
 }
 

@@ -147,11 +147,25 @@ impl Scenario {
         std::iter::once((Instant::START, &self.initial)).chain(changes)
     }
 
+    /// The settings in force at a moment.
+    pub(crate) fn phase_at(&self, at: Instant) -> &Phase {
+        let begun = self.changes.partition_point(|change| change.at <= at);
+        self.changes[..begun]
+            .last()
+            .map_or(&self.initial, |change| &change.phase)
+    }
+
     /// Every phase once, however often it comes into force, the initial one first.
     pub(crate) fn distinct_phases(&self) -> impl Iterator<Item = &Phase> {
         let mut seen = HashSet::new();
         let phases = self.phases().map(|(_, phase)| phase);
         phases.filter(move |&phase| seen.insert(std::ptr::from_ref(phase)))
+    }
+
+    /// The keys of all groups that have the layer.
+    pub(crate) fn keys_in(&self, level: Level) -> u32 {
+        let users = self.groups().iter().filter(|it| it.layer(level).is_some());
+        users.map(|group| group.traffic.keys).sum()
     }
 
     pub(crate) fn storage(&self, level: Level) -> Option<&Storage> {

@@ -146,6 +146,17 @@ impl TtlPolicy {
             })
     }
 
+    /// For each of [`Self::lifetimes`], the shortest and the longest TTL that can be drawn.
+    pub fn ranges(&self, base: Span) -> impl Iterator<Item = (Span, Span)> {
+        let lifetimes = self.lifetimes(base);
+        lifetimes.map(|it| (self.jittered(it, 0.0), self.jittered(it, 1.0)))
+    }
+
+    /// The longest TTL that can be drawn for `base`; `None` if the rules store nothing.
+    pub fn longest(&self, base: Span) -> Option<Span> {
+        self.ranges(base).map(|(_, longest)| longest).max()
+    }
+
     /// The TTL at `position`, from 0 to 1, of the jitter's range, after the floor and rounding.
     #[inline]
     pub fn jittered(&self, Lifetime { ttl, jitter }: Lifetime, position: f64) -> Span {

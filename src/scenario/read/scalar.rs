@@ -169,14 +169,14 @@ fn likely_spelling(scalar: Scalar, shape: &Shape) -> Option<String> {
 }
 
 pub(super) fn bound(text: &str, metric: Metric, place: &Place) -> Result<Bound> {
-    let example = match metric.unit() {
-        Unit::Ratio => r#"">= 99%" or ">= 0.99""#,
-        Unit::Seconds | Unit::Milliseconds => r#""<= 500ms""#,
-        Unit::Count | Unit::Level | Unit::PerSecond => r#""<= 100""#,
+    let (kind, example) = match metric.unit() {
+        Unit::Ratio => ("a share", r#"">= 99%" or ">= 0.99""#),
+        Unit::Seconds | Unit::Milliseconds => ("a time", r#""<= 500ms""#),
+        Unit::Count | Unit::Level | Unit::PerSecond => ("a plain number", r#""<= 1000""#),
     };
     let Some(bound) = spelling::bound(text, metric.unit()) else {
         let error = place.refuse(format!("cannot be {text:?}"));
-        return Err(error.help(format!("give <, <=, > or >= and a value, as in {example}")));
+        return Err(error.help(format!("give <, <=, > or >= and {kind}, as in {example}")));
     };
     if metric.unit() == Unit::Ratio && bound.value > 1.0 && !bound.text.ends_with('%') {
         let error = place.refuse("bounds a ratio, which is never above 1");

@@ -1,0 +1,86 @@
+//! What validating all the points of one variant has shown.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::assumption;
+use crate::scenario::{Scenario, Warning};
+use crate::text::counted;
+
+/// A varied `warmup` makes an assumption of each value.
+const ASSUMPTIONS_AT_MOST: usize = 4;
+
+pub(super) struct Survey {
+    pub first: Scenario,
+    pub always_checked: bool,
+    points: usize,
+    assumptions: IndexSet<String>,
+    /// By topic.
+    concerns: IndexMap<String, Concern>,
+}
+
+/// The warnings on one topic.
+struct Concern {
+    gravest: Warning,
+    /// Where the gravest arose.
+    point: usize,
+    points: usize,
+    always_alike: bool,
+}
+
+impl Survey {
+    pub fn new(first: Scenario) -> Self {
+        Self {
+            first,
+            always_checked: true,
+            points: 0,
+            assumptions: IndexSet::new(),
+            concerns: IndexMap::new(),
+        }
+    }
+
+    pub fn take_in(&mut self, point: usize, scenario: &Scenario) {
+        self.points += 1;
+        self.always_checked &= !scenario.checks.is_empty();
+        self.assumptions.insert(assumption(scenario));
+        self.assumptions.truncate(ASSUMPTIONS_AT_MOST + 1);
+        for warning in scenario.concerns() {
+            let concern = self.concerns.entry(warning.topic.clone());
+            let concern = concern.or_insert_with(|| Concern {
+                gravest: warning.clone(),
+                point,
+                points: 0,
+                always_alike: true,
+            });
+            concern.points += 1;
+            concern.always_alike &= warning.text == concern.gravest.text;
+            if warning.gravity > concern.gravest.gravity {
+                (concern.gravest, concern.point) = (warning, point);
+            }
+        }
+    }
+
+    /// As [`assumption`], with each that some point makes.
+    pub fn assumption(&self) -> String {
+        let mut clauses: Vec<_> = self.assumptions.iter().map(String::as_str).collect();
+        if let Some(rest) = clauses.get_mut(ASSUMPTIONS_AT_MOST) {
+            *rest = "others";
+        }
+        clauses.join(", or ")
+    }
+
+    /// One for each topic; `name` gives a point's varied settings.
+    pub fn warnings(&self, name: impl Fn(usize) -> String) -> Vec<String> {
+        let warnings = self.concerns.values().map(|concern| {
+            let (text, point) = (&concern.gravest.text, name(concern.point));
+            match concern.points {
+                all if all >= self.points && concern.always_alike => text.clone(),
+                1 => format!("at {point}: {text}"),
+                some => {
+                    let others = counted((some - 1) as f64, "other point");
+                    format!("at {point}, and likewise at {others}: {text}")
+                }
+            }
+        });
+        warnings.collect()
+    }
+}
