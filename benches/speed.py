@@ -48,7 +48,9 @@ class Bench:
 
     def run(self, name: str, *flags: str) -> Simulated:
         scenario = BENCHES / "scenarios" / f"{name}.toml"
-        timing = self.time([self.binary, "run", scenario, "--out", self.out, *flags])
+        timing = self.time(
+            [self.binary, "run", scenario, "--out", self.out, "--quiet", *flags]
+        )
         with (self.out / name / "runs.csv").open(newline="") as file:
             (row,) = csv.DictReader(file)
         return Simulated(timing, int(row["requests"]), int(row["db_queries"]))
@@ -128,7 +130,7 @@ def growth(bench: Bench) -> None:
 def jobs(bench: Bench) -> None:
     scenario = ROOT / "scenarios" / "jitter-sweep.toml"
     sweep: list[str | Path] = [bench.binary, "sweep", scenario, "--out", bench.out]
-    sweep += ["--vary=cache.jitter=0%:50%:5%", "--require=any"]
+    sweep += ["--vary=cache.jitter=0%:50%:5%", "--require=any", "--quiet"]
     one, two = (bench.time([*sweep, f"--jobs={n}"], cores=n).seconds for n in (1, 2))
     header("Sweep", "One job", "Two jobs", "Gain", "Aim")
     aim = bench.aim("1.7×", one / two >= 1.7)
