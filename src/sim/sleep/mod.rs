@@ -3,19 +3,18 @@
 //! Poisson arrivals split into independent streams, one for each key and copy of the front layer,
 //! and have no memory. While a read would be a plain hit, the stream sleeps: the next request that
 //! matters is the first after that time, one exponential draw later. The hits in between go to the
-//! [`Ledger`] in bulk. Any change to the entry closes the span and opens a new one.
+//! ledger in bulk. Any change to the entry closes the span and opens a new one.
 
+mod flock;
 mod ledger;
 mod pace;
 mod recent;
 mod wake_ups;
 
 use std::hint::black_box;
-use std::ops::Range;
 
-use ledger::{Ledger, Slept};
+use flock::{Flock, Mark, Sleeper};
 pub(super) use pace::choose_pace;
-use recent::RecentSleep;
 use wake_ups::{WakeUp, WakeUps};
 
 use super::cache::{Layer, Outlook};
@@ -23,10 +22,10 @@ use super::engine::Simulation;
 use super::keys::{Key, Keyspace, Place};
 use super::random::{Concern, Draw, Rng, Seed};
 use super::request::Origin;
-use super::traffic::{Heat, RateCurve};
+use super::traffic::Heat;
 use crate::metrics::{Frame, Pace, Recorder};
-use crate::scenario::{Level, Scenario};
-use crate::time::{Instant, Span};
+use crate::scenario::{Group, Level, Scenario};
+use crate::time::Instant;
 
 pub(super) struct Sleep {
     keys: Keyspace,
@@ -35,64 +34,10 @@ pub(super) struct Sleep {
     /// By stream. A key's streams lie together, and a group's keys.
     sleepers: Vec<Sleeper>,
     wake_ups: WakeUps,
+    waking_soon: Vec<u32>,
     /// The first stream of each group, and the group.
     first_streams: Vec<(u32, usize)>,
     rng: Rng,
-}
-
-/// One group's streams.
-struct Flock {
-    front: Level,
-    keys: u32,
-    copies: u32,
-    first_stream: u32,
-    /// Of the requests that do not bypass the front layer.
-    rate: RateCurve,
-    /// A request that arrives later is still looking when the run ends, so it is no plain hit.
-    last_answerable: Instant,
-    lookup_time: Span,
-    ledger: Ledger,
-    /// By key: slept reads not yet drawn for a rule. Empty unless a rule counts reads.
-    undrawn_reads: Vec<f64>,
-    /// Only for a retry budget.
-    recent: Option<RecentSleep>,
-}
-
-/// One stream. From `since` to `until` its requests are hits on a value read at `born`.
-#[derive(Clone, Copy)]
-struct Sleeper {
-    since: Instant,
-    until: Instant,
-    born: Instant,
-    /// Of the group's rate.
-    share: f32,
-    mark: Mark,
-}
-
-/// Two facts about the present span, and a count of spans that voids the wake-ups of earlier ones.
-#[derive(Clone, Copy, Default)]
-struct Mark(u32);
-
-impl Mark {
-    const OUTDATED: u32 = 1;
-    /// The wake-up is a read that XFetch has chosen.
-    const STRUCK: u32 = 2;
-
-    fn span(self) -> u32 {
-        self.0 >> 2
-    }
-
-    fn next(self, outdated: bool, struck: bool) -> Self {
-        Self(
-            (self.span() + 1) << 2
-                | (u32::from(outdated) * Self::OUTDATED)
-                | (u32::from(struck) * Self::STRUCK),
-        )
-    }
-
-    fn has(self, fact: u32) -> bool {
-        self.0 & fact != 0
-    }
 }
 
 impl Sleep {
@@ -105,54 +50,27 @@ impl Sleep {
         seed: Seed,
     ) -> Self {
         let (mut sleepers, mut first_streams) = (Vec::new(), Vec::new());
-        let flock = |(index, group): (usize, &crate::scenario::Group)| {
-            let (front, layer) = group
-                .path()
-                .next()
-                .filter(|_| paces[index] == Pace::FastForward)?;
-            let (copies, popularity) = (scenario.storage(front)?.copies, heat.popularity(index));
-            let first_stream = sleepers.len() as u32;
-            sleepers.reserve(group.traffic.keys as usize * copies as usize);
-            for rank in 0..group.traffic.keys {
-                let sleeper = Sleeper {
-                    since: Instant::START,
-                    until: Instant::START,
-                    born: Instant::START,
-                    share: (popularity.share(rank) / f64::from(copies)) as f32,
-                    mark: Mark::default(),
-                };
-                sleepers.extend(std::iter::repeat_n(sleeper, copies as usize));
+        let flock = |(index, group): (usize, &Group)| {
+            if paces[index] != Pace::FastForward {
+                return None;
             }
+            let first_stream = sleepers.len() as u32;
+            let flock = Flock::new(scenario, index, first_stream, heat, frame, seed.of(index))?;
             first_streams.push((first_stream, index));
-            let rate = RateCurve::of(scenario, index, |group| 1.0 - group.front_bypass());
-            Some(Flock {
-                front,
-                keys: group.traffic.keys,
-                copies,
-                first_stream,
-                last_answerable: frame.end - layer.latency,
-                lookup_time: layer.latency,
-                ledger: Ledger::new(index, group, &rate, frame, seed.of(index)),
-                undrawn_reads: vec![
-                    0.0;
-                    if heat.counts_reads() {
-                        group.traffic.keys as usize
-                    } else {
-                        0
-                    }
-                ],
-                recent: scenario
-                    .app
-                    .retry_budget
-                    .map(|_| RecentSleep::new(seed.of(index).rng(Concern::Retries))),
-                rate,
-            })
+            let (copies, popularity) = (flock.copies as usize, heat.popularity(index));
+            sleepers.reserve(group.traffic.keys as usize * copies);
+            for rank in 0..group.traffic.keys {
+                let sleeper = Sleeper::new(popularity.share(rank) / copies as f64);
+                sleepers.extend(std::iter::repeat_n(sleeper, copies));
+            }
+            Some(flock)
         };
         Self {
             keys: keys.clone(),
             flocks: scenario.groups().iter().enumerate().map(flock).collect(),
             sleepers,
             wake_ups: WakeUps::default(),
+            waking_soon: Vec::new(),
             first_streams,
             rng: seed.rng(Concern::Sleep),
         }
@@ -173,25 +91,39 @@ impl Sleep {
     /// The request that the next wake-up stands for, unless its span has been closed since.
     #[inline]
     fn wake(&mut self, now: Instant, layers: &[Layer<'_>; 3]) -> Option<(Level, Place, bool)> {
-        let read_by = |stream: u32| {
-            let later = self.first_streams[1..].partition_point(|&(first, _)| first <= stream);
-            let group = self.first_streams[later].1;
-            let flock = self.flocks[group].as_ref()?;
-            let (rank, copy) = flock.rank_and_copy(stream);
-            let key = self.keys.key(group, rank);
-            Some((flock.front, Place { key, copy }))
-        };
-        self.wake_ups.calendar.preview(|WakeUp { stream, .. }| {
-            let Sleeper { since, mark, .. } = self.sleepers[stream as usize];
-            black_box((since, mark));
-            if let Some((front, place)) = read_by(stream) {
-                layers[front as usize].touch(place);
-            }
-        });
+        (self.wake_ups.calendar).preview(|wake_up| self.waking_soon.push(wake_up.stream));
+        if !self.waking_soon.is_empty() {
+            self.touch_ahead(layers);
+        }
         let WakeUp { stream, .. } = self.wake_ups.pop(now, is_live(&self.sleepers))?;
-        let (front, place) = read_by(stream)?;
+        let (front, place) = self.read_by(stream)?;
         let struck = self.sleepers[stream as usize].mark.has(Mark::STRUCK);
         Some((front, place, struck))
+    }
+
+    /// The shorter each of these loops, the more of its waits for memory overlap.
+    #[cold]
+    fn touch_ahead(&mut self, layers: &[Layer<'_>; 3]) {
+        for &stream in &self.waking_soon {
+            let Sleeper { since, mark, .. } = self.sleepers[stream as usize];
+            black_box((since, mark));
+        }
+        let mut places = Vec::with_capacity(self.waking_soon.len());
+        places.extend(self.waking_soon.iter().filter_map(|&it| self.read_by(it)));
+        for (front, place) in places {
+            layers[front as usize].touch(place);
+        }
+        self.waking_soon.clear();
+    }
+
+    #[inline(always)]
+    fn read_by(&self, stream: u32) -> Option<(Level, Place)> {
+        let later = self.first_streams[1..].partition_point(|&(first, _)| first <= stream);
+        let group = self.first_streams[later].1;
+        let flock = self.flocks[group].as_ref()?;
+        let (rank, copy) = flock.rank_and_copy(stream);
+        let key = self.keys.key(group, rank);
+        Some((flock.front, Place { key, copy }))
     }
 
     /// Closes the span of the stream that reads `place`, and opens one that follows `outlook`.
@@ -253,7 +185,7 @@ impl Sleep {
             let rank = self.keys.rank(place.key);
             let sleeper = &mut self.sleepers[(flock.streams_of(rank).start + place.copy) as usize];
             flock.settle(sleeper, rank, now - flock.lookup_time, recorder);
-            sleeper.mark.0 |= Mark::OUTDATED;
+            sleeper.mark.add(Mark::OUTDATED);
         }
     }
 
@@ -294,40 +226,6 @@ impl Sleep {
 #[inline]
 fn is_live(sleepers: &[Sleeper]) -> impl Fn(&WakeUp) -> bool {
     |wake_up| sleepers[wake_up.stream as usize].mark.span() == wake_up.span
-}
-
-impl Flock {
-    #[inline]
-    fn streams_of(&self, rank: u32) -> Range<u32> {
-        let first = self.first_stream + rank * self.copies;
-        first..first + self.copies
-    }
-
-    #[inline]
-    fn rank_and_copy(&self, stream: u32) -> (u32, u32) {
-        let position = stream - self.first_stream;
-        (position / self.copies, position % self.copies)
-    }
-
-    /// Enters the hits of one of a key's streams, up to `time`, in the ledger.
-    #[inline(always)]
-    fn settle(&mut self, sleeper: &mut Sleeper, rank: u32, time: Instant, recorder: &mut Recorder) {
-        let slept = Slept {
-            from: sleeper.since,
-            to: sleeper.until.min(time),
-            share: sleeper.share.into(),
-            born: sleeper.born,
-            outdated: sleeper.mark.has(Mark::OUTDATED),
-        };
-        sleeper.since = sleeper.since.max(time);
-        if slept.from < slept.to {
-            self.ledger.enter(slept, &self.rate, recorder);
-            if !self.undrawn_reads.is_empty() {
-                self.undrawn_reads[rank as usize] +=
-                    slept.share * self.rate.mass(slept.from, slept.to);
-            }
-        }
-    }
 }
 
 impl Simulation<'_> {
