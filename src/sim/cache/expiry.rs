@@ -130,12 +130,15 @@ impl Layer<'_> {
             if entry.expires == Instant::NEVER {
                 continue;
             }
-            // Going back revives nothing: an expired entry only keeps its stale windows for longer.
-            let latest = if entry.expires <= now {
-                now
-            } else {
-                Instant::NEVER
-            };
+            // Going back revives nothing: neither an entry nor a stale window that has ended.
+            let settings = self.settings(place.key);
+            let windows = [
+                Span::ZERO,
+                settings.stale_while_revalidate,
+                settings.stale_if_error,
+            ];
+            let ended = windows.into_iter().filter(|&it| entry.expires + it <= now);
+            let latest = ended.max().map_or(Instant::NEVER, |window| now - window);
             self.set_expiry(place, slot, (entry.expires - jump).min(latest), now);
             self.set_timers(place, slot, now);
         }

@@ -59,6 +59,12 @@ fn a_jump_back_revives_nothing() {
     idle(&stale)
         .with("warmup = '11s'")
         .gives("peak_expiries_per_s = 0");
+
+    // That window ended at 15 s, though the other still holds the entry.
+    let windows = "stale_while_revalidate = '5s', stale_if_error = '1m'";
+    reads("a: 17")
+        .with(&jump("16s", "-1m", windows))
+        .gives("hits = 0");
 }
 
 #[test]
