@@ -7,24 +7,17 @@ Needs Linux, to pin a process to one core, and `pip install simpy`.
 import argparse
 import csv
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from timing import Timing, timed
+
 BENCHES = Path(__file__).resolve().parent
 ROOT = BENCHES.parent
-
-
-@dataclass(frozen=True)
-class Timing:
-    seconds: float
-    megabytes: float
-    output: str
 
 
 @dataclass(frozen=True)
@@ -43,8 +36,7 @@ class Bench:
 
     def time(self, command: Sequence[str | Path], cores: int = 1) -> Timing:
         """The fastest of the repeats, since noise only ever adds time."""
-        timings = (time_once(command, cores) for _ in range(self.repeats))
-        return min(timings, key=lambda timing: timing.seconds)
+        return min(timed(command, self.out, cores) for _ in range(self.repeats))
 
     def run(self, name: str, *flags: str) -> Simulated:
         scenario = BENCHES / "scenarios" / f"{name}.toml"
@@ -58,19 +50,6 @@ class Bench:
     def aim(self, text: str, met: bool) -> str:
         self.missed |= not met
         return text if met else f"{text}: **missed**"
-
-
-def time_once(command: Sequence[str | Path], cores: int) -> Timing:
-    allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[-cores:]))
-    pinned = ["taskset", "--cpu-list", allowed, *command]
-    start = time.perf_counter()
-    with subprocess.Popen(pinned, stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read() if process.stdout else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status != 0:
-        sys.exit(f"failed: {' '.join(map(str, command))}")
-    return Timing(seconds, usage.ru_maxrss * 1024 / 1e6, output)
 
 
 def row(*cells: str) -> None:
@@ -115,16 +94,25 @@ def speed(bench: Bench) -> None:
 
 
 def growth(bench: Bench) -> None:
-    header("`day.toml` with", "Requests", "Queries", "Time", "Memory", "Time a query")
-    for settings in [
-        ["duration=4h"],
-        ["duration=4h", "traffic.rate=1e6"],
-        ["duration=40h"],
-        ["duration=2h", "traffic.keys=1e7"],
-    ]:
+    def day(*settings: str) -> tuple[Simulated, list[str]]:
         run = bench.run("day", *(f"--set={setting}" for setting in settings))
-        label = ", ".join(f"`{setting}`" for setting in settings)
-        row(label, *figures(run), f"{run.timing.seconds / run.queries * 1e9:.0f} ns")
+        return run, [", ".join(f"`{it}`" for it in settings), *figures(run)]
+
+    def follows_queries(run: Simulated) -> bool:
+        return (
+            run.timing.seconds / run.queries < 1.5 * base.timing.seconds / base.queries
+        )
+
+    header("`day.toml` with", "Requests", "Queries", "Time", "Memory", "Aim")
+    base, cells = day("duration=4h")
+    row(*cells, "")
+    run, cells = day("duration=4h", "traffic.rate=1e6")
+    row(*cells, bench.aim("Time follows the queries", follows_queries(run)))
+    run, cells = day("duration=40h")
+    is_flat = run.timing.megabytes < 1.1 * base.timing.megabytes
+    row(*cells, bench.aim("That, in the same memory", follows_queries(run) and is_flat))
+    run, cells = day("duration=2h", "traffic.keys=1e7")
+    row(*cells, bench.aim("Under 100 bytes a key", run.timing.megabytes < 1000))
 
 
 def jobs(bench: Bench) -> None:
@@ -160,7 +148,7 @@ def main() -> None:
         subprocess.run(["cargo", "build", "--release"], cwd=ROOT, check=True)
     binary = arguments.binary or ROOT / "target" / "release" / "stampede"
     with tempfile.TemporaryDirectory() as out:
-        bench = Bench(binary, Path(out), arguments.repeats)
+        bench = Bench(binary.resolve(), Path(out), arguments.repeats)
         for name in [arguments.only] if arguments.only else TABLES:
             TABLES[name](bench)
     sys.exit(int(bench.missed))

@@ -7,16 +7,14 @@ Each is timed as a whole process, from the file to the answer; the best repeat c
 
 import argparse
 import csv
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
+
+from timing import timed
 
 ROWS_PER_SECOND = 10_000
 ZIPF_EXPONENT = 1.0
@@ -47,13 +45,6 @@ print(cache.process_trace(reader)[0])
 """
 
 
-@dataclass(frozen=True, order=True)
-class Timing:
-    seconds: float
-    megabytes: float
-    output: str
-
-
 def write_trace(path: Path, rows: int, keys: int, prefix: str) -> None:
     rng = random.Random(1)
     names = [f"{prefix}{number}" for number in rng.sample(range(1, 10 * keys), keys)]
@@ -64,18 +55,6 @@ def write_trace(path: Path, rows: int, keys: int, prefix: str) -> None:
             count = min(ROWS_PER_SECOND, rows - done)
             asked = rng.choices(names, cum_weights=weights, k=count)
             file.write("".join([f"{second},{key}\n" for key in asked]))
-
-
-def timed(command: list[str], folder: Path) -> Timing:
-    with tempfile.TemporaryFile("w+") as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, stdout=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        if status != 0:
-            sys.exit(f"{command[0]} failed")
-        output.seek(0)
-        return Timing(seconds, usage.ru_maxrss * 1024 / 1e6, output.read())
 
 
 def compare(options: argparse.Namespace, kind: str, folder: Path) -> bool:

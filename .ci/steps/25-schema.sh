@@ -1,10 +1,5 @@
 # The JSON Schema, as a real validator reads it.
-tools=$PWD/target/ci/schema
-if [ ! -x "$tools/bin/check-jsonschema" ]; then
-  micromamba create --quiet --yes --prefix "$tools" --override-channels --channel conda-forge \
-    check-jsonschema
-fi
-PATH=$tools/bin:$PATH
+from_conda schema check-jsonschema
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

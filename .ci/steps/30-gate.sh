@@ -1,12 +1,8 @@
 # The jitter sweep as a user's CI would run it, its JUnit file, and the workflows in docs/ci.md.
-tools=$PWD/target/ci/gate
-if [ ! -x "$tools/bin/actionlint" ]; then
-  micromamba create --quiet --yes --prefix "$tools" --override-channels --channel conda-forge \
-    actionlint python pip
-fi
-"$tools/bin/python" -m pip install --quiet junitparser
+from_conda gate actionlint python pip
+python -m pip install --quiet junitparser
 cargo build --locked
-PATH=$(realpath "${CARGO_TARGET_DIR:-target}")/debug:$tools/bin:$PATH
+PATH=$(realpath "${CARGO_TARGET_DIR:-target}")/debug:$PATH
 
 manual=$PWD/docs/ci.md
 work=$(mktemp -d)

@@ -1,0 +1,19 @@
+# How the steps get the programs that they need. `.ci/run` exports both functions.
+
+from_debian() {
+  dpkg --status "$@" >/dev/null 2>&1 && return
+  local sudo=()
+  [ "$(id -u)" -eq 0 ] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "$@" >/dev/null
+}
+
+# from_conda NAME PACKAGE...: puts an environment with those packages on the PATH.
+from_conda() {
+  local prefix=$PWD/target/ci/$1
+  shift
+  [ -d "$prefix/bin" ] ||
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
+  PATH=$prefix/bin:$PATH
+}
