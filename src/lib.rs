@@ -40,8 +40,10 @@ mod time;
 pub use metrics::{Metric, Run, Status};
 pub use scenario::{Override, Scenario, ScenarioError, ScenarioFile};
 pub use sim::RunError;
-pub use study::{run, run_every_request};
+pub use study::run;
 
-/// The binary's entry point, which is no part of the library's interface.
+// For the binary and the tests. What is hidden is no part of the library's interface.
 #[doc(hidden)]
 pub use cli::main as command_line;
+#[doc(hidden)]
+pub use study::run_every_request;

@@ -30,11 +30,13 @@ impl Run {
 
     /// The same for one group, counted from 0 in the file's order. `None` also if there is no such
     /// group, or if groups do not have the metric.
+    #[doc(hidden)]
     pub fn group_metric(&self, group: usize, metric: Metric) -> Option<f64> {
         self.groups.get(group)?.metrics[metric]
     }
 
     /// Whether the hits of any group were counted in bulk.
+    #[doc(hidden)]
     pub fn fast_forwarded(&self) -> bool {
         (self.groups.iter()).any(|group| group.pace == Pace::FastForward)
     }

@@ -87,6 +87,7 @@ impl ScenarioFile {
     }
 
     /// The file's name without its folder and extension.
+    #[doc(hidden)]
     pub fn stem(&self) -> &str {
         &self.stem
     }
@@ -102,11 +103,12 @@ impl ScenarioFile {
     }
 
     /// Whether the file names any variant.
-    pub fn declares_variants(&self) -> bool {
+    pub(crate) fn declares_variants(&self) -> bool {
         self.overlays.child(&self.variants[0]).is_some()
     }
 
     /// The variants among `names`, in the file's order; all of them if `names` is empty.
+    #[doc(hidden)]
     pub fn select(&self, names: &[String]) -> Result<Vec<&str>> {
         names.iter().try_for_each(|name| self.check_variant(name))?;
         let variants = self.variants.iter();

@@ -2,7 +2,8 @@
 
 use super::cache::Ticket;
 use super::calendar::Calendar;
-use super::request::FetchId;
+use super::request::{Fetch, FetchId};
+use super::slab::Slab;
 use crate::scenario::Level;
 use crate::time::{Instant, Span};
 
@@ -116,9 +117,32 @@ impl Agenda {
         }
         (self.now, self.turn) = self.next;
         let (_, timer) = self.timers[self.turn as usize].pop_through(self.now)?;
-        let firsts = TURNS.map(|turn| (self.timers[turn as usize].next(), turn));
-        self.next = firsts.into_iter().min()?;
+        self.find_next();
         Some(timer)
+    }
+
+    /// Most deadlines are met, and would otherwise take up memory for as long as they are set for.
+    pub fn prune_deadlines(&mut self, fetches: &Slab<Fetch>) {
+        use Timer::*;
+        // An attempt's, a pool's, and a lock's in each layer.
+        let most_live = fetches.len() * (2 + Level::ALL.len());
+        self.timers[Turn::Deadlines as usize].prune(most_live, |timer| match *timer {
+            AttemptTimesOut(id) | PoolWaitTimesOut(id) | LockWaitTimesOut(id, _) => {
+                fetches.contains(id)
+            }
+            _ => true,
+        });
+        self.find_next();
+    }
+
+    #[inline(always)]
+    fn find_next(&mut self) {
+        let firsts = TURNS.map(|turn| (self.timers[turn as usize].next(), turn));
+        self.next = firsts
+            .into_iter()
+            .fold((Instant::NEVER, Turn::Deadlines), |next, first| {
+                if first.0 < next.0 { first } else { next }
+            });
     }
 
     #[inline]

@@ -131,6 +131,7 @@ impl<'a> Simulation<'a> {
                     return Ok(self.conclude(stopped, Status::Overloaded));
                 }
             }
+            self.agenda.prune_deadlines(&self.fetches);
             if let Some(watcher) = options.watcher {
                 watcher(self.now().seconds() / end.seconds());
             }

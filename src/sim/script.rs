@@ -82,12 +82,9 @@ impl<'a> Selection<'a> {
             .of(cue.event)
             .of(cue.group.unwrap_or(0))
             .rng(Concern::Script);
-        let elapsed = event
-            .every
-            .map_or(0, |every| every.nanos() * cue.repeat as i64);
         Self {
             event,
-            began: event.at + Span::from_nanos(elapsed),
+            began: event.schedule().nth(cue.repeat),
             total,
             count,
             offset: match event.pick {
@@ -179,11 +176,10 @@ impl Simulation<'_> {
                 self.layer_mut(event.level)
                     .jump_clock(jump, event.group, cue.at)
             }
-            (_, None) => self.layer_mut(Level::Local).restart(
-                &chosen.collect::<Vec<_>>(),
-                event.group,
-                cue.at,
-            ),
+            (_, None) => {
+                let layer = self.layer_mut(Level::Local);
+                chosen.for_each(|instance| layer.restart(instance, event.group, cue.at));
+            }
             (_, Some(group)) => chosen.for_each(|choice| self.act_on_key(event, group, choice)),
         }
     }

@@ -23,10 +23,7 @@ pub fn run(scenario: &Scenario, number: u32) -> Result<Run, RunError> {
 }
 
 /// As [`run`], with no fast-forward: the run that `--every-request` makes.
-///
-/// # Errors
-///
-/// As for [`run`].
+#[doc(hidden)]
 pub fn run_every_request(scenario: &Scenario, number: u32) -> Result<Run, RunError> {
     let options = sim::Options {
         every_request: true,

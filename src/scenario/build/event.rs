@@ -13,8 +13,8 @@ const ACTIONS: [(&str, &[&str]); 6] = [
     ("write", &["group", "layer", "over", "pick", "ttl"]),
     ("flush", &["group", "layer", "over", "pick"]),
     ("change", &["group", "over", "pick"]),
-    ("restart", &["layer", "over", "pick"]),
-    ("clock_jump", &["layer"]),
+    ("restart", &["group", "layer", "over", "pick"]),
+    ("clock_jump", &["group", "layer"]),
     ("set", &["group", "for"]),
 ];
 

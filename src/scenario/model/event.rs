@@ -45,15 +45,17 @@ impl Schedule {
         fitting.min(self.times.unwrap_or(u64::MAX))
     }
 
+    /// Repeats count from 0.
+    pub fn nth(self, repeat: u64) -> Instant {
+        self.at + Span::from_nanos(self.every.unwrap_or(Span::ZERO).nanos() * repeat as i64)
+    }
+
     pub fn last_before(self, end: Instant) -> Option<Instant> {
-        let repeats = self.count_before(end).checked_sub(1)? as i64;
-        Some(self.at + Span::from_nanos(self.every.unwrap_or(Span::ZERO).nanos() * repeats))
+        Some(self.nth(self.count_before(end).checked_sub(1)?))
     }
 
     pub fn moments_before(self, end: Instant) -> impl Iterator<Item = Instant> {
-        let every = self.every.unwrap_or(Span::ZERO).nanos();
-        (0..self.count_before(end) as i64)
-            .map(move |repeat| self.at + Span::from_nanos(every * repeat))
+        (0..self.count_before(end)).map(move |repeat| self.nth(repeat))
     }
 }
 

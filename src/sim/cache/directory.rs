@@ -9,6 +9,13 @@ pub(super) struct Directory {
     slots: Slots,
     /// By slot.
     places: Vec<Place>,
+    /// By copy. A slot stays with the copy that first used it, so that a restart need visit no other.
+    shelves: Vec<Shelf>,
+}
+
+#[derive(Clone, Default)]
+struct Shelf {
+    owned: Vec<Slot>,
     free: Vec<Slot>,
 }
 
@@ -26,7 +33,7 @@ impl Directory {
                 _ => Slots::Hashed(FxHashMap::default()),
             },
             places: Vec::new(),
-            free: Vec::new(),
+            shelves: vec![Shelf::default(); copies as usize],
         }
     }
 
@@ -52,10 +59,17 @@ impl Directory {
         self.places[slot as usize]
     }
 
+    /// Free ones too.
+    pub fn owned_by(&self, copy: u32) -> impl Iterator<Item = Slot> {
+        self.shelves[copy as usize].owned.iter().copied()
+    }
+
     /// A free slot, or else the one after the last.
     #[inline]
     pub fn claim(&mut self, place: Place) -> Slot {
-        let slot = self.free.pop().unwrap_or_else(|| {
+        let shelf = &mut self.shelves[place.copy as usize];
+        let slot = shelf.free.pop().unwrap_or_else(|| {
+            shelf.owned.push(self.places.len() as Slot);
             self.places.push(place);
             self.places.len() as Slot - 1
         });
@@ -74,6 +88,6 @@ impl Directory {
             Slots::ByKey(slots) => slots[place.key.id as usize] = 0,
             Slots::Hashed(slots) => _ = slots.remove(&place.packed()),
         }
-        self.free.push(slot);
+        self.shelves[place.copy as usize].free.push(slot);
     }
 }

@@ -125,7 +125,9 @@ impl Layer<'_> {
         {
             tenant.clock_offset = tenant.clock_offset + jump;
         }
-        for slot in self.store.slots_where(|place| affects(place.key.group())) {
+        let slots =
+            (0..self.copies).flat_map(|copy| self.store.slots_of(copy, |key| affects(key.group())));
+        for slot in slots.collect::<Vec<_>>() {
             let (entry, place) = (self.store[slot], self.store.place(slot));
             if entry.expires == Instant::NEVER {
                 continue;

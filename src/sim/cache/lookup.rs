@@ -2,7 +2,7 @@
 
 use super::Layer;
 use super::store::Slot;
-use crate::sim::defence::xfetch::Hazard;
+use super::xfetch::Hazard;
 use crate::sim::keys::{Key, Place};
 use crate::sim::source::Value;
 use crate::time::{Instant, Span};

@@ -12,6 +12,7 @@ mod lookup;
 mod store;
 mod ttl;
 mod versions;
+mod xfetch;
 
 use eviction::Capacity;
 use expiry_cycle::Server;
@@ -298,19 +299,13 @@ impl<'a> Layer<'a> {
         }
     }
 
-    /// Makes copies lose all that they know of a group's keys, or of every group's.
-    pub fn restart(&mut self, copies: &[u32], group: Option<usize>, now: Instant) {
-        let mut restarted = vec![false; self.copies as usize];
-        copies
-            .iter()
-            .for_each(|&copy| restarted[copy as usize] = true);
-        let lost = |place: Place| {
-            restarted[place.copy as usize] && group.is_none_or(|group| group == place.key.group())
-        };
-        for slot in self.store.slots_where(lost) {
+    /// Makes a copy lose all that it knows of a group's keys, or of every group's.
+    pub fn restart(&mut self, copy: u32, group: Option<usize>, now: Instant) {
+        let lost = |key: Key| group.is_none_or(|group| group == key.group());
+        for slot in self.store.slots_of(copy, lost) {
             self.discard(slot, now);
         }
-        self.versions.forget(lost);
+        self.versions.forget(copy, lost);
     }
 
     /// The layer's meter, and the greatest share of a second that a shard spent on expiry.

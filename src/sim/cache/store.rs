@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::ops::{Index, IndexMut};
 
 use super::directory::Directory;
-use crate::sim::keys::{Keyspace, Place};
+use crate::sim::keys::{Key, Keyspace, Place};
 use crate::sim::source::Value;
 use crate::time::Instant;
 
@@ -156,11 +156,16 @@ impl Store {
         Place { key, copy }
     }
 
-    /// The slots in use whose place is `wanted`.
-    pub fn slots_where(&self, wanted: impl Fn(Place) -> bool) -> Vec<Slot> {
-        (0..self.entries.len() as Slot)
-            .filter(|&slot| self[slot].state != State::Absent && wanted(self.place(slot)))
-            .collect()
+    /// The slots in which a copy holds a key that is `wanted`.
+    pub fn slots_of(&self, copy: u32, wanted: impl Fn(Key) -> bool) -> Vec<Slot> {
+        let keep = |&slot: &Slot| self[slot].state != State::Absent && wanted(self.place(slot).key);
+        match &self.directory {
+            Some(directory) => directory.owned_by(copy).filter(keep).collect(),
+            None => {
+                let slots = (copy..self.entries.len() as Slot).step_by(self.copies as usize);
+                slots.filter(keep).collect()
+            }
+        }
     }
 }
 

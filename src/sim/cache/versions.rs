@@ -3,26 +3,28 @@
 use rustc_hash::FxHashMap;
 
 use super::Layer;
-use crate::sim::keys::Place;
+use super::store::Column;
+use crate::sim::keys::{Key, Place};
 use crate::time::Instant;
 
-/// Holds only places that have seen a change.
+/// By copy. Holds only keys that have changed.
 #[derive(Default)]
-pub(super) struct Versions(FxHashMap<Place, u32>);
+pub(super) struct Versions(Column<FxHashMap<Key, u32>>);
 
 impl Versions {
     /// Notes `version`, and tells whether none newer is known.
     pub fn admit(&mut self, place: Place, version: u32) -> bool {
+        let known = &mut self.0[place.copy];
         if version == 0 {
-            return !self.0.contains_key(&place);
+            return !known.contains_key(&place.key);
         }
-        let newest = self.0.entry(place).or_default();
+        let newest = known.entry(place.key).or_default();
         *newest = version.max(*newest);
         version == *newest
     }
 
-    pub fn forget(&mut self, lost: impl Fn(Place) -> bool) {
-        self.0.retain(|&place, _| !lost(place));
+    pub fn forget(&mut self, copy: u32, lost: impl Fn(Key) -> bool) {
+        self.0[copy].retain(|&key, _| !lost(key));
     }
 }
 

@@ -1,5 +1,5 @@
 //! Defences against a stampede, a file each. The request path calls them at the points where they
-//! act. Those that only change an entry's life (`sliding`, `extend`, `respect_budget`,
+//! act. Those that only change an entry's life (`xfetch`, `sliding`, `extend`, `respect_budget`,
 //! `version_check`) belong to the layer.
 
 mod bypass;
@@ -8,7 +8,6 @@ mod invalidation;
 mod lock;
 mod refresh;
 mod stale_if_error;
-pub(super) mod xfetch;
 
 pub(super) use bypass::Bypass;
 pub(super) use coalesce::Flights;

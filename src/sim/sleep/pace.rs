@@ -74,12 +74,8 @@ fn hit_share(
         .phases()
         .filter_map(|(_, phase)| Some(&phase.groups[group].layer(level)?.ttl));
     let ttls = policies.flat_map(|policy| {
-        let others = policy
-            .rules
-            .iter()
-            .filter_map(|rule| rule.ttl)
-            .chain(policy.align);
-        others.chain([policy.base, policy.min])
+        let lifetimes = policy.lifetimes(policy.base);
+        lifetimes.map(|it| policy.jittered(it, 1.0) + policy.align.unwrap_or_default())
     });
     let ttl = ttls.max().unwrap_or_default().seconds();
     let keys = scenario.groups()[group].traffic.keys;

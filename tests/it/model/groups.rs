@@ -47,6 +47,17 @@ fn an_event_acts_on_its_group_alone() {
 }
 
 #[test]
+fn a_restart_or_a_clock_jump_may_reach_one_group() {
+    for action in ["restart = '100%'", "clock_jump = '1h', layer = 'local'"] {
+        two_logs("cache = 'none', local.ttl = '10s'")
+            .with(&format!(
+                "event.e = {{ at = '1800ms', group = 'first', {action} }}"
+            ))
+            .gives("first.hits = 0, second.hits = 1");
+    }
+}
+
+#[test]
 fn a_change_reaches_a_group_that_has_no_cache() {
     two_logs("group.second.cache = 'none', event.e = { at = '750ms', change = '100%' }")
         .gives("second.outdated_ratio = 1/2");

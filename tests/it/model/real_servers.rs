@@ -1,4 +1,5 @@
 //! The model against an overload that was measured on real Redis and PostgreSQL servers.
+//! `validation/cases/overload.toml` repeats the measurement.
 
 use super::harness::{Model, model};
 
