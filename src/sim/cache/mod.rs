@@ -80,11 +80,7 @@ pub(super) struct Layer<'a> {
 
 /// The most entries that one copy of a layer is asked to hold, and its capacity if that is less.
 pub(super) fn demand_on(scenario: &Scenario, level: Level) -> (u32, Option<u32>) {
-    let users = scenario
-        .groups()
-        .iter()
-        .filter(|group| group.layer(level).is_some());
-    let keys = users.map(|group| group.traffic.keys).sum();
+    let keys = scenario.keys_in(level);
     let capacity = scenario.storage(level).and_then(|storage| storage.capacity);
     (keys, capacity.filter(|&capacity| capacity < keys))
 }

@@ -1,7 +1,7 @@
 //! Decides, for each group, whether its hits can be slept through and whether that pays.
 
 use crate::metrics::Pace;
-use crate::scenario::{Demand, Eviction, Level, Popularity, Scenario};
+use crate::scenario::{Action, Demand, Eviction, Level, Popularity, Scenario};
 use crate::sim::cache::demand_on;
 use crate::sim::traffic::RateCurve;
 use crate::time::{Instant, Span};
@@ -73,11 +73,15 @@ fn hit_share(
     let policies = scenario
         .phases()
         .filter_map(|(_, phase)| Some(&phase.groups[group].layer(level)?.ttl));
-    let ttls = policies.flat_map(|policy| {
-        let lifetimes = policy.lifetimes(policy.base);
-        lifetimes.map(|it| policy.jittered(it, 1.0) + policy.align.unwrap_or_default())
-    });
-    let ttl = ttls.max().unwrap_or_default().seconds();
+    let drawn = policies.filter_map(|it| Some(it.longest(it.base)? + it.align.unwrap_or_default()));
+    let written = scenario
+        .events
+        .iter()
+        .filter_map(|event| match event.action {
+            Action::Write { ttl, .. } if event.level == level => ttl,
+            _ => None,
+        });
+    let ttl = drawn.chain(written).max().unwrap_or_default().seconds();
     let keys = scenario.groups()[group].traffic.keys;
     // Keys of nearly the same rank are taken together.
     let firsts = std::iter::successors(Some(0), |&first| {
