@@ -34,8 +34,10 @@ pub(super) struct JobsFlag {
 }
 
 pub(super) fn counting_number(text: &str) -> Result<u32, String> {
-    let number = text.parse().map(NonZero::get);
-    number.map_err(|_| format!("expected a whole number from 1 to {}", u32::MAX))
+    let number = text.replace('_', "").parse::<f64>().ok();
+    let whole = number.filter(|it| it.fract() == 0.0 && (1.0..=u32::MAX.into()).contains(it));
+    (whole.map(|it| it as u32))
+        .ok_or_else(|| format!("expected a whole number from 1 to {}", u32::MAX))
 }
 
 impl WorkFlags {

@@ -60,10 +60,10 @@ impl Problem {
         self
     }
 
-    /// Places the problem in a binary file, which has no lines.
-    pub fn in_record(mut self, number: u64) -> Self {
+    /// Places the problem in a file that has no lines.
+    pub fn at(mut self, place: impl fmt::Display) -> Self {
         if let Self::Input { cause, .. } = &mut self {
-            *cause = format!("record {number}: {cause}");
+            *cause = format!("{place}: {cause}");
         }
         self
     }

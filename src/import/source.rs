@@ -12,31 +12,42 @@ pub(super) const MIB: usize = 1 << 20;
 
 /// The file's content, with every gzip member or zstd frame unpacked.
 pub(super) fn bytes(path: &Path) -> Result<Box<dyn Read>> {
-    let file = File::open(path).map_err(Problem::unreadable)?;
-    let mut magic = Vec::new();
-    (&file)
-        .take(4)
-        .read_to_end(&mut magic)
-        .map_err(Problem::unreadable)?;
-    let whole = Cursor::new(magic.clone()).chain(file);
+    let (magic, whole) = peek(File::open(path).map_err(Problem::unreadable)?)?;
     Ok(match magic[..] {
-        [0x1f, 0x8b, 0x08, 0x00..0x20] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
+        [0x1f, 0x8b, 0x08, ..0x20] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
         // A frame, or the skippable frame with which pzstd begins.
         [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
             Box::new(zstd::Decoder::new(whole).map_err(Problem::unreadable)?)
         }
         [b'P', b'K', 3, 4] => refuse!("this is a workbook or a ZIP archive; save its table as CSV"),
+        [b'B', b'Z', b'h', b'1'..=b'9'] | [0xfd, b'7', b'z', b'X'] => {
+            refuse!("this is packed with bzip2 or xz; unpack it, or use gzip or zstd")
+        }
         _ => Box::new(whole),
     })
 }
 
 /// As [`bytes`], with UTF-16 decoded and no byte-order mark. Keys need not be valid UTF-8.
 pub(super) fn text(path: &Path) -> Result<impl Read + use<>> {
+    let (start, whole) = peek(bytes(path)?)?;
+    let missing_mark: &[u8] = match start[..] {
+        [1..0x80, 0, 1..0x80, 0] => &[0xff, 0xfe],
+        [0, 1..0x80, 0, 1..0x80] => &[0xfe, 0xff],
+        _ => &[],
+    };
     let mut decoder = DecodeReaderBytesBuilder::new();
     Ok(decoder
         .utf8_passthru(true)
         .strip_bom(true)
-        .build(bytes(path)?))
+        .build(missing_mark.chain(whole)))
+}
+
+/// The first four bytes, and a reader that still begins with them.
+fn peek(mut reader: impl Read) -> Result<(Vec<u8>, impl Read)> {
+    let mut start = Vec::new();
+    let read = reader.by_ref().take(4).read_to_end(&mut start);
+    read.map_err(Problem::unreadable)?;
+    Ok((start.clone(), Cursor::new(start).chain(reader)))
 }
 
 /// Numbered lines of bounded length, which may end in LF, CRLF or CR.

@@ -125,6 +125,8 @@ impl<R: Read> Table<R> {
         let Some((line, text)) = self.lines.next()? else {
             return Ok(false);
         };
+        // Each of several joined files may begin with a byte-order mark.
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         // A raw table that a spreadsheet saved again may have every cell in quotes.
         let has_quotes = match self.raw_column {
             Some(_) => text.starts_with(b"\""),

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use jiff::civil::{Date, Time};
+use jiff::civil::{Date, DateTime, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
@@ -28,6 +28,9 @@ const UNMISTAKABLE_DATES: [&str; 8] = [
     "%b %d, %Y",
     "%B %d, %Y",
 ];
+const PACKED_DATE: &str = "%Y%m%d";
+/// As Unix milliseconds, the longer two would be in 1976 and in the 27th century.
+const PACKED: [&str; 3] = [PACKED_DATE, "%Y%m%d%H%M", "%Y%m%d%H%M%S"];
 const CLOCKS: [&str; 6] = [
     "%H:%M:%S%.f",
     "%H:%M",
@@ -65,6 +68,13 @@ impl Timestamp {
     /// How far into its second this is.
     pub(super) fn subsecond(self) -> Span {
         Span::from_nanos(self.0.rem_euclid(NANOS_PER_SECOND) as i64)
+    }
+}
+
+/// In seconds.
+impl std::fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}", (self.0 / 1_000_000) as f64 / 1e3)
     }
 }
 
@@ -109,6 +119,9 @@ pub(super) struct Times {
 enum Spelling {
     Count(Unit),
     Calendar,
+    /// A date and time as digits alone, in this format.
+    Packed(&'static str),
+    TimeOfDay,
 }
 
 /// The column of times in a header, and the unit that its name states.
@@ -149,6 +162,8 @@ impl Times {
         match self.spelling {
             Some(Spelling::Count(unit)) => self.numbers.fixed(cell, unit as usize).map(Timestamp),
             Some(Spelling::Calendar) => self.calendar(cell),
+            Some(Spelling::Packed(format)) => like_the_first(packed(cell, format), cell),
+            Some(Spelling::TimeOfDay) => like_the_first(time_of_day(cell), cell),
             None => self.read_first(cell),
         }
     }
@@ -157,9 +172,22 @@ impl Times {
         // On a copy, so that the dots of a date are not learnt as a decimal mark.
         let mut trial = self.numbers;
         let Ok(count) = trial.float(cell) else {
-            self.spelling = Some(Spelling::Calendar);
+            self.spelling = time_of_day(cell).map(|_| Spelling::TimeOfDay);
+            self.spelling.get_or_insert(Spelling::Calendar);
             return self.read(cell);
         };
+        let fits = |format: &&str| self.stated_unit.is_none() && packed(cell, format).is_some();
+        match PACKED.into_iter().find(fits) {
+            Some(PACKED_DATE) => refuse!(
+                "{} may be seconds or a date; write dates as YYYY-MM-DD, or name the column `time_s`",
+                quoted(cell)
+            ),
+            Some(format) => {
+                self.spelling = Some(Spelling::Packed(format));
+                return self.read(cell);
+            }
+            None => {}
+        }
         // As seconds, 10¹¹ would be in the year 5138; as milliseconds it is in 1973.
         let unit = self.stated_unit.unwrap_or(match count {
             ..1e11 => Unit::Seconds,
@@ -238,11 +266,38 @@ impl Times {
     }
 }
 
+fn like_the_first(time: Option<Timestamp>, cell: &[u8]) -> Result<Timestamp> {
+    match time {
+        Some(time) => Ok(time),
+        None => refuse!(
+            "expected a time spelt like the first, but found {}",
+            quoted(cell)
+        ),
+    }
+}
+
+/// A moment of this century, with every digit of `format`.
+fn packed(cell: &[u8], format: &str) -> Option<Timestamp> {
+    // `%Y` stands for four digits, and the others for two.
+    let cell = Some(cell.trim_ascii()).filter(|it| it.len() == format.len() + 2)?;
+    let moment = DateTime::strptime(format, cell).ok()?;
+    let moment = Some(moment).filter(|it| (2000..2100).contains(&it.year()))?;
+    let moment = Offset::UTC.to_timestamp(moment).ok()?;
+    Some(Timestamp(moment.as_nanosecond()))
+}
+
+/// Seconds are needed, since `10:00` may be hours or minutes.
+fn time_of_day(cell: &[u8]) -> Option<Timestamp> {
+    let has_seconds = cell.iter().filter(|&&byte| byte == b':').count() == 2;
+    let (time, _) = clock(cell).filter(|(_, offset)| has_seconds && offset.is_none())?;
+    Some(Timestamp(time.duration_since(Time::midnight()).as_nanos()))
+}
+
 /// The time of day that follows a date.
 fn clock(text: &[u8]) -> Option<(Time, Option<Offset>)> {
     let text = str::from_utf8(text)
         .ok()?
-        .trim_start_matches([' ', ',', 'T']);
+        .trim_start_matches([' ', ',', 'T', '@']);
     let text = ["UTC", "GMT", "Z"]
         .iter()
         .find_map(|zone| text.strip_suffix(zone))
@@ -287,6 +342,9 @@ mod tests {
             "1/31/2024 3:04:00 PM",
             "31 Jan 2024 15:04:00",
             "January 31, 2024, 3:04 pm",
+            "Jan 31, 2024 @ 15:04:00.000",
+            "202401311504",
+            "20240131150400",
         ] {
             let time = read(&[text]).unwrap_or_else(|problem| panic!("{problem:?}"));
             assert_eq!(time, [Timestamp::from_secs(1_706_713_440)], "{text}");

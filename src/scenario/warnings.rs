@@ -6,7 +6,8 @@ use super::estimate::total_steady_load;
 use super::limits::grouped;
 use super::tree::Node;
 use super::{
-    Action, Demand, Group, Jitter, Layer, Level, OnTimeout, Scenario, Scope, Start, shadow,
+    Action, Demand, Group, Jitter, Layer, Level, OnTimeout, Scenario, Scope, Start, TracedWrites,
+    shadow,
 };
 use crate::import::Summary;
 use crate::text::printable;
@@ -157,7 +158,23 @@ impl Scenario {
         let is_silent = groups.all(
             |group| matches!(&group.traffic.demand, Demand::Poisson(rate) if rate.peak() == 0.0),
         );
+        let replays = || {
+            self.groups()
+                .iter()
+                .filter_map(|group| match &group.traffic.demand {
+                    Demand::Replay(replay) => Some(replay),
+                    _ => None,
+                })
+        };
         let idle = [
+            (
+                replays().any(|it| it.use_ttls && !it.trace.has_ttls),
+                "`trace.use_ttls` does nothing, since the trace gives no TTL",
+            ),
+            (
+                replays().any(|it| it.writes != TracedWrites::Ignore && !it.trace.has_writes),
+                "`trace.writes` does nothing, since the trace has no writes",
+            ),
             (
                 is_silent,
                 "no request arrives, since `traffic.rate` is 0 throughout",

@@ -126,3 +126,17 @@ fn a_curve_file_is_held_to_the_limit_and_its_faults_name_both_files() {
         .exits(2);
     scaled.complains("200,000,000 requests/s, above the limit");
 }
+
+#[test]
+fn trace_settings_with_nothing_to_act_on_are_warned_of() {
+    let dir = Sandbox::with(
+        "traffic.trace = { file = 't.csv', format = 'csv', use_ttls = true, writes = 'store' }\n\
+         cache.ttl = '1s'\ndb = { pool = 5, latency = '1ms' }",
+    );
+    dir.write("t.csv", "time,key\n0,a\n");
+    dir.stampede("validate s.toml")
+        .complains("`trace.use_ttls` does nothing")
+        .complains("`trace.writes` does nothing");
+    dir.write("t.csv", "time,key,op,ttl\n0,a,get,\n1,a,set,5\n");
+    assert_eq!(dir.stampede("validate s.toml").stderr, "");
+}

@@ -57,6 +57,7 @@ impl RateCurve {
         }
         let values = add_up(&export, &chosen, options.per, &mut summary)?;
         describe_values(&values, &mut summary);
+        note_running_total(&values, &mut summary);
 
         let period = options.per.map_or(1.0, Span::seconds);
         let rate = |(at, value)| (at, value / period * options.scale);
@@ -94,7 +95,7 @@ fn add_up(
     for series in chosen {
         series.check_order()?;
         for sample in &series.samples {
-            let on_line = |problem: Problem| problem.on_line(sample.line);
+            let on_line = |problem: Problem| sample.place(problem);
             let at = Instant::START + sample.time.since(export.start).map_err(on_line)?;
             match cells.read(&sample.text).map_err(on_line)? {
                 Some(value) => *totals.entry(at).or_default() += value,
@@ -119,6 +120,16 @@ fn describe_values(values: &[(Instant, f64)], summary: &mut Summary) {
         "values",
         format!("{count} from {least} to {most}, mean {mean}, sum {sum}"),
     );
+}
+
+/// A counter only rises, and soon stands far above any one of its steps.
+fn note_running_total(values: &[(Instant, f64)], summary: &mut Summary) {
+    let mut steps = values.array_windows().map(|[from, to]| to.1 - from.1);
+    if values.len() >= 20 && steps.all(|step| step > 0.0 && step < values[0].1 / 100.0) {
+        let note =
+            "the values only rise, as a counter's running total does; they are taken as rates";
+        summary.notes.push(note.to_owned());
+    }
 }
 
 fn describe_rates(points: &[(Instant, f64)], summary: &mut Summary) {

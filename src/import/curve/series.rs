@@ -105,6 +105,15 @@ impl Export {
     }
 }
 
+impl Sample {
+    pub fn place(&self, problem: Problem) -> Problem {
+        match self.line {
+            Some(line) => problem.on_line(line),
+            None => problem.at(format_args!("the point at {}", self.time)),
+        }
+    }
+}
+
 impl Series {
     pub fn new(name: String) -> Self {
         Self {
@@ -127,7 +136,7 @@ impl Series {
         let cause = format!(
             "the time {fault}; sort the rows oldest first, and export in UTC if the clocks changed"
         );
-        Err(Problem::new(cause).on_line(sample.line))
+        Err(sample.place(Problem::new(cause)))
     }
 
     fn has_numbers(&self) -> bool {

@@ -63,7 +63,10 @@ fn find_table(text: &[u8]) -> Result<(Table<&[u8]>, Row)> {
         has_two_columns(row) && names_time(row)
     })
     .or_else(|_| Table::find(text, EXPECTED, has_two_columns))?;
-    if is_time(table.top.cell(0)) && !names_time(&table.top) {
+    // A first time that cannot be read must be refused, and not taken for a header.
+    let first = table.top.cell(0).trim_ascii();
+    let is_data = is_time(first) || first.first().is_some_and(u8::is_ascii_digit);
+    if is_data && !names_time(&table.top) {
         return Ok((table.without_header(), Row::default()));
     }
     let header = table.top.clone();
@@ -128,10 +131,13 @@ impl Layout {
     }
 
     fn into_series(self) -> Vec<Series> {
-        // What a separator at the end of every row leaves.
+        // What a separator at the end of every row leaves, or the row numbers of pandas and R.
         let is_padding = |(column, series): &(usize, Series)| {
+            let cells = || series.samples.iter().map(|sample| &*sample.text);
+            let counts_from = |first: u64| cells().zip(first..).all(|(it, n)| it.parse() == Ok(n));
             series.name == unnamed(*column)
-                && series.samples.iter().all(|sample| sample.text.is_empty())
+                && (cells().all(str::is_empty)
+                    || *column == 0 && (counts_from(0) || counts_from(1)))
         };
         match self {
             Self::Wide(columns) => columns

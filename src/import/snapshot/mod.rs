@@ -67,7 +67,9 @@ pub(super) fn describe(
         );
     }
     let waves = waves::largest(expiring);
-    for (name, wave) in waves::RANKS.into_iter().zip(&waves) {
+    // Beside a real wave, a few keys that chance put in one second are not worth a line.
+    let notable = |wave: &&Wave| wave.keys >= 10 || 10 * wave.keys >= waves[0].keys;
+    for (name, wave) in waves::RANKS.into_iter().zip(waves.iter().filter(notable)) {
         summary.fact(name, wave);
     }
     waves

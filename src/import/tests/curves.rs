@@ -141,3 +141,21 @@ fn other_answers_of_prometheus_are_explained() {
         assert_refused(curve(json, PLAIN), phrase);
     }
 }
+
+#[test]
+fn a_running_total_is_noted_but_a_ramp_is_not() {
+    let notes = |first: u32| {
+        let rows = (0..30).map(|n| format!("{n},{}\n", first + 100 * n));
+        let text = format!("time,value\n{}", String::from_iter(rows));
+        curve(text, PLAIN).unwrap().summary.notes
+    };
+    assert!(notes(1_000_000)[0].contains("running total"));
+    assert!(notes(1_000).is_empty());
+}
+
+#[test]
+fn a_bad_point_of_prometheus_is_placed_by_its_time() {
+    let json = r#"{"status":"success","data":{"resultType":"matrix",
+        "result":[{"values":[[1700000000,"1"],[1700000015.5,"+Inf"]]}]}}"#;
+    assert_refused(curve(json, PLAIN), "the point at 1700000015.5: ");
+}

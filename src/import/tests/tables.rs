@@ -16,6 +16,10 @@ fn every_way_of_saving_a_table_gives_the_same_curve() {
         "time\tqps\n0\t1,5\n60\t1 200\n120\t30\n",
         " TIME , \"qps\" ,\n\n0, 1.5,\n  \n60, \"1,200\",\n120, 3e1,\n",
         "Requests, by minute\nDate,2026-01-31\n\nqps,time\n1.5,0\n1200,60\n30,120\n",
+        ",time,qps\n0,0,1.5\n1,60,1200\n2,120,30\n",
+        "time,qps\n09:59:00,1.5\n10:00:00,1200\n10:01:00,30\n",
+        "time,qps\n20260131235900,1.5\n20260201000000,1200\n20260201000100,30\n",
+        "\u{feff}time,qps\n0,1.5\n\u{feff}time,qps\n60,1200\n120,30\n",
         "minute,requests\n0,1.5\n60,1200\n120,30\n",
         "0,1.5\n60,1200\n120,30\n",
         "time_ms,qps,host\n0,1.5,a\n60000,1200,b\n120000,30,c\n",
@@ -39,6 +43,15 @@ fn what_is_ambiguous_cut_short_or_out_of_order_is_refused_with_its_line() {
             "time,qps\n03/04/2026,1\n",
             "line 2: the date `03/04/2026` is ambiguous",
         ),
+        (
+            "12/04/2026,1\n13/04/2026,2\n",
+            "line 1: the date `12/04/2026` is ambiguous",
+        ),
+        (
+            "time,qps\n20260131,1\n",
+            "line 2: `20260131` may be seconds or a date",
+        ),
+        ("BZh91AY&SY", "bzip2"),
         ("time\tqps\n0\t1,234\n", "line 2: the comma in `1,234`"),
         ("time;qps\n0;8.637\n", "line 2: the point in `8.637`"),
         (
@@ -101,4 +114,10 @@ fn a_crlf_that_arrives_in_two_reads_is_one_line_end() {
     assert_eq!(lines.next().unwrap(), Some((1, &b"a"[..])));
     assert_eq!(lines.next().unwrap(), Some((2, &b"b"[..])));
     assert_eq!(lines.next().unwrap(), None);
+}
+
+#[test]
+fn utf16_needs_no_byte_order_mark() {
+    let unmarked = &utf16("time,qps\n0,1.5\n60,1200\n120,30\n")[2..];
+    assert_eq!(points(curve(unmarked, PLAIN)), EXPECTED);
 }

@@ -30,6 +30,8 @@ pub(crate) struct Trace {
     reads_by_key: Vec<u64>,
     entries: Spool,
     schedule: Schedule,
+    pub has_writes: bool,
+    pub has_ttls: bool,
     pub summary: Summary,
 }
 

@@ -15,7 +15,8 @@ pub(super) fn read(bytes: impl Read, recorder: &mut Recorder) -> Result<u64> {
     let mut records = 0;
     while !bytes.fill_buf().map_err(Problem::unreadable)?.is_empty() {
         records += 1;
-        read_record(&mut bytes, recorder).map_err(|problem| problem.in_record(records))?;
+        read_record(&mut bytes, recorder)
+            .map_err(|problem| problem.at(format_args!("record {records}")))?;
     }
     Ok(records)
 }

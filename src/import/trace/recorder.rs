@@ -160,6 +160,8 @@ impl Recorder {
             reads_by_key: self.reads_by_key,
             entries,
             schedule,
+            has_writes: self.operations_by_kind[OperationKind::Write as usize] > 0,
+            has_ttls: self.ttl_range.is_some(),
             summary,
         })
     }
