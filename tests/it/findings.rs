@@ -200,15 +200,27 @@ fn a_pool_below_the_steady_load_is_blamed_alone() {
         &["db.pool = 1"][..],
         &[CALM, "db.pool = 3"],
         &[CALM, "traffic.missing = '50%'"],
-        &[
-            CALM,
-            "event.e = { at = '5s', for = '10s', set.db.latency = '1s' }",
-        ],
+        &[CALM, "event.e = { at = '5s', set.db.latency = '1s' }"],
     ] {
         let diagnosis = diagnose(lines);
         assert_eq!(diagnosis.kinds(), ["small_pool"], "{lines:?}");
         diagnosis.finds("small_pool", "db.pool=");
     }
+}
+
+#[test]
+fn a_slow_spell_is_not_blamed_on_the_steady_load() {
+    let spell = "event.e = { at = '5s', for = '10s', set.db.latency = '1s' }";
+    let diagnosis = diagnose(&[CALM, spell]);
+    assert_eq!(diagnosis.kinds(), ["passing_overload"]);
+    diagnosis.finds("passing_overload", "db.pool=");
+}
+
+#[test]
+fn a_deadline_must_outlast_the_query() {
+    let idle = "db.pool = 500\napp.on_timeout = 'cancel'";
+    diagnose(&[idle, "app.timeout = '40ms'"]).finds("short_deadline", "app.timeout=100ms");
+    diagnose(&["app.timeout = '60ms'"]).lacks("short_deadline");
 }
 
 #[test]

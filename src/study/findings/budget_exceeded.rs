@@ -5,7 +5,7 @@ use super::case::of_group;
 use crate::metrics::Metric;
 use crate::study::Variant;
 use crate::study::remedy::{layers, round};
-use crate::text::{counted, number, percent};
+use crate::text::{counted, duration, percent};
 use crate::time::Span;
 
 /// The run in which one group went furthest past its budget.
@@ -81,11 +81,11 @@ pub(super) fn find(variant: &Variant) -> Option<Finding> {
         title: "staleness budget exceeded",
         run: worst.run,
         evidence: format!(
-            "{} of the values{} were older than the budget of {}, and the oldest was {} s old.{others}",
+            "{} of the values{} were older than the budget of {}, by up to {}.{others}",
             percent(worst.share),
             of_group(&scenario.groups()[worst.group]),
             worst.budget,
-            number(worst.age.seconds()),
+            duration(worst.age - worst.budget),
         ),
         advice: advice.to_owned(),
         settings: scenario.amended(amendments),

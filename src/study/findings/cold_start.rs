@@ -51,7 +51,10 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     };
     Some(Finding {
         kind: "cold_start",
-        title: "a cold start",
+        title: match case.trigger? {
+            Trigger::EmptyStart => "a cold start",
+            _ => "a cold start after a deploy",
+        },
         run: case.number,
         evidence: format!("{cause} {}", strain.peak()),
         advice: format!("Nothing had expired, so jitter does not help. {cure}"),

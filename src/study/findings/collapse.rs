@@ -1,7 +1,7 @@
 //! The trigger has passed, the steady load would fit, and the system has not recovered.
 
 use super::steady::{load_at, phase_at};
-use super::strain::{Strain, limit};
+use super::strain::{Strain, is_overload, limit};
 use super::{Case, Finding};
 use crate::metrics::Metric;
 use crate::scenario::{Override, Scope};
@@ -22,7 +22,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     );
     // A trace's estimate is too low, and the run's own figure holds at any moment.
     let is_overloaded =
-        steady >= 0.95 * room || strain.is_steady_overload() && strain.is_as(run.ended);
+        is_overload(steady, room) || strain.is_steady_overload() && strain.is_as(run.ended);
     if is_overloaded || db.errors >= 0.5 {
         return None;
     }
@@ -33,19 +33,22 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         return None;
     }
     let (advice, settings) = cure(case, strain);
+    let failures = match case.figure(Metric::Failed) {
+        0.0 => "No request failed, but ".to_owned(),
+        failed => format!("{} failed, and ", counted(failed, "request")),
+    };
     Some(Finding {
         kind: "collapse",
         title: "collapse",
         run: case.number,
         evidence: format!(
             "The database was swamped from {} to the end, {} after the trigger had passed, though \
-             the steady load needs only {} of {}. {} failed, and {} of the queries were repeated \
-             or thrown away.",
+             the steady load needs only {} of {}. {failures}{} of the queries were repeated or \
+             thrown away.",
             clock(from),
             duration(calm),
             number(steady),
             count(room),
-            counted(case.figure(Metric::Failed), "request"),
             percent(waste(case)),
         ),
         advice,

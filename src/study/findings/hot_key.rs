@@ -2,6 +2,7 @@
 
 use super::case::of_group;
 use super::{Case, Finding};
+use crate::metrics::Metric;
 use crate::scenario::Scope;
 use crate::study::remedy;
 use crate::text::{count, duration, number};
@@ -26,6 +27,11 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             duration(Span::from_seconds(herd.group.query_time.mean_seconds())),
         );
     }
+    evidence += &format!(
+        " In all, {} of {} queries were wasted duplicates.",
+        count(case.figure(Metric::DbDuplicates)),
+        count(case.figure(Metric::DbQueries)),
+    );
     Some(Finding {
         kind: "hot_key",
         title: "many loads of one key",

@@ -15,7 +15,9 @@ mod expiry_wave;
 mod hot_key;
 mod lapsed_lock;
 mod mass_miss;
+mod passing_overload;
 mod retry_amplification;
+mod short_deadline;
 mod small_pool;
 
 pub(super) use budget_exceeded::{Excess, excesses};
@@ -26,9 +28,11 @@ use super::Variant;
 use crate::scenario::Override;
 
 /// In the order that they are shown: the outcome, its cause, what fed it, then staleness.
-const OF_THE_WORST_RUN: [fn(&Case<'_>) -> Option<Finding>; 11] = [
+const OF_THE_WORST_RUN: [fn(&Case<'_>) -> Option<Finding>; 13] = [
     collapse::find,
     small_pool::find,
+    passing_overload::find,
+    short_deadline::find,
     expiry_wave::find,
     cold_start::find,
     mass_miss::find,

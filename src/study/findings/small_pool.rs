@@ -2,13 +2,16 @@
 
 use super::steady::least_load_at;
 use super::strain::Strain;
-use super::{Case, Finding};
+use super::{Case, Finding, passing_overload};
 use crate::scenario::Layer;
 use crate::text::{clock, number};
 use crate::time::{Instant, Span};
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let strain = case.strain.as_ref()?;
+    if passing_overload::find(case).is_some() {
+        return None;
+    }
     let has_other_cause = case.trigger.is_some_and(|it| it.takes_many_keys())
         && strain.has_many_keys()
         || strain.herd().is_some();

@@ -55,7 +55,7 @@ impl<'a> Strain<'a> {
     }
 
     pub fn is_steady_overload(&self) -> bool {
-        self.steady.connections >= 0.95 * self.limit
+        is_overload(self.steady.connections, self.limit)
     }
 
     /// Whether the traffic and the settings at `at` are those of the strain.
@@ -225,6 +225,11 @@ pub(in crate::study) fn onset(scenario: &Scenario, run: &Run) -> Option<Instant>
     let is_harmed = is_slowed || is_full && turns_away && figure(Metric::Failed) > 0.0;
     let saturation = evidence.worst_saturation.map(|stretch| stretch.from);
     saturation.or(is_harmed.then_some(evidence.peak_at))
+}
+
+/// Whether a mean of `loads` at once leaves no room to work off a backlog.
+pub(super) fn is_overload(loads: f64, limit: f64) -> bool {
+    loads >= 0.95 * limit
 }
 
 pub(super) fn limit(scenario: &Scenario, at: Instant) -> f64 {

@@ -1,0 +1,39 @@
+//! A deadline that the usual query cannot meet, however idle the pool.
+
+use super::case::of_group;
+use super::steady::phase_at;
+use super::{Case, Finding};
+use crate::scenario::{OnTimeout, Override};
+use crate::study::remedy::round;
+use crate::text::{counted, duration};
+use crate::time::Span;
+
+pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
+    let (scenario, timeouts) = (case.scenario, case.run.evidence.timeouts);
+    let deadline = scenario.app.timeout.filter(|_| timeouts > 0)?;
+    // A slow spell that has passed is no fault of the deadline's.
+    let groups = phase_at(scenario, case.run.ended).groups.iter();
+    let (query_time, group) = groups
+        .map(|it| (Span::from_seconds(it.query_time.mean_seconds()), it))
+        .max_by_key(|&(query_time, _)| query_time)
+        .filter(|&(query_time, _)| query_time > deadline)?;
+    let advice = match scenario.app.on_timeout {
+        OnTimeout::Fill => "Whoever misses fails, and only those who come later get the value.",
+        _ => "The loads that they leave are not stored, so the cache cannot refill.",
+    };
+    let longer = round::span_up(2.0 * query_time.seconds());
+    Some(Finding {
+        kind: "short_deadline",
+        title: "a deadline shorter than the query",
+        run: case.number,
+        evidence: format!(
+            "{} timed out after {}, and a query{} takes {} on average.",
+            counted(timeouts as f64, "attempt"),
+            duration(deadline),
+            of_group(group),
+            duration(query_time),
+        ),
+        advice: advice.to_owned(),
+        settings: Vec::from_iter(Override::proposed("app.timeout", longer)),
+    })
+}
