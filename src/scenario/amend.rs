@@ -26,6 +26,11 @@ impl Override {
         Self::from_flag("advise", path, &value.to_string()).ok()
     }
 
+    /// Whether it is the setting `key`, or a part of it.
+    pub(crate) fn has_key(&self, key: &str) -> bool {
+        self.path().rsplit('.').take(2).any(|step| step == key)
+    }
+
     pub(crate) fn of_event(name: &str, key: &str, value: impl ToString) -> Option<Self> {
         Self::proposed(&format!("event.{}.{key}", toml_key(name)), value)
     }

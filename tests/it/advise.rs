@@ -254,3 +254,44 @@ fn the_gate_opens_if_a_remedy_passes_the_checks() {
     dir.stampede("advise s.toml --variant a --variant b")
         .exits(2);
 }
+
+#[test]
+fn a_lower_peak_is_no_help_to_a_check_on_something_else() {
+    let dir = Sandbox::with(&COLD_KEYS.replace("pool = 15", "pool = 100"));
+    dir.stampede("advise s.toml --check 'age_max_s <= 5s'")
+        .exits(1)
+        .prints("Nothing helps");
+}
+
+#[test]
+fn jitter_goes_both_ways_where_neither_has_room_alone() {
+    // 250 connection-seconds over 30 s need 8.3 of 15 connections, and chance peaks do not fit.
+    let advice = Advice::of(&Sandbox::with(COLD_KEYS), "--set duration=100s");
+    assert_eq!(advice.remedy("jitter")["set"][0], "cache.jitter=-50%..50%");
+}
+
+#[test]
+fn troubles_other_than_a_stampede_get_their_own_remedies() {
+    let dir = Sandbox::with(
+        "duration = '60s'\nruns = 1\ntraffic = { keys = 200, rate = 500 }\n\
+         cache = { ttl = '10s', start = 'steady' }\ndb = { pool = 15, latency = '50ms' }",
+    );
+    for (flags, remedy) in [
+        (
+            "--set traffic.stale_budget=5s --check 'over_budget_ratio <= 0'",
+            "respect_budget",
+        ),
+        (
+            "--set 'event.e={at=10s,for=15s,set={db.errors=100%}}' --set cache.start=batch \
+             --set db.pool=100",
+            "stale_if_error",
+        ),
+        ("--set traffic.missing=60%", "negative_ttl"),
+        ("--set cache.capacity=50", "capacity"),
+        ("--set 'event.e={at=5s,flush=100%}'", "over"),
+        ("--set app.timeout=40ms", "timeout"),
+    ] {
+        let advice = Advice::of(&dir, flags);
+        assert_eq!(advice.remedy(remedy)["effect"], "enough", "{flags}");
+    }
+}

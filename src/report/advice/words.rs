@@ -2,10 +2,10 @@
 
 use super::tables::cell;
 use crate::metrics::Metric;
-use crate::report::format::{number, percent};
 use crate::report::metric_table::Figure;
 use crate::scenario::Override;
 use crate::study::{Advice, Effect, Need, Remedy, Variant};
+use crate::text::{duration, percent};
 
 pub(super) fn effect(effect: Effect) -> &'static str {
     match effect {
@@ -90,7 +90,7 @@ pub(super) fn remarks((variant, remedy): (&Variant, &Remedy)) -> impl Iterator<I
     let settings: Vec<_> = remedy.settings.iter().map(Override::to_string).collect();
     let outcome = match remedy.effect {
         Effect::Enough | Effect::Helps => None,
-        Effect::NoRelief => Some("does nothing for the peak"),
+        Effect::NoRelief => Some("does nothing here"),
         Effect::Worse => Some("makes it worse"),
     };
     let in_vain = outcome.map(|it| format!("{} {it} ({}).", variant.label, settings.join(", ")));
@@ -101,7 +101,7 @@ fn over_budget(variant: &Variant, remedy: &Remedy) -> Option<String> {
     let excess = remedy.excess?;
     let group = variant.scenario.groups()[excess.group].name.as_ref();
     Some(format!(
-        "Warning: {} {} the staleness budget of {}{}: {} of the values are older, up to {} s.",
+        "Warning: {} {} the staleness budget of {}{}: {} of the values are older, by up to {}.",
         variant.label,
         if remedy.breaks_budget {
             "breaks"
@@ -113,6 +113,6 @@ fn over_budget(variant: &Variant, remedy: &Remedy) -> Option<String> {
             .map(|name| format!(" in group `{name}`"))
             .unwrap_or_default(),
         percent(excess.share),
-        number(excess.age.seconds()),
+        duration(excess.age - excess.budget),
     ))
 }

@@ -24,20 +24,32 @@ pub(super) fn ladders(base: &Variant) -> Vec<Ladder> {
     });
     let at = onsets.min().unwrap_or(Instant::START);
     let connections = scenario.initial.db.connections(&scenario.app) as f64;
-    let lock = base.findings.iter().filter(|it| it.kind == "lapsed_lock");
+    let named = |key| ladder(key, named_by_findings(base, key));
     let stale = |share| remedy::stale_while_revalidate(scenario, share, at);
     #[rustfmt::skip]
     let ladders = [
         ladder("jitter", JITTER_WIDTHS.map(|width| remedy::jitter(scenario, width, at))),
         ladder("coalesce", [Scope::Instance, Scope::Fleet].map(|it| remedy::coalesce(scenario, it))),
-        ladder("lock", lock.map(|finding| finding.settings.clone())),
+        named("lock"),
         ladder("xfetch", [1.0, 2.0].map(|beta| remedy::xfetch(scenario, beta))),
         ladder("stale_while_revalidate", [0.1, 1.0].map(stale)),
+        ladder("stale_if_error", [1.0, 3.0, 10.0].map(|it| remedy::stale_if_error(scenario, it, at))),
+        ladder("negative_ttl", [remedy::negative_ttl(scenario)]),
+        named("respect_budget"),
+        named("capacity"),
+        named("over"),
         ladder("backoff", [remedy::calmer_retries(scenario, worst)]),
         ladder("on_timeout", [remedy::keep_abandoned_loads(scenario)]),
+        named("timeout"),
         ladder(POOL, [1.5, 2.0, 3.0, 5.0, 10.0].map(|it| remedy::pool(scenario, it * connections))),
     ];
     ladders.into_iter().flatten().collect()
+}
+
+/// What the findings name to try, where that includes the setting `key`.
+fn named_by_findings(base: &Variant, key: &str) -> impl Iterator<Item = Vec<Override>> {
+    let named = base.findings.iter().map(|finding| finding.settings.clone());
+    named.filter(move |settings| settings.iter().any(|it| it.has_key(key)))
 }
 
 fn ladder(name: &str, steps: impl IntoIterator<Item = Vec<Override>>) -> Option<Ladder> {

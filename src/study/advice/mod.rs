@@ -117,7 +117,7 @@ impl Runner<'_> {
 }
 
 fn need(base: &Variant) -> Need {
-    match Standing::of(base) {
+    match Standing::of(base, base) {
         _ if base.outcome.status() == Status::Short || base.scenario.is_short() => Need::LongerRun,
         standing if !standing.meets(Need::PassChecks) => Need::PassChecks,
         standing if !standing.meets(Need::Calm) => Need::Calm,

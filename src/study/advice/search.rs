@@ -114,10 +114,9 @@ impl<'a> Search<'a> {
         let Some(best) = standings.clone().min_by(Standing::rank) else {
             return Ok(None);
         };
-        let mildest = standings
-            .clone()
-            .position(|it| it.rank_beyond_chance(&best).is_le());
-        let chosen = mildest.filter(|_| self.effect(&best) <= Effect::Helps);
+        let chosen = standings.clone().position(|it| {
+            self.effect(&it) <= Effect::Helps && it.rank_beyond_chance(&best).is_le()
+        });
         let (step, _) = screened.swap_remove(chosen.unwrap_or(screened.len() - 1));
         self.judge(step).map(Some)
     }
@@ -163,13 +162,14 @@ impl<'a> Search<'a> {
             ..self.runner
         };
         runner.expect_runs(1);
-        Ok(Standing::of(&runner.run_variant(candidate.clone())?))
+        let variant = runner.run_variant(candidate.clone())?;
+        Ok(Standing::of(&variant, self.base))
     }
 
     fn judge(&self, (settings, candidate): Step<'_>) -> Result<Tried, RunError> {
         self.runner.expect_runs(self.base.runs.len());
         let variant = self.runner.run_variant(candidate)?;
-        let standing = Standing::of(&variant);
+        let standing = Standing::of(&variant, self.base);
         Ok(Tried {
             variant,
             settings: settings.to_vec(),
@@ -180,7 +180,7 @@ impl<'a> Search<'a> {
     }
 
     fn effect(&self, standing: &Standing) -> Effect {
-        match standing.rank_beyond_chance(&Standing::of(self.base)) {
+        match standing.against(&Standing::of(self.base, self.base)) {
             _ if standing.meets(self.need) => Effect::Enough,
             Ordering::Less => Effect::Helps,
             Ordering::Equal => Effect::NoRelief,

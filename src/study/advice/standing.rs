@@ -4,13 +4,16 @@ use std::cmp::Ordering;
 
 use super::Need;
 use crate::metrics::{Metric, Status};
-use crate::study::Variant;
+use crate::scenario::Relation;
 use crate::study::findings::onset_of_strain;
+use crate::study::{Outcome, Variant};
 
 /// Counts are means over the runs.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Standing {
     failed_checks: usize,
+    /// How far the checks that `base` fails are from passing, where it stands at 1 for each.
+    shortfall: f64,
     status: Status,
     failed: f64,
     peak_demand: f64,
@@ -20,12 +23,13 @@ pub(super) struct Standing {
 }
 
 impl Standing {
-    pub fn of(variant: &Variant) -> Self {
+    pub fn of(variant: &Variant, base: &Variant) -> Self {
         let outcome = &variant.outcome;
         let mean = |metric| outcome.stats(metric).map_or(0.0, |stats| stats.mean);
         let mut runs = variant.runs.iter();
         Self {
             failed_checks: outcome.checks.iter().filter(|it| !it.passed()).count(),
+            shortfall: shortfall(outcome, &base.outcome),
             status: outcome.status(),
             failed: mean(Metric::Failed),
             peak_demand: mean(Metric::PeakDemand),
@@ -50,6 +54,20 @@ impl Standing {
         self.compare(other, |one, other| one.total_cmp(&other))
     }
 
+    /// Whether it relieves what is wrong with `base`. A lower peak is no relief to a pool that copes.
+    pub fn against(&self, base: &Self) -> Ordering {
+        let mut judged = *self;
+        if !self.is_strained && !base.is_strained {
+            (judged.peak_demand, judged.peak_queue) = (base.peak_demand, base.peak_queue);
+        }
+        let gain = base.shortfall - self.shortfall;
+        let checks = match gain.abs() > 0.1 {
+            true => self.shortfall.total_cmp(&base.shortfall),
+            false => Ordering::Equal,
+        };
+        judged.rank_beyond_chance(base).then(checks)
+    }
+
     /// As [`Self::rank`], but figures that chance could have parted count as equal: those within a
     /// tenth, or within two standard errors of a Poisson count.
     pub fn rank_beyond_chance(&self, other: &Self) -> Ordering {
@@ -70,4 +88,21 @@ impl Standing {
             .then(figures(self.peak_demand, other.peak_demand))
             .then(figures(self.peak_queue, other.peak_queue))
     }
+}
+
+fn shortfall(outcome: &Outcome, base: &Outcome) -> f64 {
+    let checks = outcome.checks.iter().zip(&base.checks);
+    let failed = checks.filter(|(check, before)| !check.passed() && !before.passed());
+    let shares = failed.map(|(check, _)| {
+        let [gap, gap_before] = [outcome, base].map(|it| {
+            let stats = it.group_stats(check.group.as_deref(), check.metric)?;
+            Some(match check.relation {
+                Relation::Below | Relation::AtMost => stats.max - check.bound,
+                Relation::Above | Relation::AtLeast => check.bound - stats.min,
+            })
+        });
+        let gaps = gap.zip(gap_before.filter(|&it| it > 0.0));
+        gaps.map_or(1.0, |(gap, before)| gap / before)
+    });
+    shares.sum()
 }

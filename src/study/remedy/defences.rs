@@ -44,26 +44,55 @@ pub(in crate::study) fn longer_lock(scenario: &Scenario, load_time: f64) -> Vec<
     scenario.amended(amendments)
 }
 
-/// A stale window of `share` of the TTL, or of what the budget has room for if it has any. The
-/// window closes well before the run ends, so that it cannot hide the trouble at `trouble_at`.
 pub(in crate::study) fn stale_while_revalidate(
     scenario: &Scenario,
     share: f64,
     trouble_at: Instant,
 ) -> Vec<Override> {
     let amendments = expiring_layers(scenario).filter_map(|it| {
-        let room = lifetime::room_in_budget(it.group).scaled(1.0 / it.group.path().count() as f64);
-        let window = (lifetime::shortest(it.layer).scaled(share))
-            .min((scenario.end() - trouble_at).scaled(0.5))
-            .min(if room > Span::ZERO {
-                room
-            } else {
-                Span::FOREVER
-            });
-        let window = round::span_down(window);
+        let window = stale_window(scenario, it, share, trouble_at);
         (window > it.layer.stale_while_revalidate).then(|| it.set("stale_while_revalidate", window))
     });
     scenario.amended(amendments)
+}
+
+/// Only where queries fail by themselves. Of an overload it would hide the symptom alone.
+pub(in crate::study) fn stale_if_error(
+    scenario: &Scenario,
+    share: f64,
+    trouble_at: Instant,
+) -> Vec<Override> {
+    let has_errors = scenario.distinct_phases().any(|it| it.db.errors > 0.0);
+    let amendments = expiring_layers(scenario).filter_map(|it| {
+        let window = stale_window(scenario, it, share, trouble_at);
+        (has_errors && window > it.layer.stale_if_error).then(|| it.set("stale_if_error", window))
+    });
+    scenario.amended(amendments)
+}
+
+/// `share` of the TTL, or what the budget has room for if it has any. The window closes well
+/// before the run ends, so that it cannot hide the trouble at `trouble_at`.
+fn stale_window(scenario: &Scenario, at: GroupLayer<'_>, share: f64, trouble_at: Instant) -> Span {
+    let room = lifetime::room_in_budget(at.group).scaled(1.0 / at.group.path().count() as f64);
+    let window = (lifetime::shortest(at.layer).scaled(share))
+        .min((scenario.end() - trouble_at).scaled(0.5))
+        .min(if room > Span::ZERO {
+            room
+        } else {
+            Span::FOREVER
+        });
+    round::span_down(window)
+}
+
+/// "No such row" is kept for a minute, or less if values are, and expires at least twice in a run.
+pub(in crate::study) fn negative_ttl(scenario: &Scenario) -> Vec<Override> {
+    let gainers = last_layers(scenario)
+        .filter(|it| it.group.traffic.missing > 0.0 && it.layer.negative_ttl.is_none());
+    scenario.amended(gainers.map(|it| {
+        let ttl = (lifetime::shortest(it.layer).min(Span::from_secs(60)))
+            .min(scenario.duration.scaled(0.4));
+        it.set("negative_ttl", round::span_down(ttl))
+    }))
 }
 
 pub(in crate::study) fn xfetch(scenario: &Scenario, beta: f64) -> Vec<Override> {

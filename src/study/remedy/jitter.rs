@@ -1,5 +1,6 @@
 //! Wider jitter. It lengthens TTLs where it can, since that adds no queries. It shortens them where
 //! longer ones would break the budget, or move a wave past the end of the run and so hide it.
+//! Where neither way has room enough alone, it goes both ways.
 
 use super::{GroupLayer, lifetime, round, timing_layers};
 use crate::scenario::{Action, Amendment, Event, Lifetime, Override, Scenario, Start};
@@ -114,8 +115,18 @@ impl<'a> Spread<'a> {
             low: now.high - self.width * longest,
             ..now
         };
-        let is_moderate = 1.0 + downward.low >= longest * (1.0 - DEEPEST_CUT) - 1e-9;
-        (is_moderate && ttls().all(|ttl| self.may_shorten(ttl, downward))).then_some(downward)
+        let may_shorten = |range: &Range| {
+            let is_moderate = 1.0 + range.low >= longest * (1.0 - DEEPEST_CUT) - 1e-9;
+            is_moderate && ttls().all(|ttl| self.may_shorten(ttl, *range))
+        };
+        let both_ways = [0.25, 0.5, 0.75].map(|below| Range {
+            low: now.low - below * self.width,
+            high: upward.high - below * self.width,
+        });
+        let mut both_ways = both_ways.into_iter().filter(may_shorten);
+        Some(downward).filter(may_shorten).or_else(|| {
+            both_ways.find(|&range| ttls().all(|ttl| self.may_lengthen(ttl, now, range)))
+        })
     }
 
     fn may_lengthen(&self, ttl: Span, now: Range, wider: Range) -> bool {
