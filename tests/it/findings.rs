@@ -209,6 +209,15 @@ fn a_pool_below_the_steady_load_is_blamed_alone() {
 }
 
 #[test]
+fn a_small_pool_needs_coalescing_too_where_repeats_would_fill_a_larger_one() {
+    // Each of 100 keys is loading for 1 s in 3, and gets 10 requests meanwhile.
+    let diagnosis = diagnose(&["traffic.keys = 100\ncache.ttl = '2s'\ndb.latency = '1s'"]);
+    let settings = &diagnosis.findings[0]["set"];
+    assert_eq!(settings[1], "cache.coalesce=fleet", "{settings}");
+    diagnosis.blames("small_pool", "db.pool=");
+}
+
+#[test]
 fn a_slow_spell_is_not_blamed_on_the_steady_load() {
     let spell = "event.e = { at = '5s', for = '10s', set.db.latency = '1s' }";
     let diagnosis = diagnose(&[CALM, spell]);

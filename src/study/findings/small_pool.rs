@@ -1,9 +1,10 @@
 //! A pool too small for the load that remains when expiries are spread and no load is repeated.
 
-use super::steady::least_load_at;
+use super::steady::{least_load_at, load_at};
 use super::strain::Strain;
 use super::{Case, Finding, passing_overload};
-use crate::scenario::Layer;
+use crate::scenario::{Layer, Scope};
+use crate::study::remedy;
 use crate::text::{clock, number};
 use crate::time::{Instant, Span};
 
@@ -27,6 +28,15 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             clock(strain.busiest)
         ),
     };
+    let mut settings = strain.room_for(strain.steady_need());
+    let joined = remedy::coalesce(case.scenario, Scope::Fleet);
+    let with_repeats = load_at(case.scenario, strain.busiest, |_| {}).connections;
+    let verdict_on_defences = if with_repeats > strain.steady_need() && !joined.is_empty() {
+        settings.extend(joined);
+        "Repeated loads would fill a larger pool too. Besides coalescing,"
+    } else {
+        "Neither jitter nor coalescing helps:"
+    };
     Some(Finding {
         kind: "small_pool",
         title: "a pool too small for the steady load",
@@ -39,11 +49,10 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             strain.capacity(),
         ),
         advice: format!(
-            "Neither jitter nor coalescing helps: it takes more room, faster queries or fewer \
-             misses{}.",
+            "{verdict_on_defences} it takes more room, faster queries or fewer misses{}.",
             fewer_misses(case, strain),
         ),
-        settings: strain.room_for(strain.steady_need()),
+        settings,
     })
 }
 
