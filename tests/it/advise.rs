@@ -60,7 +60,7 @@ fn one_hot_key_needs_coalescing_and_jitter_does_nothing() {
     let advice = Advice::of(&dir, "");
     assert_eq!(advice.remedies()[0]["variant"], "coalesce");
     assert_eq!(advice.mean("coalesce", "peak_demand"), 1.0);
-    assert_eq!(advice.remedy("jitter")["effect"], "no relief");
+    assert_eq!(advice.remedy("jitter")["effect"], "no_relief");
     // Four standard deviations of a Poisson count of 500.
     assert!((advice.mean("jitter", "peak_demand") - 500.0).abs() < 90.0);
 

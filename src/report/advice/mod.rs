@@ -31,7 +31,7 @@ impl Report for Advice {
     fn json(&self) -> impl Serialize {
         let remedies = self.ranked().map(|(variant, remedy)| RemedyJson {
             variant: &variant.label,
-            effect: words::effect(remedy.effect),
+            effect: effect_name(remedy.effect),
             over_budget: remedy.excess.is_some(),
             set: remedy.settings.iter().map(Override::to_string).collect(),
             toml: remedy.toml.join("\n") + "\n",
@@ -41,10 +41,10 @@ impl Report for Advice {
             command: &self.comparison.command,
             passed: self.passed(),
             verdict: match (self.need, self.best()) {
-                (Need::Nothing, _) => "nothing is needed",
+                (Need::Nothing, _) => "nothing_needed",
                 (Need::LongerRun, _) => "short",
-                (_, None) => "nothing helps",
-                (_, Some((_, remedy))) => words::effect(remedy.effect),
+                (_, None) => "nothing_helps",
+                (_, Some((_, remedy))) => effect_name(remedy.effect),
             },
             best: self.best().map(|(variant, _)| &variant.label),
             remedies: remedies.collect(),
@@ -126,6 +126,16 @@ pub(super) fn conclusion(advice: &Advice) -> Vec<Block> {
         &answer.replay,
     ));
     blocks
+}
+
+/// For programs, so it stays when the tables are reworded.
+fn effect_name(effect: Effect) -> &'static str {
+    match effect {
+        Effect::Enough => "enough",
+        Effect::Helps => "helps",
+        Effect::NoRelief => "no_relief",
+        Effect::Worse => "worse",
+    }
 }
 
 #[derive(Serialize)]
