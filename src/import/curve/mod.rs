@@ -93,13 +93,13 @@ fn add_up(
     let mut cells = export.cell_reader(per);
     let (mut totals, mut blanks) = (BTreeMap::new(), Tally::default());
     for series in chosen {
-        series.check_order()?;
-        for sample in &series.samples {
-            let on_line = |problem: Problem| sample.place(problem);
-            let at = Instant::START + sample.time.since(export.start).map_err(on_line)?;
-            match cells.read(&sample.text).map_err(on_line)? {
+        export.check_order(series)?;
+        for (stamp, text) in export.samples(series) {
+            let on_line = |problem: Problem| stamp.place(problem);
+            let at = Instant::START + stamp.time.since(export.start).map_err(on_line)?;
+            match cells.read(text).map_err(on_line)? {
                 Some(value) => *totals.entry(at).or_default() += value,
-                None => blanks.add(sample.line),
+                None => blanks.add(stamp.line),
             }
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::series::{Export, Sample, Series};
+use super::series::{Export, Series, Stamp};
 use crate::import::error::{Problem, Result, refuse};
 use crate::import::number::Numbers;
 use crate::import::wording::quoted;
@@ -77,12 +77,11 @@ pub(super) fn read(json: &[u8], summary: &mut Summary) -> Result<Export> {
             quoted(counter.name())
         ));
     }
-    let series = ranges
-        .into_iter()
-        .map(Range::into_series)
-        .collect::<Result<Vec<_>>>()?;
-    let rows = series.iter().map(|series| series.samples.len()).max();
-    Export::new(series, rows.unwrap_or(0) as u64, Numbers::PLAIN)
+    let rows = ranges.iter().map(|range| range.values.len()).max();
+    let mut stamps = Vec::new();
+    let series = ranges.into_iter().map(|it| it.into_series(&mut stamps));
+    let series = series.collect::<Result<_>>()?;
+    Export::new(series, stamps, rows.unwrap_or(0) as u64, Numbers::PLAIN)
 }
 
 fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
@@ -117,7 +116,7 @@ impl Range {
             .any(|suffix| self.metric_name().ends_with(suffix))
     }
 
-    fn into_series(self) -> Result<Series> {
+    fn into_series(self, stamps: &mut Vec<Stamp>) -> Result<Series> {
         let name = self.name();
         if self.histograms.is_some() {
             refuse!(
@@ -125,15 +124,13 @@ impl Range {
                 quoted(name)
             );
         }
-        let sample = |(seconds, text): (f64, _)| {
+        let mut series = Series::new(name);
+        for (seconds, text) in self.values {
             let millis = (seconds * 1e3).round() as i64;
-            Sample {
-                line: None,
-                time: Timestamp::from_nanos(i128::from(millis) * 1_000_000),
-                text,
-            }
-        };
-        let samples = self.values.into_iter().map(sample).collect();
-        Ok(Series { name, samples })
+            let time = Timestamp::from_nanos(i128::from(millis) * 1_000_000);
+            series.push(stamps.len(), &text);
+            stamps.push(Stamp { line: None, time });
+        }
+        Ok(series)
     }
 }

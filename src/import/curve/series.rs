@@ -8,37 +8,69 @@ use crate::import::{Summary, Timestamp};
 use crate::time::Span;
 
 pub(super) struct Export {
-    pub series: Vec<Series>,
+    series: Vec<Series>,
+    stamps: Vec<Stamp>,
     pub rows: u64,
     /// The earliest time of any series, so that curves from one file line up.
     pub start: Timestamp,
-    pub numbers: Numbers,
+    numbers: Numbers,
 }
 
+/// Values stay text until their series is chosen, so that no other column can cause an error.
 pub(super) struct Series {
     pub name: String,
-    pub samples: Vec<Sample>,
+    /// All the cells, end to end.
+    text: String,
+    /// For each cell, the index of its stamp and its length. The limit on a file keeps both small.
+    cells: Vec<(u32, u32)>,
 }
 
-/// A value stays text until its series is chosen, so that no other column can cause an error.
-pub(super) struct Sample {
+/// The time and place that the cells of a row share.
+#[derive(Clone, Copy)]
+pub(super) struct Stamp {
     pub line: Option<u64>,
     pub time: Timestamp,
-    pub text: Box<str>,
 }
 
 impl Export {
-    pub fn new(series: Vec<Series>, rows: u64, numbers: Numbers) -> Result<Self> {
-        let samples = series.iter().flat_map(|series| &series.samples);
-        let Some(start) = samples.map(|sample| sample.time).min() else {
+    pub fn new(
+        series: Vec<Series>,
+        stamps: Vec<Stamp>,
+        rows: u64,
+        numbers: Numbers,
+    ) -> Result<Self> {
+        let Some(start) = stamps.iter().map(|stamp| stamp.time).min() else {
             refuse!("there are no values");
         };
         Ok(Self {
             series,
+            stamps,
             rows,
             start,
             numbers,
         })
+    }
+
+    pub fn samples<'a>(&'a self, series: &'a Series) -> impl Iterator<Item = (Stamp, &'a str)> {
+        let stamps = series.cells.iter().map(|&(at, _)| self.stamps[at as usize]);
+        stamps.zip(series.texts())
+    }
+
+    pub fn check_order(&self, series: &Series) -> Result<()> {
+        let stamps = || self.samples(series).map(|(stamp, _)| stamp);
+        let mut pairs = stamps().zip(stamps().skip(1));
+        let Some((before, stamp)) = pairs.find(|(before, stamp)| stamp.time <= before.time) else {
+            return Ok(());
+        };
+        let fault = if stamp.time == before.time {
+            "repeats the one before"
+        } else {
+            "is out of order"
+        };
+        let cause = format!(
+            "the time {fault}; sort the rows oldest first, and export in UTC if the clocks changed"
+        );
+        Err(stamp.place(Problem::new(cause)))
     }
 
     /// The series that `column` means, at least one and each with a number in it.
@@ -100,12 +132,12 @@ impl Export {
 
     /// A reader that has seen every cell, since any of them may show the decimal mark.
     pub fn cell_reader(&self, per: Option<Span>) -> CellReader {
-        let samples = self.series.iter().flat_map(|series| &series.samples);
-        CellReader::new(self.numbers, samples.map(|sample| &*sample.text), per)
+        let cells = self.series.iter().flat_map(Series::texts);
+        CellReader::new(self.numbers, cells, per)
     }
 }
 
-impl Sample {
+impl Stamp {
     pub fn place(&self, problem: Problem) -> Problem {
         match self.line {
             Some(line) => problem.on_line(line),
@@ -118,31 +150,29 @@ impl Series {
     pub fn new(name: String) -> Self {
         Self {
             name,
-            samples: Vec::new(),
+            text: String::new(),
+            cells: Vec::new(),
         }
     }
 
-    pub fn check_order(&self) -> Result<()> {
-        let mut pairs = self.samples.array_windows();
-        let Some([before, sample]) = pairs.find(|[before, sample]| sample.time <= before.time)
-        else {
-            return Ok(());
-        };
-        let fault = if sample.time == before.time {
-            "repeats the one before"
-        } else {
-            "is out of order"
-        };
-        let cause = format!(
-            "the time {fault}; sort the rows oldest first, and export in UTC if the clocks changed"
-        );
-        Err(sample.place(Problem::new(cause)))
+    /// `stamp` is an index into the export's stamps.
+    pub fn push(&mut self, stamp: usize, text: &str) {
+        self.text.push_str(text);
+        self.cells.push((stamp as u32, text.len() as u32));
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.cells
+            .iter()
+            .scan(&self.text[..], |rest, &(_, length)| {
+                let text;
+                (text, *rest) = rest.split_at(length as usize);
+                Some(text)
+            })
     }
 
     fn has_numbers(&self) -> bool {
-        self.samples
-            .iter()
-            .any(|sample| cell::looks_numeric(&sample.text))
+        self.texts().any(cell::looks_numeric)
     }
 
     fn has_terms(&self, wanted: &[String]) -> bool {

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::series::{Export, Sample, Series};
+use super::series::{Export, Series, Stamp};
 use crate::import::Summary;
 use crate::import::error::{Result, refuse};
 use crate::import::number::Numbers;
@@ -34,7 +34,7 @@ pub(super) fn read(text: &[u8], summary: &mut Summary) -> Result<Export> {
     let mut layout = Layout::of(&header, table.top.len(), |column| {
         column != time && Some(column) != date
     });
-    let mut has_fractions = false;
+    let (mut stamps, mut has_fractions) = (Vec::new(), false);
     let rows = table.read_rows(summary, |row| {
         let time = match date {
             Some(date) if is_time_of_day(row.cell(time)) => times.read(&[row.cell(date), row.cell(time)].join(&b' '))?,
@@ -46,10 +46,11 @@ pub(super) fn read(text: &[u8], summary: &mut Summary) -> Result<Export> {
                 "the times may be seconds or a spreadsheet's serial dates; format them as dates, or name the column `time_s`"
             );
         }
-        layout.add(row, |text| Sample { line: Some(row.line), time, text: lossy(text).trim().into() });
+        layout.add(row, stamps.len());
+        stamps.push(Stamp { line: Some(row.line), time });
         Ok(())
     })?;
-    Export::new(layout.into_series(), rows, numbers)
+    Export::new(layout.into_series(), stamps, rows, numbers)
 }
 
 /// The table and its header, which is an empty row if it has none.
@@ -106,14 +107,15 @@ impl Layout {
         )
     }
 
-    fn add(&mut self, row: &Row, sample: impl Fn(&[u8]) -> Sample) {
+    fn add(&mut self, row: &Row, stamp: usize) {
+        let cell = |column| String::from_utf8_lossy(row.cell(column));
         match self {
             Self::Wide(columns) => {
                 for (column, series) in columns
                     .iter_mut()
                     .take_while(|(column, _)| *column < row.len())
                 {
-                    series.samples.push(sample(row.cell(*column)));
+                    series.push(stamp, cell(*column).trim());
                 }
             }
             Self::Long {
@@ -125,7 +127,7 @@ impl Layout {
                 let series = series
                     .entry(name.to_vec())
                     .or_insert_with(|| Series::new(lossy(name)));
-                series.samples.push(sample(row.cell(*value)));
+                series.push(stamp, cell(*value).trim());
             }
         }
     }
@@ -133,10 +135,14 @@ impl Layout {
     fn into_series(self) -> Vec<Series> {
         // What a separator at the end of every row leaves, or the row numbers of pandas and R.
         let is_padding = |(column, series): &(usize, Series)| {
-            let cells = || series.samples.iter().map(|sample| &*sample.text);
-            let counts_from = |first: u64| cells().zip(first..).all(|(it, n)| it.parse() == Ok(n));
+            let counts_from = |first: u64| {
+                series
+                    .texts()
+                    .zip(first..)
+                    .all(|(it, n)| it.parse() == Ok(n))
+            };
             series.name == unnamed(*column)
-                && (cells().all(str::is_empty)
+                && (series.texts().all(str::is_empty)
                     || *column == 0 && (counts_from(0) || counts_from(1)))
         };
         match self {
