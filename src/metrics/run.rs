@@ -28,6 +28,16 @@ impl Run {
         self.metrics[metric]
     }
 
+    /// The same, with 0 for no samples.
+    pub(crate) fn figure(&self, metric: Metric) -> f64 {
+        self.metric(metric).unwrap_or(0.0)
+    }
+
+    /// The seconds that the metrics cover.
+    pub(crate) fn seconds_after(&self, warmup: Span) -> f64 {
+        (self.ended.since_start() - warmup).seconds()
+    }
+
     /// The same for one group, counted from 0 in the file's order. `None` also if there is no such
     /// group, or if groups do not have the metric.
     #[doc(hidden)]

@@ -38,7 +38,7 @@ fn caveat(run: &Run) -> Option<String> {
 }
 
 fn pool(scenario: &Scenario, run: &Run) -> String {
-    let figure = |metric| run.metric(metric).unwrap_or(0.0);
+    let figure = |metric| run.figure(metric);
     let Some(stretch) = run.evidence.worst_saturation else {
         let pools = scenario
             .phases()

@@ -83,7 +83,7 @@ impl Variant {
     pub fn worst_run(&self) -> (u32, &Run) {
         let harm = |run: &Run| {
             let counts = [Metric::PeakQueue, Metric::Failed, Metric::PeakDemand];
-            let count = |metric| run.metric(metric).unwrap_or(0.0) as u64;
+            let count = |metric| run.figure(metric) as u64;
             (run.status, counts.map(count))
         };
         let numbers = self.outcome.trials.iter().map(|trial| trial.run);

@@ -55,7 +55,7 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
         .fold(0.0, f64::max)
         + MARGIN;
 
-    let highest = all[0].run.metric(Metric::PeakExpiriesPerS).unwrap_or(0.0);
+    let highest = all[0].run.figure(Metric::PeakExpiriesPerS);
     let together = words::how_many(highest, lang);
     let spread = words::measured(&all[1], Metric::PeakExpiriesPerS);
     let example = example.trim_start_matches('+');
@@ -109,7 +109,7 @@ fn plot(panel: &mut Panel, series: &Series, wave: ExpiryWave, lang: Lang) {
         .chain([(to, 0.0)])
         .collect();
     let color = series.pen.color;
-    let peak = series.run.metric(Metric::PeakExpiriesPerS).unwrap_or(0.0);
+    let peak = series.run.figure(Metric::PeakExpiriesPerS);
     let (first, last, most) = (count(from), count(to), count(peak));
     panel.area(&outline, color.tint(0.45));
     panel.line(

@@ -34,7 +34,7 @@ pub(super) fn random(lang: Lang) -> String {
 
 /// A count of the run that the figure shows.
 pub(super) fn measured(series: &Series, metric: Metric) -> String {
-    count(series.run.metric(metric).unwrap_or(0.0))
+    count(series.run.figure(metric))
 }
 
 pub(super) fn policy(scenario: &Scenario) -> &TtlPolicy {

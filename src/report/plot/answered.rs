@@ -65,8 +65,8 @@ fn counts(series: &Series) -> [f64; 6] {
             .map(|group| group.answered_by[source] as f64)
             .sum()
     };
-    let [requests, failed, pending] = [Metric::Requests, Metric::Failed, Metric::Pending]
-        .map(|metric| series.run.metric(metric).unwrap_or(0.0));
+    let [requests, failed, pending] =
+        [Metric::Requests, Metric::Failed, Metric::Pending].map(|metric| series.run.figure(metric));
     let pending = if pending < FEW_PENDING * requests {
         0.0
     } else {

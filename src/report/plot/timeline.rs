@@ -134,7 +134,7 @@ impl<'a> Timeline<'a> {
             return String::new();
         };
         let peaks = shown.iter().map(|series| {
-            let most = format::count(series.run.metric(metric).unwrap_or(0.0));
+            let most = format::count(series.run.figure(metric));
             match self.all.len() {
                 1 => most,
                 _ => format!("{most}\u{a0}({})", series.short_name),

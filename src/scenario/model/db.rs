@@ -38,6 +38,11 @@ pub(crate) struct App {
     pub retry_budget: Option<f64>,
 }
 
+impl App {
+    /// The retry budget is a share of the requests of this long.
+    pub const BUDGET_WINDOW: Span = Span::from_secs(10);
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum OnTimeout {
     Fill,

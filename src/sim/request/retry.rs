@@ -9,7 +9,7 @@ use crate::sim::engine::Simulation;
 use crate::sim::random::{Concern, Draw, Rng, Seed};
 use crate::time::{Instant, Span};
 
-pub(in crate::sim) const BUDGET_WINDOW: Span = Span::from_secs(10);
+pub(in crate::sim) const BUDGET_WINDOW: Span = crate::scenario::App::BUDGET_WINDOW;
 /// The window's counts are kept to this, so that their memory is bounded.
 pub(in crate::sim) const BUDGET_STEP: Span = Span::from_millis(1);
 

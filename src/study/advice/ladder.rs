@@ -2,7 +2,7 @@
 
 use crate::scenario::{Override, Scope};
 use crate::study::Variant;
-use crate::study::findings::onset_of_strain;
+use crate::study::onset::onset_of_strain;
 use crate::study::remedy::{self, JITTER_WIDTHS};
 use crate::time::Instant;
 

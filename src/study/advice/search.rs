@@ -34,6 +34,11 @@ pub(super) struct Ranking {
     pub idle_pair: Option<String>,
 }
 
+struct Pair {
+    ladder: Ladder,
+    has_half_that_is_enough: bool,
+}
+
 type Step<'a> = (&'a [Override], Candidate);
 
 impl<'a> Search<'a> {
@@ -72,17 +77,7 @@ impl<'a> Search<'a> {
         let mut idle_pair = None;
         match pair {
             Some(pair) if is_lucky(&pair) => idle_pair = Some(pair.variant.label),
-            Some(mut pair) => {
-                let is_half = |it: &&Tried| {
-                    pair.variant
-                        .label
-                        .split('+')
-                        .any(|name| name == it.variant.label)
-                };
-                pair.is_more_than_needed = ranked
-                    .iter()
-                    .filter(is_half)
-                    .any(|it| it.effect == Effect::Enough);
+            Some(pair) => {
                 let place = ranked.partition_point(|it| it.standing.rank(&pair.standing).is_le());
                 ranked.insert(place, pair);
             }
@@ -135,7 +130,7 @@ impl<'a> Search<'a> {
     fn best_pair(&self, singles: &[(Ladder, Tried)]) -> Result<Option<Tried>, RunError> {
         let pairs = pairs(singles);
         let standings = in_parallel(&pairs, |pair| {
-            let strongest = self.steps(pair).next_back();
+            let strongest = self.steps(&pair.ladder).next_back();
             strongest.map(|(_, it)| self.screen(&it)).transpose()
         })?;
         let screened = pairs.iter().zip(standings);
@@ -144,7 +139,13 @@ impl<'a> Search<'a> {
             let falls_short = |it: &Standing| !it.meets(self.need);
             (falls_short(one).cmp(&falls_short(other))).then(one.rank(other))
         });
-        best.map_or(Ok(None), |(pair, _)| self.climb(pair))
+        let Some((pair, _)) = best else {
+            return Ok(None);
+        };
+        Ok(self.climb(&pair.ladder)?.map(|tried| Tried {
+            is_more_than_needed: pair.has_half_that_is_enough,
+            ..tried
+        }))
     }
 
     /// Leaves out a step that breaks a limit, or under which the run would be short.
@@ -191,7 +192,7 @@ impl<'a> Search<'a> {
 
 /// The pairs worth a try. Two remedies that are useless alone may cure two causes together, so all
 /// are tried unless one is enough. A larger pool is enough for most things, and does not count.
-fn pairs(singles: &[(Ladder, Tried)]) -> Vec<Ladder> {
+fn pairs(singles: &[(Ladder, Tried)]) -> Vec<Pair> {
     let enough = || singles.iter().filter(|(_, it)| it.effect == Effect::Enough);
     let cures = enough().filter(|(ladder, _)| ladder.name != POOL);
     let leader = cures.min_by(|(_, one), (_, other)| one.standing.rank(&other.standing));
@@ -209,9 +210,12 @@ fn pairs(singles: &[(Ladder, Tried)]) -> Vec<Ladder> {
                 _ => &first.steps,
             };
             let steps = steps.iter().map(|it| [&it[..], &partner.settings].concat());
-            pairs.push(Ladder {
-                name: format!("{}+{}", first.name, second.name),
-                steps: steps.collect(),
+            pairs.push(Pair {
+                ladder: Ladder {
+                    name: format!("{}+{}", first.name, second.name),
+                    steps: steps.collect(),
+                },
+                has_half_that_is_enough: [tried.effect, partner.effect].contains(&Effect::Enough),
             });
         }
     }

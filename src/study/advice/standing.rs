@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::Need;
 use crate::metrics::{Metric, Status};
 use crate::scenario::Relation;
-use crate::study::findings::onset_of_strain;
+use crate::study::onset::onset_of_strain;
 use crate::study::{Outcome, Variant};
 
 /// Counts are means over the runs.

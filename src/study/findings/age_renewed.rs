@@ -4,7 +4,8 @@ use super::case::of_group;
 use super::{Case, Finding};
 use crate::metrics::Metric;
 use crate::scenario::{Amendment, Group};
-use crate::study::remedy::{layers, lifetime};
+use crate::study::layers::layers;
+use crate::study::remedy::lifetime;
 use crate::text::duration;
 use crate::time::Span;
 

@@ -4,7 +4,8 @@ use super::Finding;
 use super::case::of_group;
 use crate::metrics::Metric;
 use crate::study::Variant;
-use crate::study::remedy::{layers, round};
+use crate::study::layers::layers;
+use crate::study::remedy::round;
 use crate::text::{counted, duration, percent};
 use crate::time::Span;
 

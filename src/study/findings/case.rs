@@ -29,11 +29,6 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// A metric, or 0 if it is empty.
-    pub fn figure(&self, metric: Metric) -> f64 {
-        self.run.metric(metric).unwrap_or(0.0)
-    }
-
     /// The strain, if it is more than the steady load.
     pub fn surge(&self) -> Option<&Strain<'a>> {
         self.strain.as_ref().filter(|it| !it.is_steady_overload())
@@ -41,7 +36,7 @@ impl<'a> Case<'a> {
 
     /// The share of the queries that repeated a load under way.
     pub fn duplicate_share(&self) -> f64 {
-        self.figure(Metric::DbDuplicates) / self.figure(Metric::DbQueries).max(1.0)
+        self.run.figure(Metric::DbDuplicates) / self.run.figure(Metric::DbQueries).max(1.0)
     }
 }
 

@@ -3,7 +3,8 @@
 use super::trigger::Trigger;
 use super::{Case, Finding};
 use crate::scenario::{Action, Override, Start, picked};
-use crate::study::remedy::{last_layers, round};
+use crate::study::layers::last_layers;
+use crate::study::remedy::round;
 use crate::text::{clock, counted, printable};
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {

@@ -1,10 +1,11 @@
 //! The trigger has passed, the steady load would fit, and the system has not recovered.
 
-use super::steady::{load_at, phase_at};
-use super::strain::{Strain, is_overload, limit};
+use super::steady::load_at;
+use super::strain::Strain;
 use super::{Case, Finding};
 use crate::metrics::Metric;
 use crate::scenario::{Override, Scope};
+use crate::study::onset::{is_overload, limit};
 use crate::study::remedy;
 use crate::text::{clock, count, counted, duration, number, percent};
 use crate::time::{Instant, Span};
@@ -16,10 +17,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         .trouble
         .filter(|_| run.metric(Metric::RecoveryS).is_none())?;
     let steady = load_at(scenario, run.ended, |_| {}).connections;
-    let (room, db) = (
-        limit(scenario, run.ended),
-        &phase_at(scenario, run.ended).db,
-    );
+    let (room, db) = (limit(scenario, run.ended), &scenario.phase_at(run.ended).db);
     // A trace's estimate is too low, and the run's own figure holds at any moment.
     let is_overloaded =
         is_overload(steady, room) || strain.is_steady_overload() && strain.is_as(run.ended);
@@ -33,7 +31,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         return None;
     }
     let (advice, settings) = cure(case, strain);
-    let failures = match case.figure(Metric::Failed) {
+    let failures = match case.run.figure(Metric::Failed) {
         0.0 => "No request failed, but ".to_owned(),
         failed => format!("{} failed, and ", counted(failed, "request")),
     };
@@ -62,10 +60,10 @@ fn stayed_busy(case: &Case<'_>, from: Instant, steady: f64, room: f64) -> bool {
     let (ended, warmup) = (case.run.ended, case.scenario.warmup);
     let is_unbroken =
         (case.run.evidence.worst_saturation).is_some_and(|it| it.from <= from && it.to >= ended);
-    let busy = case.figure(Metric::MeanConnections) * (ended.since_start() - warmup).seconds();
+    let busy = case.run.figure(Metric::MeanConnections) * case.run.seconds_after(warmup);
     let before = steady * (from.since_start() - warmup).seconds();
-    let is_shedding =
-        case.figure(Metric::Failed) > 0.0 && busy - before >= 0.9 * room * (ended - from).seconds();
+    let is_shedding = case.run.figure(Metric::Failed) > 0.0
+        && busy - before >= 0.9 * room * (ended - from).seconds();
     is_unbroken || is_shedding
 }
 
@@ -86,7 +84,7 @@ fn has_had_time(case: &Case<'_>, strain: &Strain<'_>, calm: Span, room: f64) -> 
     let is_growing = case.run.evidence.peak_at >= case.run.ended - calm.scaled(0.25);
     let is_futile = waste(case) >= 0.5 && (is_growing || case.run.evidence.abandoned_loads > 0);
     let could_be_done = calm.seconds() >= 2.0 * strain.work(None) / room;
-    let is_draining = !is_growing && case.figure(Metric::Failed) == 0.0;
+    let is_draining = !is_growing && case.run.figure(Metric::Failed) == 0.0;
     calm.seconds() >= (20.0 * strain.query_time()).max(5.0)
         && !is_draining
         && (could_be_done || is_futile)
@@ -94,7 +92,7 @@ fn has_had_time(case: &Case<'_>, strain: &Strain<'_>, calm: Span, room: f64) -> 
 
 fn waste(case: &Case<'_>) -> f64 {
     let abandoned = case.run.evidence.abandoned_loads as f64;
-    let abandoned = abandoned / case.figure(Metric::DbQueries).max(1.0);
+    let abandoned = abandoned / case.run.figure(Metric::DbQueries).max(1.0);
     abandoned.max(case.duplicate_share()).min(1.0)
 }
 

@@ -1,18 +1,22 @@
 //! Queries that repeated a load under way, where no single key is to blame.
 
-use super::strain::limit;
 use super::{Case, Finding, lapsed_lock};
 use crate::metrics::Metric;
 use crate::scenario::Scope;
+use crate::study::layers::last_layers;
+use crate::study::onset::limit;
 use crate::study::remedy;
 use crate::text::{count, percent};
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
-    let (duplicates, share) = (case.figure(Metric::DbDuplicates), case.duplicate_share());
+    let (duplicates, share) = (
+        case.run.figure(Metric::DbDuplicates),
+        case.duplicate_share(),
+    );
     let matters = match (&case.strain, case.surge()) {
         (None, _) => {
             let room = limit(case.scenario, case.run.evidence.peak_at);
-            share >= 0.5 && duplicates >= 100.0 && case.figure(Metric::PeakDemand) >= room / 4.0
+            share >= 0.5 && duplicates >= 100.0 && case.run.figure(Metric::PeakDemand) >= room / 4.0
         }
         (_, Some(strain)) => {
             strain.herd().is_none() && (share >= 0.25 || strain.is_fed_by_duplicates())
@@ -20,14 +24,14 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         // The queue of a pool that is too small breeds duplicates, and outlasts them.
         (Some(_), None) => false,
     };
-    let mut layers = remedy::last_layers(case.scenario);
+    let mut layers = last_layers(case.scenario);
     let is_joinable = layers.any(|it| it.layer.bypass < 0.5);
     let settings = remedy::coalesce(case.scenario, Scope::Fleet);
     if !matters || !is_joinable || settings.is_empty() || lapsed_lock::find(case).is_some() {
         return None;
     }
     let (demand, keys) = (
-        case.figure(Metric::PeakDemand),
+        case.run.figure(Metric::PeakDemand),
         case.run.evidence.keys_at_peak as f64,
     );
     Some(Finding {

@@ -2,7 +2,8 @@
 
 use super::{Case, Finding};
 use crate::scenario::{Level, Override};
-use crate::study::remedy::{last_layers, layers, lifetime, round};
+use crate::study::layers::last_layers;
+use crate::study::remedy::{lifetime, round};
 use crate::text::{count, percent};
 use crate::time::Span;
 
@@ -26,9 +27,8 @@ fn at(case: &Case<'_>, level: Level) -> Option<Finding> {
     if evicted < (stored / 3.0).max(20.0) {
         return None;
     }
-    let users = layers(scenario).filter(|it| it.level == level);
-    let keys: f64 = users.map(|it| f64::from(it.group.traffic.keys)).sum();
-    let measured = (case.run.ended.since_start() - scenario.warmup).seconds();
+    let keys = f64::from(scenario.keys_in(level));
+    let measured = case.run.seconds_after(scenario.warmup);
     let stored_per_life = stored / f64::from(storage.copies) / measured * life.seconds();
     let enough = (round::count_up(stored_per_life.max(2.0 * capacity)) as f64).min(keys);
     let path = format!("{}.capacity", level.name());

@@ -5,7 +5,8 @@ use super::trigger::Trigger;
 use super::{Case, Finding};
 use crate::metrics::Metric;
 use crate::scenario::{Action, Override, Start};
-use crate::study::remedy::{self, JITTER_WIDTHS, guarding_layers, lifetime, round};
+use crate::study::layers::guarding_layers;
+use crate::study::remedy::{self, JITTER_WIDTHS, lifetime, round};
 use crate::text::{clock, count};
 use crate::time::Span;
 
@@ -27,7 +28,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         });
     // Only the shared cache's expiries are counted, and the wave may be another layer's or a timer's.
     let (most, at) = (
-        case.figure(Metric::PeakExpiriesPerS),
+        case.run.figure(Metric::PeakExpiriesPerS),
         case.run.evidence.peak_expiries_at,
     );
     let burst = match most >= strain.keys.min(strain.spare()) && at <= case.run.evidence.peak_at {
@@ -55,8 +56,7 @@ fn crowd(case: &Case<'_>, strain: &Strain<'_>) -> f64 {
     let crowds = guarding_layers(case.scenario).map(|it| {
         let (traffic, policy) = (&it.group.traffic, &it.layer.ttl);
         let query_time = it.group.query_time.mean_seconds();
-        let spreads = policy.lifetimes(policy.base);
-        let spreads = spreads.map(|life| policy.jittered(life, 1.0) - policy.jittered(life, 0.0));
+        let spreads = policy.ranges(policy.base).map(|(least, most)| most - least);
         let spread = spreads
             .min()
             .filter(|_| policy.align.is_none() && !policy.jitter_per_shard);

@@ -29,8 +29,8 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     }
     evidence += &format!(
         " In all, {} of {} queries were wasted duplicates.",
-        count(case.figure(Metric::DbDuplicates)),
-        count(case.figure(Metric::DbQueries)),
+        count(case.run.figure(Metric::DbDuplicates)),
+        count(case.run.figure(Metric::DbQueries)),
     );
     Some(Finding {
         kind: "hot_key",

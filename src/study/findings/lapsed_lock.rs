@@ -3,14 +3,15 @@
 use super::{Case, Finding};
 use crate::metrics::Metric;
 use crate::scenario::Scope;
+use crate::study::layers::layers;
 use crate::study::remedy;
 use crate::text::{counted, duration};
 use crate::time::Span;
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
-    let locks = || remedy::layers(case.scenario).filter_map(|it| it.layer.coalesce);
+    let locks = || layers(case.scenario).filter_map(|it| it.layer.coalesce);
     let takeovers = case.run.evidence.lock_takeovers as f64;
-    let is_many = |loads: f64| loads > 0.0 && loads >= 0.02 * case.figure(Metric::DbQueries);
+    let is_many = |loads: f64| loads > 0.0 && loads >= 0.02 * case.run.figure(Metric::DbQueries);
     let event = if is_many(takeovers) {
         let lease = locks().filter_map(|it| it.lock.ttl).min()?;
         let loads = counted(takeovers, "load");
@@ -20,7 +21,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         )
     } else {
         // Under one lock for the fleet, only a waiter that gives up can repeat a load.
-        let repeats = case.figure(Metric::DbDuplicates) - takeovers;
+        let repeats = case.run.figure(Metric::DbDuplicates) - takeovers;
         let impatient = locks().filter(|it| it.scope == Scope::Fleet && !it.lock.then_fail);
         let wait = impatient.filter_map(|it| it.lock.wait).min();
         let wait = wait.filter(|wait| is_many(repeats) && wait.seconds() < load_time(case))?;
@@ -56,10 +57,10 @@ fn load_time(case: &Case<'_>) -> f64 {
         .strain
         .as_ref()
         .map(|it| it.demand / it.limit * it.query_time());
-    let leases = remedy::layers(case.scenario).filter_map(|it| it.layer.coalesce?.lock.ttl);
+    let leases = layers(case.scenario).filter_map(|it| it.layer.coalesce?.lock.ttl);
     let lease = leases
         .min()
         .filter(|_| case.run.evidence.lock_takeovers > 0);
     let times = queries.chain(backlog).chain(lease.map(Span::seconds));
-    times.fold(case.figure(Metric::LatencyMaxMs) / 1e3, f64::max)
+    times.fold(case.run.figure(Metric::LatencyMaxMs) / 1e3, f64::max)
 }

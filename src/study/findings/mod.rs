@@ -1,6 +1,7 @@
 //! Why a run went badly, and what to try. Each finding is one file and one line below.
 
 mod case;
+mod room;
 mod steady;
 mod strain;
 mod trigger;
@@ -22,7 +23,6 @@ mod small_pool;
 
 pub(super) use budget_exceeded::{Excess, excesses};
 use case::Case;
-pub(super) use strain::onset as onset_of_strain;
 
 use super::Variant;
 use crate::scenario::Override;

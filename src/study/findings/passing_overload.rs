@@ -1,8 +1,8 @@
 //! A `set` event that asks too much of a pool which is large enough before and after.
 
-use super::steady::{least_load_at, phase_at};
-use super::strain::{is_overload, limit};
+use super::steady::least_load_at;
 use super::{Case, Finding};
+use crate::study::onset::{is_overload, limit};
 use crate::text::{clock, number};
 use crate::time::Instant;
 
@@ -11,7 +11,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let strain = case.strain.as_ref().filter(|it| it.is_steady_overload())?;
     let usual_load = |at| least_load_at(scenario, at, |_| {}).connections;
     let fits = |at| {
-        !std::ptr::eq(phase_at(scenario, at), strain.phase)
+        !std::ptr::eq(scenario.phase_at(at), strain.phase)
             && !is_overload(usual_load(at), limit(scenario, at))
     };
     if !fits(Instant::START) || !fits(scenario.end()) {

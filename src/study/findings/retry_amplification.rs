@@ -7,8 +7,8 @@ use crate::study::remedy;
 use crate::text::{count, number};
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
-    let retries = case.figure(Metric::Retries);
-    let misses = case.figure(Metric::Requests) - case.figure(Metric::Hits);
+    let retries = case.run.figure(Metric::Retries);
+    let misses = case.run.figure(Metric::Requests) - case.run.figure(Metric::Hits);
     // Calm stretches of the run dilute the share, so a strained database lowers the bar.
     let least_share = if case.strain.is_some() { 0.2 } else { 0.5 };
     if retries < (least_share * misses).max(20.0) {

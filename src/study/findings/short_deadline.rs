@@ -1,7 +1,6 @@
 //! A deadline that the usual query cannot meet, however idle the pool.
 
 use super::case::of_group;
-use super::steady::phase_at;
 use super::{Case, Finding};
 use crate::scenario::{OnTimeout, Override};
 use crate::study::remedy::round;
@@ -12,7 +11,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let (scenario, timeouts) = (case.scenario, case.run.evidence.timeouts);
     let deadline = scenario.app.timeout.filter(|_| timeouts > 0)?;
     // A slow spell that has passed is no fault of the deadline's.
-    let groups = phase_at(scenario, case.run.ended).groups.iter();
+    let groups = scenario.phase_at(case.run.ended).groups.iter();
     let (query_time, group) = groups
         .map(|it| (Span::from_seconds(it.query_time.mean_seconds()), it))
         .max_by_key(|&(query_time, _)| query_time)

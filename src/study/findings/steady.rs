@@ -1,27 +1,22 @@
 //! The long-run load that the settings and the traffic of one moment would give.
 
 use crate::scenario::estimate::{SteadyLoad, steady_load};
-use crate::scenario::{Coalesce, Demand, Layer, Lock, Phase, Rate, Scenario, Scope};
+use crate::scenario::{Coalesce, Demand, Layer, Lock, Rate, Scenario, Scope};
 use crate::time::Instant;
 
 /// Loads at once are about Poisson, and a long run reaches this many standard deviations.
 const DEVIATIONS: f64 = 5.0;
 
-pub(super) fn phase_at(scenario: &Scenario, at: Instant) -> &Phase {
-    let begun = scenario.phases().take_while(|&(from, _)| from <= at);
-    begun.last().map_or(&scenario.initial, |(_, phase)| phase)
-}
-
 /// Requests per second over all groups.
 pub(super) fn rate_at(scenario: &Scenario, at: Instant) -> f64 {
-    let groups = phase_at(scenario, at).groups.iter();
+    let groups = scenario.phase_at(at).groups.iter();
     groups.map(|group| group.traffic.rate_at(at)).sum()
 }
 
 /// The load if `change` were made to the last layer of each group.
 pub(super) fn load_at(scenario: &Scenario, at: Instant, change: impl Fn(&mut Layer)) -> SteadyLoad {
     let mut total = SteadyLoad::default();
-    for group in &phase_at(scenario, at).groups {
+    for group in &scenario.phase_at(at).groups {
         let mut group = group.clone();
         if let Demand::Poisson(rate) = &mut group.traffic.demand {
             *rate = Rate::constant(rate.at(at));

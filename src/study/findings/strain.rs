@@ -1,15 +1,16 @@
 //! The worst spell in which more loads wanted the database than it could serve.
 
-use super::steady::{least_load_at, phase_at, rate_at, with_headroom, without_headroom};
+use super::steady::{least_load_at, rate_at, with_headroom, without_headroom};
 use crate::metrics::{Metric, Run};
 use crate::scenario::estimate::SteadyLoad;
-use crate::scenario::{Demand, Group, Override, Phase, Scenario, Scope};
+use crate::scenario::{Demand, Group, Phase, Scenario, Scope};
+use crate::study::onset::{is_overload, limit, onset_of_strain};
 use crate::study::remedy;
 use crate::text::{clock, count, counted};
 use crate::time::Instant;
 
 pub(super) struct Strain<'a> {
-    scenario: &'a Scenario,
+    pub scenario: &'a Scenario,
     pub onset: Instant,
     /// The onset or the peak, whichever had the higher steady load for its pool.
     pub busiest: Instant,
@@ -18,7 +19,7 @@ pub(super) struct Strain<'a> {
     /// The loads that could run at full speed.
     pub limit: f64,
     pub steady: SteadyLoad,
-    peak_at: Instant,
+    pub peak_at: Instant,
     pub demand: f64,
     /// The distinct keys in that demand.
     pub keys: f64,
@@ -33,7 +34,7 @@ pub(super) struct Herd<'a> {
 
 impl<'a> Strain<'a> {
     pub fn of(scenario: &'a Scenario, run: &Run) -> Option<Self> {
-        let (onset, evidence) = (onset(scenario, run)?, &run.evidence);
+        let (onset, evidence) = (onset_of_strain(scenario, run)?, &run.evidence);
         let [(busiest, steady), _] = {
             let mut loads = [onset, evidence.peak_at].map(|at| (at, steady_at(scenario, run, at)));
             let usage =
@@ -45,7 +46,7 @@ impl<'a> Strain<'a> {
             scenario,
             onset,
             busiest,
-            phase: phase_at(scenario, busiest),
+            phase: scenario.phase_at(busiest),
             limit: limit(scenario, busiest),
             steady,
             peak_at: evidence.peak_at,
@@ -61,7 +62,7 @@ impl<'a> Strain<'a> {
     /// Whether the traffic and the settings at `at` are those of the strain.
     pub fn is_as(&self, at: Instant) -> bool {
         let scenario = self.scenario;
-        std::ptr::eq(self.phase, phase_at(scenario, at))
+        std::ptr::eq(self.phase, scenario.phase_at(at))
             && rate_at(scenario, self.busiest) == rate_at(scenario, at)
     }
 
@@ -183,68 +184,15 @@ impl<'a> Strain<'a> {
         let (keys, capacity) = (counted(self.keys, "key"), self.capacity());
         format!("At {at}, {loads} loads of {keys} wanted {capacity}.")
     }
-
-    /// The settings that let `loads` run at once, and more than could before.
-    pub fn room_for(&self, loads: f64) -> Vec<Override> {
-        let loads = loads.max(self.limit + 1.0);
-        let mut settings = remedy::pool(self.scenario, loads);
-        let cores = self.scenario.initial.db.cores;
-        if cores.is_some_and(|cores| f64::from(cores) < loads) {
-            settings.extend(Override::proposed(
-                "db.cores",
-                remedy::round::count_up(loads),
-            ));
-        }
-        settings
-    }
-
-    /// The same for the peak, which with no queue is at most the requests of one query time.
-    pub fn room_for_peak(&self) -> Vec<Override> {
-        let all_missing = rate_at(self.scenario, self.peak_at) * self.query_time();
-        let loads = match self.phase.db.queue {
-            Some(_) => all_missing,
-            None => all_missing.min(self.demand),
-        };
-        self.room_for(with_headroom(
-            loads,
-            self.phase.db.pools(&self.scenario.app),
-        ))
-    }
-}
-
-/// When the worst strain began, if loads waited, were turned away or slowed one another badly.
-pub(in crate::study) fn onset(scenario: &Scenario, run: &Run) -> Option<Instant> {
-    let figure = |metric| run.metric(metric).unwrap_or(0.0);
-    let (evidence, demand) = (&run.evidence, figure(Metric::PeakDemand));
-    let db = &phase_at(scenario, evidence.peak_at).db;
-    let is_full = demand >= f64::from(db.pool).min(limit(scenario, evidence.peak_at));
-    let turns_away = db.queue.is_some() || db.wait_timeout.is_some();
-    let is_slowed = db.cores.is_some_and(|cores| {
-        demand > f64::from(cores) * if evidence.timeouts > 0 { 1.0 } else { 4.0 }
-    });
-    let is_harmed = is_slowed || is_full && turns_away && figure(Metric::Failed) > 0.0;
-    let saturation = evidence.worst_saturation.map(|stretch| stretch.from);
-    saturation.or(is_harmed.then_some(evidence.peak_at))
-}
-
-/// Whether a mean of `loads` at once leaves no room to work off a backlog.
-pub(super) fn is_overload(loads: f64, limit: f64) -> bool {
-    loads >= 0.95 * limit
-}
-
-pub(super) fn limit(scenario: &Scenario, at: Instant) -> f64 {
-    let db = &phase_at(scenario, at).db;
-    let cores = db.cores.map_or(u64::MAX, u64::from);
-    db.connections(&scenario.app).min(cores) as f64
 }
 
 /// The estimate takes a trace's keys to recur at random. Many never do, so there the run's own
 /// misses count too.
 fn steady_at(scenario: &Scenario, run: &Run, at: Instant) -> SteadyLoad {
     let estimate = least_load_at(scenario, at, |_| {});
-    let seconds = (run.ended.since_start() - scenario.warmup).seconds();
+    let seconds = run.seconds_after(scenario.warmup);
     let mut measured = SteadyLoad::default();
-    for (group, figures) in phase_at(scenario, at).groups.iter().zip(&run.groups) {
+    for (group, figures) in scenario.phase_at(at).groups.iter().zip(&run.groups) {
         let figure = |metric| figures.metrics[metric].unwrap_or(0.0);
         if matches!(group.traffic.demand, Demand::Replay(_)) && run.evidence.abandoned_loads == 0 {
             let repeated = figure(Metric::DbDuplicates) / figure(Metric::DbQueries).max(1.0);

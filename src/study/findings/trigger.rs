@@ -1,10 +1,11 @@
 //! What set a strain off. Causes are tried from the closest fit in time to the loosest.
 
-use super::steady::{phase_at, rate_at, with_headroom};
+use super::steady::{rate_at, with_headroom};
 use super::strain::Strain;
 use crate::metrics::{Metric, Run};
 use crate::scenario::{Action, Demand, Event, Level, Scenario, Start};
-use crate::study::remedy::{guarding_layers, last_layers, lifetime, timing_layers};
+use crate::study::layers::{guarding_layers, last_layers, timing_layers};
+use crate::study::remedy::lifetime;
 use crate::time::{Instant, Span};
 
 #[derive(Clone, Copy)]
@@ -69,7 +70,7 @@ impl<'a> Scene<'a, '_> {
 
     /// Whether the shared cache's busiest second of expiries stands out from chance.
     fn has_burst_of_expiries(&self) -> bool {
-        let most = self.run.metric(Metric::PeakExpiriesPerS).unwrap_or(0.0);
+        let most = self.run.figure(Metric::PeakExpiriesPerS);
         most >= with_headroom(1.2 * self.strain.steady.queries_per_s, 1)
     }
 
@@ -85,8 +86,7 @@ impl<'a> Scene<'a, '_> {
     fn spread(&self) -> Span {
         let spreads = last_layers(self.scenario).flat_map(|it| {
             let policy = &it.layer.ttl;
-            let lifetimes = policy.lifetimes(policy.base);
-            lifetimes.map(|it| policy.jittered(it, 1.0) - policy.jittered(it, 0.0))
+            policy.ranges(policy.base).map(|(least, most)| most - least)
         });
         spreads.max().unwrap_or(Span::ZERO)
     }
@@ -155,7 +155,7 @@ impl<'a> Scene<'a, '_> {
         let onset = self.strain.onset;
         let mut changes = self.scenario.phases().skip(1);
         let is_recent = changes.any(|(at, _)| self.since(lag) <= at && at <= onset);
-        let is_outage = phase_at(self.scenario, onset).db.errors >= 0.5;
+        let is_outage = self.scenario.phase_at(onset).db.errors >= 0.5;
         (is_recent || is_outage).then_some(Trigger::Setting)
     }
 }

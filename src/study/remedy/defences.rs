@@ -1,7 +1,8 @@
 //! The defences of a layer.
 
-use super::{GroupLayer, guarding_layers, last_layers, layers, lifetime, round};
+use super::{lifetime, round};
 use crate::scenario::{Level, Override, Scenario, Scope};
+use crate::study::layers::{GroupLayer, guarding_layers, last_layers, layers};
 use crate::time::{Instant, Span};
 
 /// One load of a key at a time within `scope`, at the layer next to the database.

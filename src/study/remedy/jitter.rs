@@ -2,8 +2,9 @@
 //! longer ones would break the budget, or move a wave past the end of the run and so hide it.
 //! Where neither way has room enough alone, it goes both ways.
 
-use super::{GroupLayer, lifetime, round, timing_layers};
+use super::{lifetime, round};
 use crate::scenario::{Action, Amendment, Event, Lifetime, Override, Scenario, Start};
+use crate::study::layers::{GroupLayer, timing_layers};
 use crate::time::{Instant, Span};
 
 /// The widths worth trying, as shares of the TTL.

@@ -6,9 +6,7 @@ use crate::time::Span;
 /// The shortest time from a fill to the load that replaces it.
 pub(in crate::study) fn shortest(layer: &Layer) -> Span {
     let policy = &layer.ttl;
-    let ttls = policy
-        .lifetimes(policy.base)
-        .map(|it| policy.jittered(it, 0.0));
+    let ttls = policy.ranges(policy.base).map(|(shortest, _)| shortest);
     let ttl = ttls.chain(layer.age_limit).min().unwrap_or(Span::FOREVER);
     let early = layer.refresh_timer.map(|timer| timer.before);
     ttl - early.filter(|&early| early < ttl).unwrap_or(Span::ZERO)
@@ -17,15 +15,11 @@ pub(in crate::study) fn shortest(layer: &Layer) -> Span {
 /// The longest that the layer can answer with a value after storing it.
 pub(in crate::study) fn longest(layer: &Layer) -> Span {
     let policy = &layer.ttl;
-    let longest = |base| {
-        policy
-            .lifetimes(base)
-            .map(|it| policy.jittered(it, 1.0))
-            .max()
-    };
-    let extension = layer.refresh_timer.and_then(|timer| longest(timer.extend?));
+    let extension = layer
+        .refresh_timer
+        .and_then(|timer| policy.longest(timer.extend?));
     let parts = [
-        longest(policy.base).max(layer.negative_ttl),
+        policy.longest(policy.base).max(layer.negative_ttl),
         extension,
         policy.align,
         Some(layer.stale_while_revalidate.max(layer.stale_if_error)),

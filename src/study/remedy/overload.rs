@@ -2,7 +2,7 @@
 
 use super::round;
 use crate::metrics::{Metric, Run};
-use crate::scenario::{OnTimeout, Override, Scenario};
+use crate::scenario::{App, OnTimeout, Override, Scenario};
 
 /// Pools that hold `connections` between them.
 pub(in crate::study) fn pool(scenario: &Scenario, connections: f64) -> Vec<Override> {
@@ -20,11 +20,9 @@ pub(in crate::study) fn keep_abandoned_loads(scenario: &Scenario) -> Vec<Overrid
 
 /// Back-off, and a budget that would have refused most of the retries of `run`.
 pub(in crate::study) fn calmer_retries(scenario: &Scenario, run: &Run) -> Vec<Override> {
-    const BUDGET_WINDOW_S: f64 = 10.0;
     const BUDGETS: [f64; 7] = [0.1, 0.05, 0.02, 0.01, 0.005, 0.001, 0.0001];
     let app = &scenario.app;
-    let figure = |metric| run.metric(metric).unwrap_or(0.0);
-    if figure(Metric::Retries) == 0.0 {
+    if run.figure(Metric::Retries) == 0.0 {
         return Vec::new();
     }
     let mut settings = Vec::new();
@@ -38,13 +36,13 @@ pub(in crate::study) fn calmer_retries(scenario: &Scenario, run: &Run) -> Vec<Ov
         let pauses = [("app.backoff.base", base), ("app.backoff.cap", 10.0 * base)];
         settings.extend(pauses.map(|(path, it)| Override::proposed(path, round::span_up(it))));
     }
-    let measured = (run.ended.since_start() - scenario.warmup).seconds();
+    let measured = run.seconds_after(scenario.warmup);
     let trouble = run.evidence.trouble.map(|it| (it.to - it.from).seconds());
     let retrying = trouble
         .unwrap_or(measured)
-        .max(BUDGET_WINDOW_S)
+        .max(App::BUDGET_WINDOW.seconds())
         .min(measured);
-    let used = figure(Metric::Retries) / (figure(Metric::Requests) * retrying / measured);
+    let used = run.figure(Metric::Retries) / (run.figure(Metric::Requests) * retrying / measured);
     let most = used.min(app.retry_budget.unwrap_or(used)) / 3.0;
     let budget = BUDGETS.into_iter().find(|&budget| budget <= most);
     settings.extend(budget.map(|it| Override::proposed("app.retry_budget", round::share(it))));
