@@ -117,3 +117,18 @@ pub(super) fn stop_on_ctrl_c() {
         console::warn(format_args!("Ctrl-C may leave staged files: {cause}"));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_count_is_spelt_as_in_a_scenario() {
+        for text in ["100000", "100_000", "1e5"] {
+            assert_eq!(counting_number(text), Ok(100_000));
+        }
+        for text in ["0", "-1", "1.5", "1e10", "nan", "inf", ""] {
+            assert!(counting_number(text).is_err(), "{text}");
+        }
+    }
+}

@@ -97,3 +97,14 @@ fn tables_without_usable_ttls_are_refused() {
     assert_refused(snapshot("key,ttl_ms\na,1\nb,\n", None), "line 3");
     assert_refused(snapshot("key,ttl_ms\na,-5\n", None), "line 2");
 }
+
+#[test]
+fn a_few_stray_keys_are_no_second_wave() {
+    let summary = |strays| {
+        let rows = "k,1000\n".repeat(1_000) + &"k,9000\n".repeat(strays);
+        let read = snapshot(format!("key,ttl_ms\n{rows}"), None);
+        read.unwrap().summary.to_string()
+    };
+    assert!(!summary(2).contains("second wave"));
+    assert!(summary(50).contains("second wave"));
+}
