@@ -1,13 +1,22 @@
 //! Numbers, times and users' text, as every part shows them to people.
 
+use std::fmt::Display;
+
 use crate::time::{Instant, Span};
 
 /// The nearest whole number, in thousands: `1,046`.
 pub(crate) fn count(value: f64) -> String {
-    let mut text = format!("{value:.0}");
-    let sign = usize::from(text.starts_with('-'));
-    for position in (sign + 1..text.len()).rev().skip(2).step_by(3) {
-        text.insert(position, ',');
+    grouped(format_args!("{value:.0}"))
+}
+
+/// A number with commas between its thousands.
+pub(crate) fn grouped(number: impl Display) -> String {
+    let mut text = number.to_string();
+    let first_digit = usize::from(text.starts_with('-'));
+    let mut at = text.find('.').unwrap_or(text.len());
+    while at > first_digit + 3 {
+        at -= 3;
+        text.insert(at, ',');
     }
     text
 }

@@ -1,10 +1,6 @@
 //! Numbers and users' text, as messages and summaries show them.
 
-use crate::text::{self, printable_bytes};
-
-pub(super) fn grouped(count: u64) -> String {
-    text::count(count as f64)
-}
+use crate::text::{self, grouped, printable_bytes};
 
 pub(super) fn counted(count: u64, noun: &str) -> String {
     text::counted(count as f64, noun)
@@ -15,7 +11,7 @@ pub(super) fn decimal(number: f64) -> String {
     let decimals = (2.0 - number.log10().floor()).clamp(3.0, 12.0) as usize;
     let text = format!("{number:.decimals$}");
     let (whole, fraction) = text.split_at(text.find('.').unwrap_or(text.len()));
-    match whole.parse() {
+    match whole.parse::<u64>() {
         Ok(whole) => grouped(whole) + fraction.trim_end_matches('0').trim_end_matches('.'),
         Err(_) => format!("{number:e}"),
     }

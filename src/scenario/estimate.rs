@@ -133,11 +133,7 @@ impl<'a> Filter<'a> {
         load_time: f64,
     ) -> Self {
         let storage = scenario.storage(level);
-        let sharers = scenario
-            .groups()
-            .iter()
-            .filter(|group| group.layer(level).is_some());
-        let all_keys: f64 = sharers.map(|group| f64::from(group.traffic.keys)).sum();
+        let all_keys = f64::from(scenario.keys_in(level));
         let capacity = storage
             .and_then(|storage| storage.capacity)
             .map_or(f64::INFINITY, f64::from);

@@ -1,10 +1,9 @@
 //! The limits that keep a run within memory and time, checked before any work is done. Those on
 //! single values are declared with the settings; those on values together are checked here.
 
-use std::fmt::Display;
-
 use super::error::{Place, Result};
 use super::{Action, Demand, Group, Level, Phase, Scenario, picked};
+use crate::text::grouped;
 use crate::time::Span;
 
 pub(super) const MAX_FILE_BYTES: usize = 1 << 20;
@@ -49,18 +48,6 @@ pub(super) fn check(scenario: &Scenario) -> Result<()> {
     scenario
         .distinct_phases()
         .try_for_each(|phase| demand(scenario, phase))
-}
-
-/// A number with commas between its thousands.
-pub(super) fn grouped(number: impl Display) -> String {
-    let mut text = number.to_string();
-    let first_digit = usize::from(text.starts_with('-'));
-    let mut at = text.find('.').unwrap_or(text.len());
-    while at > first_digit + 3 {
-        at -= 3;
-        text.insert(at, ',');
-    }
-    text
 }
 
 /// A running total that is held to a limit.

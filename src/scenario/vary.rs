@@ -4,8 +4,9 @@ use std::str::FromStr;
 
 use super::Override;
 use super::error::{Place, Result, ScenarioError};
-use super::limits::{MAX_SWEEP_POINTS, grouped};
+use super::limits::MAX_SWEEP_POINTS;
 use super::read::{argument, spelling};
+use crate::text::grouped;
 use crate::time::Span;
 
 #[derive(Clone, Debug)]

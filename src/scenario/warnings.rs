@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 
 use super::estimate::total_steady_load;
-use super::limits::grouped;
 use super::tree::Node;
 use super::{
     Action, Demand, Group, Jitter, Layer, Level, OnTimeout, Scenario, Scope, Start, TracedWrites,
     shadow,
 };
 use crate::import::Summary;
-use crate::text::printable;
+use crate::text::{count, printable};
 use crate::time::Span;
 
 /// Something that a reader of a scenario's results should be told.
@@ -108,9 +107,9 @@ impl Scenario {
             let text = format!(
                 "the steady load alone would saturate the pool: about {} queries/s need {} \
                  connections, and {limit} allows {}",
-                grouped(load.queries_per_s.round()),
-                grouped(load.connections.round()),
-                grouped(size),
+                count(load.queries_per_s),
+                count(load.connections),
+                count(size as f64),
             );
             Warning::about("saturation", load.connections / size as f64, text)
         })
@@ -289,11 +288,7 @@ impl LayerUse<'_> {
     }
 
     fn coalesces_in_one_place(&self) -> bool {
-        let places = match self.scenario.storage(self.level) {
-            Some(edge) if self.level == Level::Edge => edge.copies,
-            _ => self.scenario.app.instances,
-        };
-        places == 1
+        self.scenario.lock_owners(self.level) == 1
             && self
                 .layer
                 .coalesce

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::scenario::{MAX_SWEEP_POINTS, MAX_SWEEP_RUNS, ScenarioError};
 use crate::sim::RunError;
-use crate::text::count;
+use crate::text::grouped;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum StudyError {
@@ -26,12 +26,12 @@ pub(crate) enum StudyError {
     Run(#[from] RunError),
     #[error(
         "--vary: the values and the variants combine into more than the limit of {} sweep points",
-        count(MAX_SWEEP_POINTS as f64)
+        grouped(MAX_SWEEP_POINTS)
     )]
     TooManyPoints,
     #[error(
         "--vary: `runs` at every point comes to more than the limit of {} runs in all",
-        count(MAX_SWEEP_RUNS as f64)
+        grouped(MAX_SWEEP_RUNS)
     )]
     TooManyRuns,
     #[error("cannot read {} again: {cause}", path.display())]

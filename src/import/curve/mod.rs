@@ -13,9 +13,9 @@ use self::series::{Export, Series};
 use super::error::{Problem, Result, refuse};
 use super::source::{self, MIB};
 use super::summary::Tally;
-use super::wording::{counted, decimal, grouped};
+use super::wording::{counted, decimal};
 use super::{ImportError, Summary};
-use crate::text::printable;
+use crate::text::{grouped, printable};
 use crate::time::{Instant, Span};
 
 const LARGEST_FILE: usize = 64 * MIB;
@@ -115,7 +115,7 @@ fn describe_values(values: &[(Instant, f64)], summary: &mut Summary) {
     );
     let sum: f64 = numbers().sum();
     let [least, most, mean, sum] = [least, most, sum / values.len() as f64, sum].map(decimal);
-    let count = grouped(values.len() as u64);
+    let count = grouped(values.len());
     summary.fact(
         "values",
         format!("{count} from {least} to {most}, mean {mean}, sum {sum}"),

@@ -12,8 +12,9 @@ use indexmap::IndexMap;
 pub(crate) use self::address::{Address, TlsFiles};
 pub(crate) use self::node::LiveError;
 use self::node::{Node, Ttl};
-use super::wording::{counted, grouped};
+use super::wording::counted;
 use super::{MOST_KEYS, Summary, snapshot};
+use crate::text::grouped;
 use crate::time::Span;
 
 /// Small enough that no request holds Redis up for as much as a millisecond.

@@ -6,8 +6,9 @@ mod waves;
 use std::path::Path;
 
 pub(crate) use self::waves::Wave;
-use super::wording::{decimal, grouped};
+use super::wording::decimal;
 use super::{ImportError, Summary, Timestamp};
+use crate::text::grouped;
 use crate::time::Span;
 
 #[derive(Debug)]
@@ -43,7 +44,7 @@ pub(super) fn describe(
     let share = |count| {
         format!(
             "{} ({:.1}%)",
-            grouped(count as u64),
+            grouped(count),
             100.0 * count as f64 / keys as f64
         )
     };
@@ -51,7 +52,7 @@ pub(super) fn describe(
     finite.sort_unstable();
     let (expired, expiring) = finite.split_at(finite.partition_point(|&ttl| ttl == Span::ZERO));
 
-    summary.fact("keys", grouped(keys as u64));
+    summary.fact("keys", grouped(keys));
     summary.fact("with no TTL", share(keys - finite.len()));
     if !expired.is_empty() {
         summary.fact(

@@ -8,8 +8,9 @@ use crate::import::number::{fixed_point, ttl_from_nanos};
 use crate::import::row::Row;
 use crate::import::table::Table;
 use crate::import::timestamp::{Times, Unit};
-use crate::import::wording::{grouped, quoted};
+use crate::import::wording::quoted;
 use crate::import::{MOST_KEYS, Summary, Timestamp, source};
+use crate::text::grouped;
 use crate::time::Span;
 
 const EXPECTED: &str = "the header `key,ttl_ms`, or that of an RDB memory report";
@@ -116,7 +117,7 @@ fn collect(
         if remaining.len() == MOST_KEYS {
             refuse!(
                 "there are more keys than the limit of {}",
-                grouped(MOST_KEYS as u64)
+                grouped(MOST_KEYS)
             );
         }
         remaining.push(ttl(row)?);

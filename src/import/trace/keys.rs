@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::import::MOST_KEYS;
 use crate::import::error::{Result, refuse};
-use crate::import::wording::grouped;
+use crate::text::grouped;
 
 /// The longest key that is kept within the map, where finding it costs one cache miss fewer.
 const SHORT: usize = 19;
@@ -82,7 +82,7 @@ impl Keys {
         if self.len() > MOST_KEYS {
             refuse!(
                 "there are more distinct keys than the limit of {}",
-                grouped(MOST_KEYS as u64)
+                grouped(MOST_KEYS)
             );
         }
         Ok(numbers)

@@ -16,9 +16,9 @@ use crate::import::source::{Lines, MIB};
 use crate::import::summary::Tally;
 use crate::import::table::LONGEST_PREAMBLE;
 use crate::import::timestamp::Unit;
-use crate::import::wording::{grouped, listed};
+use crate::import::wording::listed;
 use crate::import::{Summary, Timestamp};
-use crate::text::printable_bytes;
+use crate::text::{grouped, printable_bytes};
 use crate::time::Span;
 
 /// A line holds a whole value, at up to four characters a byte.

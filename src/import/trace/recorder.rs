@@ -7,8 +7,9 @@ use super::schedule::{MOST_AT_ONCE, Schedule, Timeline};
 use super::spool::{SpoolReader, SpoolWriter};
 use super::{OperationKind, Trace, zipf};
 use crate::import::error::{Problem, Result, refuse};
-use crate::import::wording::{decimal, grouped};
+use crate::import::wording::decimal;
 use crate::import::{Summary, Timestamp};
+use crate::text::grouped;
 use crate::time::Span;
 
 /// In the order of their discriminants.
@@ -177,8 +178,8 @@ impl Recorder {
         if let Some((least, most)) = self.ttl_range {
             summary.fact("TTLs", format!("{least} to {most}"));
         }
-        let keys = grouped(self.reads_by_key.len() as u64);
-        let read = grouped(self.reads_by_key.iter().filter(|&&reads| reads > 0).count() as u64);
+        let keys = grouped(self.reads_by_key.len());
+        let read = grouped(self.reads_by_key.iter().filter(|&&reads| reads > 0).count());
         summary.fact("distinct keys", format!("{keys}, {read} of them read"));
         if let Some(exponent) = zipf::fit(&self.reads_by_key) {
             summary.fact("Zipf exponent", format!("{exponent:.2}"));

@@ -6,7 +6,7 @@ use super::OperationKind;
 use super::spool::{Spool, SpoolReader, SpoolWriter};
 use crate::import::Timestamp;
 use crate::import::error::{Problem, Result, refuse};
-use crate::import::wording::grouped;
+use crate::text::grouped;
 use crate::time::{Instant, Span};
 
 /// The most operations that one row, or one time stamp, may stand for.

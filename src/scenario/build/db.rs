@@ -59,10 +59,11 @@ pub(super) fn latency(latency: &Node) -> Result<Latency> {
             let (min, max) = ordered(latency, "min", "max")?;
             Ok(Latency::Uniform { min, max })
         }
-        _ => {
+        Some("exponential") => {
             let mean = latency.require("exponential")?;
             Ok(Latency::Exponential { mean })
         }
+        _ => Err(latency.place.refuse("cannot have this form here")),
     }
 }
 

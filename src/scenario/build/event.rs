@@ -138,16 +138,19 @@ fn event(name: &str, event: &Node, key: &str, target: Target) -> Result<Event> {
     if !matches!(action, Action::Change { .. }) {
         target.check_has(level, event.place_of(key))?;
     }
-    let pick = match event.get("pick") {
-        Some("hottest") if restarts => {
-            return Err(event
-                .place_of("pick")
-                .refuse(r#"cannot be "hottest" for a restart"#));
-        }
-        Some("hottest") => Pick::Hottest,
-        Some("next") => Pick::Next,
-        _ => Pick::Same,
+    let picks = [
+        ("same", Pick::Same),
+        ("next", Pick::Next),
+        ("hottest", Pick::Hottest),
+    ];
+    let pick = match event.child("pick") {
+        Some(_) => event.choose("pick", &picks)?,
+        None => Pick::Same,
     };
+    if restarts && pick == Pick::Hottest {
+        let place = event.place_of("pick");
+        return Err(place.refuse(r#"cannot be "hottest" for a restart"#));
+    }
     let Schedule { at, every, times } = schedule(event)?;
     Ok(Event {
         name: name.to_owned(),

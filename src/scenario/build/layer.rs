@@ -66,16 +66,17 @@ impl Builder<'_> {
             let batch = level == Level::Cache && traffic.child("trace").is_none();
             return Ok(if batch { Start::Batch } else { Start::Cold });
         };
-        Ok(match start.to() {
-            Some("batch") => Start::Batch,
-            Some("steady") => Start::Steady,
-            Some(_) => Start::Cold,
-            None => {
-                let snapshot = self.attachments.snapshot(start)?;
-                self.note_file(&snapshot.summary);
-                Start::Snapshot(snapshot)
-            }
-        })
+        if start.table().is_some() {
+            let snapshot = self.attachments.snapshot(start)?;
+            self.note_file(&snapshot.summary);
+            return Ok(Start::Snapshot(snapshot));
+        }
+        let starts = [
+            ("batch", Start::Batch),
+            ("cold", Start::Cold),
+            ("steady", Start::Steady),
+        ];
+        layer.choose("start", &starts)
     }
 }
 
@@ -152,12 +153,15 @@ fn coalesce(layer: &Node) -> Result<Option<Coalesce>> {
         ("instance", Some(Scope::Instance)),
         ("fleet", Some(Scope::Fleet)),
     ];
-    let lock = layer.child("lock").map_or_else(Lock::default, |lock| Lock {
-        ttl: lock.get("ttl"),
-        poll: lock.get("poll"),
-        wait: lock.get("wait"),
-        then_fail: lock.get("then") == Some("fail"),
-    });
+    let lock = match layer.child("lock") {
+        Some(lock) => Lock {
+            ttl: lock.get("ttl"),
+            poll: lock.get("poll"),
+            wait: lock.get("wait"),
+            then_fail: lock.choose("then", &[("load", false), ("fail", true)])?,
+        },
+        None => Lock::default(),
+    };
     let scope = layer.choose("coalesce", &scopes)?;
     Ok(scope.map(|scope| Coalesce { scope, lock }))
 }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use super::{Builder, SetEvent, group};
 use crate::scenario::error::Result;
-use crate::scenario::limits::{MAX_GROUP_PHASES, MAX_PHASES, MAX_SWITCHES, grouped};
+use crate::scenario::limits::{MAX_GROUP_PHASES, MAX_PHASES, MAX_SWITCHES};
 use crate::scenario::tree::Node;
 use crate::scenario::{Level, Phase, PhaseChange};
+use crate::text::grouped;
 use crate::time::{Instant, Span};
 
 /// A `set` event coming into force or leaving it. They sort by time, then by the file's order.

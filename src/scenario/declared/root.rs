@@ -62,7 +62,7 @@ static TRACE: Section = Section::new("trace", Options, &[&[
     setting("format", Words(&["csv", "twitter", "meta", "oracle-general", "redis-monitor"]), "The log's format"),
     setting("use_ttls", Flag, "Give each key the last TTL that the log gave it").or_false(),
     setting("writes", Words(&["ignore", "store", "delete"]), "What a logged write does").or("ignore"),
-    setting("rate", RATE, "Operations per second, for a log without times"),
+    setting("rate", RATE, "Reads per second, for a log without times"),
 ]]);
 
 pub(super) const LATENCY: Shape = Either(&[

@@ -168,6 +168,14 @@ impl Scenario {
         users.map(|group| group.traffic.keys).sum()
     }
 
+    /// How many loads of a key `coalesce = "instance"` allows at once.
+    pub(crate) fn lock_owners(&self, level: Level) -> u32 {
+        match self.storage(level) {
+            Some(edge) if level == Level::Edge => edge.copies,
+            _ => self.app.instances,
+        }
+    }
+
     pub(crate) fn storage(&self, level: Level) -> Option<&Storage> {
         self.storage[level as usize].as_ref()
     }

@@ -13,9 +13,9 @@ use toml::de::{DeTable, DeValue};
 
 use super::declared::{Context, ROOT, Role, Scalar, Section, Shape};
 use super::error::{Place, Result, ScenarioError};
-use super::limits::grouped;
 use super::tree::{Entries, Keys, Node, Table, Value};
 use crate::metrics::Metric;
+use crate::text::grouped;
 
 /// Reads a scenario file.
 pub(super) fn file(text: &str, place: Place) -> Result<Node> {

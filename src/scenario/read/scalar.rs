@@ -4,9 +4,10 @@ use super::spelling::{self, Bound, percent};
 use crate::metrics::{Metric, Unit};
 use crate::scenario::declared::{Scalar, Shape};
 use crate::scenario::error::{Place, Result, ScenarioError, closest};
-use crate::scenario::limits::{MAX_JITTER_SHARE, MAX_SPAN, grouped};
+use crate::scenario::limits::{MAX_JITTER_SHARE, MAX_SPAN};
 use crate::scenario::tree::Value;
 use crate::scenario::{Jitter, Offset};
+use crate::text::grouped;
 use crate::time::Span;
 
 pub(super) fn read(scalar: Scalar, shape: &Shape, place: &Place) -> Result<Value> {

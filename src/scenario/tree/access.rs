@@ -68,14 +68,16 @@ impl Node {
     }
 
     /// What the word at `key` stands for.
-    pub fn choose<T: Copy>(&self, key: &str, meanings: &[(&str, T)]) -> Result<T> {
+    pub fn choose<T: Clone>(&self, key: &str, meanings: &[(&str, T)]) -> Result<T> {
         let word: &str = self.require(key)?;
         let meaning = meanings.iter().find(|(known, _)| *known == word);
         let refusal = || {
             self.place_of(key)
                 .refuse(format!("cannot be {word:?} here"))
         };
-        meaning.map(|&(_, meaning)| meaning).ok_or_else(refusal)
+        meaning
+            .map(|(_, meaning)| meaning.clone())
+            .ok_or_else(refusal)
     }
 
     /// The items of this array that are not cleared.
