@@ -20,6 +20,7 @@ mod wording;
 pub(crate) use curve::{CurveOptions, RateCurve};
 pub(crate) use error::ImportError;
 pub(crate) use snapshot::TtlSnapshot;
+pub(crate) use source::decoded;
 pub(crate) use summary::Summary;
 pub(crate) use timestamp::Timestamp;
 pub(crate) use trace::{Operation, OperationKind, Trace, TraceFormat};

@@ -27,7 +27,7 @@ pub(super) fn bytes(path: &Path) -> Result<Box<dyn Read>> {
     })
 }
 
-/// As [`bytes`], with UTF-16 decoded and no byte-order mark. Keys need not be valid UTF-8.
+/// As [`bytes`], then [`decoded`]. Keys need not be valid UTF-8.
 pub(super) fn text(path: &Path) -> Result<impl Read + use<>> {
     let (start, whole) = peek(bytes(path)?)?;
     let missing_mark: &[u8] = match start[..] {
@@ -35,11 +35,13 @@ pub(super) fn text(path: &Path) -> Result<impl Read + use<>> {
         [0, 1..0x80, 0, 1..0x80] => &[0xfe, 0xff],
         _ => &[],
     };
+    Ok(decoded(missing_mark.chain(whole)))
+}
+
+/// UTF-16 is decoded, and a byte-order mark dropped; any other bytes pass as they are.
+pub(crate) fn decoded<R: Read>(bytes: R) -> impl Read + use<R> {
     let mut decoder = DecodeReaderBytesBuilder::new();
-    Ok(decoder
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(missing_mark.chain(whole)))
+    decoder.utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
 /// The first four bytes, and a reader that still begins with them.

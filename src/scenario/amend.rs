@@ -1,11 +1,10 @@
 //! Changes that stampede proposes itself, spelt so that nothing in the file shadows them.
 
 use indexmap::IndexMap;
-use serde_json::Value as Json;
 
 use super::error::Result;
-use super::read::argument::toml_key;
-use super::show::{inline, json};
+use super::show::json;
+use super::write::{dotted, toml_key};
 use super::{Level, Override, Scenario, ScenarioFile};
 
 /// A new value for a setting of one group.
@@ -21,11 +20,6 @@ pub(crate) struct Amendment {
 }
 
 impl Override {
-    /// A setting that no user typed. `None` if the value is past the setting's limits.
-    pub(crate) fn proposed(path: &str, value: impl ToString) -> Option<Self> {
-        Self::from_flag("advise", path, &value.to_string()).ok()
-    }
-
     /// Whether it is the setting `key`, or a part of it.
     pub(crate) fn has_key(&self, key: &str) -> bool {
         self.path().rsplit('.').take(2).any(|step| step == key)
@@ -108,23 +102,5 @@ impl ScenarioFile {
             dotted("", &json(&merged, false), &mut lines);
         }
         Ok(lines)
-    }
-}
-
-/// A line for each value under `path`, and for each item of an array of tables.
-fn dotted(path: &str, value: &Json, lines: &mut Vec<String>) {
-    match value {
-        Json::Object(entries) if path.is_empty() || !entries.is_empty() => {
-            let dot = if path.is_empty() { "" } else { "." };
-            for (key, value) in entries {
-                dotted(&format!("{path}{dot}{}", toml_key(key)), value, lines);
-            }
-        }
-        Json::Array(items) if items.iter().any(|it| it.is_object() || it.is_array()) => {
-            lines.push(format!("{path} = ["));
-            lines.extend(items.iter().map(|item| format!("  {},", inline(item))));
-            lines.push("]".to_owned());
-        }
-        _ => lines.push(format!("{path} = {}", inline(value))),
     }
 }

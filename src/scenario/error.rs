@@ -27,8 +27,16 @@ struct Problem {
 /// A text that settings were read from.
 #[derive(Debug)]
 pub(super) enum Source {
-    File { name: String, text: String },
-    Flag { flag: String, argument: String },
+    File {
+        name: String,
+        text: String,
+    },
+    Flag {
+        flag: String,
+        argument: String,
+    },
+    /// A remedy that stampede tries or suggests.
+    Proposal,
 }
 
 /// Where one setting was written. Clones are equal, and no other places are.
@@ -77,7 +85,12 @@ impl Place {
         }
     }
 
-    pub fn source(&self) -> &Source {
+    /// Whether a user gave this on the command line.
+    pub fn is_typed(&self) -> bool {
+        matches!(self.source(), Source::Flag { .. })
+    }
+
+    fn source(&self) -> &Source {
         &self.0.source
     }
 
@@ -104,6 +117,7 @@ impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.source(), &self.0.bytes) {
             (Source::Flag { flag, argument }, _) => write!(f, "{flag} {argument}"),
+            (Source::Proposal, _) => write!(f, "the proposed {}", self.path()),
             (Source::File { name, .. }, None) => f.write_str(name),
             (Source::File { name, text }, Some(bytes)) => {
                 let breaks = text.bytes().take(bytes.start).filter(|&byte| byte == b'\n');

@@ -4,14 +4,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 use super::attachments::Attachments;
 use super::error::{Place, Result, ScenarioError, Source};
 use super::limits::MAX_FILE_BYTES;
 use super::overrides::overlay;
 use super::tree::Node;
 use super::{Override, Scenario, build, read, shadow};
+use crate::import;
 
 /// The name of the one variant of a file that declares none.
 pub(crate) const BASE: &str = "base";
@@ -40,9 +39,7 @@ impl ScenarioFile {
             .map_err(unreadable)?;
         check_size(path, bytes.len())?;
         let mut decoded = Vec::new();
-        DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .build(&*bytes)
+        import::decoded(&*bytes)
             .read_to_end(&mut decoded)
             .map_err(unreadable)?;
         let text = str::from_utf8(&decoded).map_err(|error| {

@@ -19,11 +19,14 @@ mod overrides;
 mod read;
 mod shadow;
 mod show;
+mod spelling;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod vary;
 mod warnings;
+mod write;
+mod written;
 
 pub(crate) use amend::Amendment;
 pub(crate) use declared::json_schema;
@@ -34,6 +37,6 @@ pub(crate) use limits::{MAX_SWEEP_POINTS, MAX_SWEEP_RUNS};
 pub use model::Scenario;
 pub(crate) use model::*;
 pub use overrides::Override;
-pub(crate) use show::settings_to_toml;
 pub(crate) use vary::{QuantityUnit, Vary, VaryValue};
 pub(crate) use warnings::Warning;
+pub(crate) use write::settings_to_toml;

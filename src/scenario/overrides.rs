@@ -6,6 +6,7 @@ use std::str::FromStr;
 use super::error::{Place, Result, ScenarioError, Source};
 use super::read::{self, argument};
 use super::tree::{Node, Value};
+use super::write::toml_key;
 
 /// A setting that takes the place of the file's, as `--set` gives one. It is parsed from
 /// `PATH=VALUE`, where the value is TOML whose strings need no quotes: `cache.jitter=20%`.
@@ -20,14 +21,19 @@ pub struct Override {
 }
 
 impl Override {
-    /// `path` set to `value` by `flag`, which errors name. A `flag` without dashes is the name of
-    /// a command that chose the setting itself, and may take the place of a user's `--set`.
+    /// `path` set to `value` by `flag`, which errors name.
     pub(crate) fn from_flag(flag: &str, path: &str, value: &str) -> Result<Self> {
         let place = match flag.strip_prefix("--") {
             Some(name) if name == path => Place::of_flag(flag, value),
             _ => Place::of_flag(flag, &format!("{path}={value}")),
         };
         Self::read(path, value, place)
+    }
+
+    /// A setting that stampede chose itself, which may take the place of a user's `--set`. `None`
+    /// if the value is past the setting's limits.
+    pub(crate) fn proposed(path: &str, value: impl ToString) -> Option<Self> {
+        Self::read(path, &value.to_string(), Place::of(Source::Proposal)).ok()
     }
 
     /// A further check, from `METRIC <= VALUE` or `GROUP.METRIC <= VALUE`.
@@ -40,7 +46,7 @@ impl Override {
         let (subject, bound) = (text[..relation].trim(), text[relation..].trim());
         let path = match subject.rsplit_once('.') {
             Some((group, metric)) => {
-                let group = argument::toml_key(&argument::unquote(group));
+                let group = toml_key(&argument::unquote(group));
                 format!("group.{group}.check.{metric}")
             }
             None => format!("check.{subject}"),
@@ -76,7 +82,7 @@ impl Override {
 
     /// Whether a user asked for this value, and so must be told if it does nothing.
     pub(super) fn must_take_effect(&self) -> bool {
-        !self.adds_check && is_typed(&self.tree.place)
+        !self.adds_check && self.tree.place.is_typed()
     }
 
     pub(super) fn apply(&self, root: &mut Node) -> Result<()> {
@@ -157,15 +163,9 @@ pub(super) fn named_in(root: &Node, kind: &str, name: &str, place: &Place) -> Re
     })
 }
 
-/// Whether the setting at `place` comes from a flag that the user typed.
-pub(super) fn is_typed(place: &Place) -> bool {
-    matches!(place.source(), Source::Flag { flag, .. } if flag.starts_with("--"))
-}
-
 fn keys(path: &str) -> Vec<String> {
     let keys = argument::split(path, '.').into_iter();
-    keys.map(|key| argument::toml_key(&argument::unquote(key)))
-        .collect()
+    keys.map(|key| toml_key(&argument::unquote(key))).collect()
 }
 
 fn toml_line(path: &str, value: &str) -> String {

@@ -1,11 +1,10 @@
 //! Finds settings that can have no effect because others always take their place. A gate that
 //! varied such a setting would pass or fail for reasons of its own.
 
-use super::build::GroupTree;
 use super::declared::{Context, ROOT};
 use super::error::{Place, Result};
-use super::overrides::is_typed;
 use super::tree::Node;
+use super::written::GroupTree;
 use super::{Level, Override, Scenario, Start, TtlPolicy};
 use crate::time::{Instant, Span};
 
@@ -31,7 +30,7 @@ struct Shadow {
 fn shadow(path: &[&str], leaf: &Node, scenario: &Scenario) -> Option<Shadow> {
     let written = &scenario.written;
     if let Some(later) = replacement(&written.root, path, leaf) {
-        return is_typed(later).then(|| Shadow {
+        return later.is_typed().then(|| Shadow {
             cause: format!("the later {later} shadows it"),
             fix: "give the setting once".into(),
         });

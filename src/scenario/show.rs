@@ -1,13 +1,11 @@
 //! The resolved settings of a scenario, with the defaults filled in, as JSON and as TOML.
 
-use std::fmt::Write;
-
 use serde_json::{Map, Value as Json};
 
-use super::declared::{Context, ROOT, Role, Shape, headed_settings};
-use super::read::argument::{toml_key, toml_string};
-use super::read::spelling::percent;
+use super::declared::{Context, ROOT, Shape, headed_settings};
+use super::spelling::percent;
 use super::tree::{Node, Value};
+use super::write::settings_to_toml;
 use super::{Demand, Group, Scenario, Start};
 
 impl Scenario {
@@ -151,60 +149,4 @@ fn table_json(table: &Node, filled: bool) -> Map<String, Json> {
         Some((setting.key.to_owned(), json(&node, filled)))
     });
     entries.collect()
-}
-
-/// What [`Scenario::settings`] gave, as a scenario file.
-pub(crate) fn settings_to_toml(settings: &Json) -> String {
-    let mut toml = String::new();
-    write_section(&mut toml, "", settings);
-    toml
-}
-
-/// Writes the values of a table under its `heading`, and then the tables that get their own.
-fn write_section(toml: &mut String, heading: &str, table: &Json) {
-    let holds_names = matches!(heading, "group" | "event");
-    let holds_sections = heading.is_empty() || heading.starts_with("group.");
-    let is_section = |key: &str| {
-        let section = ROOT.setting(key).map(|setting| setting.shape);
-        holds_names
-            || holds_sections
-                && section.is_some_and(|shape| match shape {
-                    Shape::Table(section) => section.role == Role::Heading,
-                    shape => matches!(shape, Shape::Named(..) | Shape::Checks),
-                })
-    };
-    let entries = table.as_object().into_iter().flatten();
-    let (sections, values): (Vec<_>, Vec<_>) =
-        entries.partition(|(key, value)| value.is_object() && is_section(key));
-    if !heading.is_empty() && !values.is_empty() {
-        let _ = writeln!(toml, "\n[{heading}]");
-    }
-    for (key, value) in values {
-        let _ = writeln!(toml, "{} = {}", toml_key(key), inline(value));
-    }
-    for (key, section) in sections {
-        let dot = if heading.is_empty() { "" } else { "." };
-        write_section(toml, &format!("{heading}{dot}{}", toml_key(key)), section);
-    }
-}
-
-pub(super) fn inline(value: &Json) -> String {
-    match value {
-        Json::String(text) => toml_string(text),
-        Json::Array(items) => {
-            format!(
-                "[{}]",
-                items.iter().map(inline).collect::<Vec<_>>().join(", ")
-            )
-        }
-        Json::Object(entries) => {
-            let entry =
-                |(key, value): (&String, _)| format!(" {} = {}", toml_key(key), inline(value));
-            format!(
-                "{{{} }}",
-                entries.iter().map(entry).collect::<Vec<_>>().join(",")
-            )
-        }
-        scalar => scalar.to_string(),
-    }
 }

@@ -5,7 +5,8 @@ use std::str::FromStr;
 use super::Override;
 use super::error::{Place, Result, ScenarioError};
 use super::limits::MAX_SWEEP_POINTS;
-use super::read::{argument, spelling};
+use super::read::argument;
+use super::spelling;
 use crate::text::grouped;
 use crate::time::Span;
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::scenario::error::{Place, Result};
 use crate::scenario::overrides::named_in;
 use crate::scenario::tree::Node;
+use crate::scenario::written::SetEvent;
 use crate::scenario::{Action, Event, Level, Phase, Pick, Schedule};
 use crate::time::{Instant, Span};
 
@@ -17,17 +18,6 @@ const ACTIONS: [(&str, &[&str]); 6] = [
     ("clock_jump", &["group", "layer"]),
     ("set", &["group", "for"]),
 ];
-
-/// An event that changes settings.
-#[derive(Debug)]
-pub(in crate::scenario) struct SetEvent {
-    pub name: String,
-    pub schedule: Schedule,
-    /// [`Span::FOREVER`] without `for`.
-    pub lasts: Span,
-    pub group: Option<Arc<str>>,
-    pub settings: Node,
-}
 
 /// The events that act on keys and layers, and those that change settings.
 pub(super) fn events(root: &Node, phase: &Phase) -> Result<(Vec<Event>, Vec<SetEvent>)> {

@@ -1,29 +1,13 @@
 //! Groups: each one's own settings, laid over the top level's.
 
 use super::{Builder, db};
-use crate::scenario::error::{Result, ScenarioError};
+use crate::scenario::error::Result;
 use crate::scenario::tree::Node;
+use crate::scenario::written::GroupTree;
 use crate::scenario::{Group, Level};
 
 /// The settings that each group states for itself.
 const OWN_TRAFFIC: [&str; 4] = ["keys", "rate", "clients", "trace"];
-
-/// The settings in force for one group.
-#[derive(Clone, Debug)]
-pub(in crate::scenario) struct GroupTree {
-    pub name: Option<String>,
-    pub tree: Node,
-}
-
-impl GroupTree {
-    /// Says which group `error` arose in.
-    pub fn blame(&self, error: ScenarioError) -> ScenarioError {
-        match &self.name {
-            Some(name) => error.note(format!("in group `{name}`")),
-            None => error,
-        }
-    }
-}
 
 pub(super) fn trees(root: &Node) -> Result<Vec<GroupTree>> {
     if root.named("group").next().is_none() {

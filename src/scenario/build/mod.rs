@@ -9,26 +9,14 @@ mod traffic;
 
 use std::sync::Arc;
 
-pub(super) use event::SetEvent;
-pub(super) use group::GroupTree;
-
 use super::attachments::Attachments;
 use super::error::Result;
 use super::tree::{Node, Value};
+use super::written::{GroupTree, Written};
 use super::{Check, Demand, Level, Phase, Scenario, limits};
 use crate::import::Summary;
 use crate::metrics::Metric;
 use crate::time::Span;
-
-/// What a [`Scenario`] was built from, for showing it and for pointing at its settings.
-#[derive(Debug)]
-pub(crate) struct Written {
-    pub(super) root: Node,
-    pub(super) groups: Vec<GroupTree>,
-    pub(super) sets: Vec<SetEvent>,
-    /// What each file that the scenario names was found to hold.
-    pub(super) files: Vec<Summary>,
-}
 
 /// Builds the parts of one scenario, and keeps a list of the files that they use.
 struct Builder<'a> {

@@ -4,10 +4,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Builder, SetEvent, group};
+use super::{Builder, group};
 use crate::scenario::error::Result;
 use crate::scenario::limits::{MAX_GROUP_PHASES, MAX_PHASES, MAX_SWITCHES};
 use crate::scenario::tree::Node;
+use crate::scenario::written::SetEvent;
 use crate::scenario::{Level, Phase, PhaseChange};
 use crate::text::grouped;
 use crate::time::{Instant, Span};

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Context, ROOT, Role, Scalar, Section, Setting, Shape};
 use crate::metrics::Metric;
-use crate::scenario::read::spelling::{NUMBER_PATTERN, duration_pattern};
+use crate::scenario::spelling::{NUMBER_PATTERN, duration_pattern};
 
 /// The schema of a scenario file. It requires no setting, since a variant may supply any.
 pub(crate) fn json_schema() -> Value {

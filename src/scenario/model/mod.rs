@@ -16,7 +16,7 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use super::build::Written;
+use super::written::Written;
 use crate::metrics::Metric;
 use crate::time::{Instant, Span};
 

@@ -2,6 +2,8 @@
 
 use toml::de::DeValue;
 
+use crate::scenario::write::toml_string;
+
 /// The characters of `text` that are outside quotes, with their positions.
 fn unquoted(text: &str) -> impl Iterator<Item = (usize, char)> {
     let (mut quote, mut escaped, mut in_word) = (None, false, false);
@@ -48,21 +50,6 @@ pub fn unquote(text: &str) -> String {
     match DeValue::parse(text).map(toml::Spanned::into_inner) {
         Ok(DeValue::String(inner)) => inner.into_owned(),
         _ => text.to_owned(),
-    }
-}
-
-pub fn toml_string(text: &str) -> String {
-    // JSON's escapes are all TOML's too, but JSON leaves DEL as it is.
-    let json = serde_json::Value::from(text).to_string();
-    json.replace('\u{7f}', r"\u007f")
-}
-
-pub fn toml_key(key: &str) -> String {
-    let bare = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    if !key.is_empty() && key.chars().all(bare) {
-        key.to_owned()
-    } else {
-        toml_string(key)
     }
 }
 

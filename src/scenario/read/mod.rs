@@ -2,8 +2,7 @@
 //! between values is left to `build`.
 
 pub(super) mod argument;
-pub(super) mod scalar;
-pub(super) mod spelling;
+mod scalar;
 mod unknown;
 
 use std::sync::Arc;
@@ -13,6 +12,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::declared::{Context, ROOT, Role, Scalar, Section, Shape};
 use super::error::{Place, Result, ScenarioError};
+use super::spelling;
 use super::tree::{Entries, Keys, Node, Table, Value};
 use crate::metrics::Metric;
 use crate::text::grouped;

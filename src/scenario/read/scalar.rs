@@ -1,11 +1,12 @@
 //! One scalar against its declared shape, and what to say when it does not fit.
 
-use super::spelling::{self, Bound, percent};
 use crate::metrics::{Metric, Unit};
 use crate::scenario::declared::{Scalar, Shape};
 use crate::scenario::error::{Place, Result, ScenarioError, closest};
 use crate::scenario::limits::{MAX_JITTER_SHARE, MAX_SPAN};
+use crate::scenario::spelling::{self, Bound, percent};
 use crate::scenario::tree::Value;
+use crate::scenario::tree::parse::{number_in, parse};
 use crate::scenario::{Jitter, Offset};
 use crate::text::grouped;
 use crate::time::Span;
@@ -14,43 +15,6 @@ pub(super) fn read(scalar: Scalar, shape: &Shape, place: &Place) -> Result<Value
     let (value, shape) = parse(scalar, shape).ok_or_else(|| misfit(scalar, shape, place))?;
     check_range(&value, shape, place)?;
     Ok(value)
-}
-
-/// The value, with the alternative of `shape` that it has.
-pub(in crate::scenario) fn parse<'s>(
-    scalar: Scalar,
-    shape: &'s Shape,
-) -> Option<(Value, &'s Shape)> {
-    let mut alternatives = shape.alternatives().iter();
-    alternatives.find_map(|shape| Some((parse_as(scalar, shape)?, shape)))
-}
-
-fn parse_as(scalar: Scalar, shape: &Shape) -> Option<Value> {
-    let number = number_in(scalar);
-    let text = match scalar {
-        Scalar::Text(text) => Some(text),
-        _ => (number == Some(0.0)).then_some("0"),
-    };
-    Some(match (shape, scalar) {
-        (Shape::Flag, Scalar::Flag(flag)) => Value::Flag(flag),
-        (Shape::Text, Scalar::Text(text)) => Value::Text(text.into()),
-        (Shape::Words(words), _) => Value::Word(words.iter().find(|&&word| Some(word) == text)?),
-        (Shape::Count(..), Scalar::Integer(count)) => Value::Count(count),
-        (Shape::Count(..), _) => Value::Count(number.filter(|n| n.fract() == 0.0)? as i128),
-        (Shape::Number(_), _) => Value::Number(number?),
-        (Shape::Share(_), _) => Value::Share(spelling::share(text?)?),
-        (Shape::Duration(..), _) => Value::Span(spelling::duration(text?)?),
-        (Shape::Jitter, _) => Value::Jitter(spelling::jitter(text?)?),
-        _ => return None,
-    })
-}
-
-fn number_in(scalar: Scalar) -> Option<f64> {
-    match scalar {
-        Scalar::Integer(number) => Some(number as f64),
-        Scalar::Float(number) if number.is_finite() => Some(number + 0.0),
-        _ => None,
-    }
 }
 
 fn check_range(value: &Value, shape: &Shape, place: &Place) -> Result<()> {

@@ -113,7 +113,7 @@ fn a_check_flag_adds_to_the_files_checks() {
 
 #[test]
 fn a_commands_own_choice_may_replace_a_users_set() {
-    let own = Override::from_flag("advise", "cache.jitter", "20%").unwrap();
+    let own = Override::proposed("cache.jitter", "20%").unwrap();
     assert_eq!(own.to_toml(), r#"cache.jitter = "20%""#);
     let overrides = ["cache.jitter=1%".parse().unwrap(), own];
     let scenario = ScenarioFile::parse("s", PLAIN)

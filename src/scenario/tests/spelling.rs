@@ -1,5 +1,5 @@
 use crate::metrics::Unit;
-use crate::scenario::read::spelling::{bound, duration, jitter, percent, share};
+use crate::scenario::spelling::{bound, duration, jitter, percent, share};
 use crate::scenario::{Offset, Relation};
 use crate::time::Span;
 

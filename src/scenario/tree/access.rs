@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use super::parse::parse;
 use super::{Node, Value};
 use crate::scenario::Jitter;
 use crate::scenario::declared::{Role, Setting};
 use crate::scenario::error::{Place, Result, ScenarioError};
-use crate::scenario::read::scalar;
 use crate::time::Span;
 
 /// A type that a setting's value can have.
@@ -41,7 +41,7 @@ from_value! {
 
 impl Setting {
     pub fn default_value(&self) -> Option<Value> {
-        scalar::parse(self.default?, &self.shape).map(|(value, _)| value)
+        parse(self.default?, &self.shape).map(|(value, _)| value)
     }
 }
 

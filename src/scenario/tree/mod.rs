@@ -2,6 +2,7 @@
 
 mod access;
 mod merge;
+pub(super) mod parse;
 
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use rustc_hash::FxBuildHasher;
 use super::Jitter;
 use super::declared::Section;
 use super::error::Place;
-use super::read::spelling::Bound;
+use super::spelling::Bound;
 use crate::time::Span;
 
 /// Cheap to clone: branches are shared until one of the clones changes them.

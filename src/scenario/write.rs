@@ -1,0 +1,90 @@
+//! Settings as TOML text.
+
+use std::fmt::Write;
+
+use serde_json::Value as Json;
+use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
+
+use super::declared::{ROOT, Role, Shape};
+
+pub(super) fn toml_string(text: &str) -> String {
+    TomlStringBuilder::new(text).as_basic().to_toml_value()
+}
+
+pub(super) fn toml_key(key: &str) -> String {
+    key.to_toml_key()
+}
+
+/// What [`Scenario::settings`](super::Scenario::settings) gave, as a scenario file.
+pub(crate) fn settings_to_toml(settings: &Json) -> String {
+    let mut toml = String::new();
+    write_section(&mut toml, "", settings);
+    toml
+}
+
+/// Writes the values of a table under its `heading`, and then the tables that get their own.
+fn write_section(toml: &mut String, heading: &str, table: &Json) {
+    let holds_names = matches!(heading, "group" | "event");
+    let holds_sections = heading.is_empty() || heading.starts_with("group.");
+    let is_section = |key: &str| {
+        let section = ROOT.setting(key).map(|setting| setting.shape);
+        holds_names
+            || holds_sections
+                && section.is_some_and(|shape| match shape {
+                    Shape::Table(section) => section.role == Role::Heading,
+                    shape => matches!(shape, Shape::Named(..) | Shape::Checks),
+                })
+    };
+    let entries = table.as_object().into_iter().flatten();
+    let (sections, values): (Vec<_>, Vec<_>) =
+        entries.partition(|(key, value)| value.is_object() && is_section(key));
+    if !heading.is_empty() && !values.is_empty() {
+        let _ = writeln!(toml, "\n[{heading}]");
+    }
+    for (key, value) in values {
+        let _ = writeln!(toml, "{} = {}", toml_key(key), inline(value));
+    }
+    for (key, section) in sections {
+        let dot = if heading.is_empty() { "" } else { "." };
+        write_section(toml, &format!("{heading}{dot}{}", toml_key(key)), section);
+    }
+}
+
+fn inline(value: &Json) -> String {
+    match value {
+        Json::String(text) => toml_string(text),
+        Json::Array(items) => {
+            format!(
+                "[{}]",
+                items.iter().map(inline).collect::<Vec<_>>().join(", ")
+            )
+        }
+        Json::Object(entries) => {
+            let entry =
+                |(key, value): (&String, _)| format!(" {} = {}", toml_key(key), inline(value));
+            format!(
+                "{{{} }}",
+                entries.iter().map(entry).collect::<Vec<_>>().join(",")
+            )
+        }
+        scalar => scalar.to_string(),
+    }
+}
+
+/// A line for each value under `path`, and for each item of an array of tables.
+pub(super) fn dotted(path: &str, value: &Json, lines: &mut Vec<String>) {
+    match value {
+        Json::Object(entries) if path.is_empty() || !entries.is_empty() => {
+            let dot = if path.is_empty() { "" } else { "." };
+            for (key, value) in entries {
+                dotted(&format!("{path}{dot}{}", toml_key(key)), value, lines);
+            }
+        }
+        Json::Array(items) if items.iter().any(|it| it.is_object() || it.is_array()) => {
+            lines.push(format!("{path} = ["));
+            lines.extend(items.iter().map(|item| format!("  {},", inline(item))));
+            lines.push("]".to_owned());
+        }
+        _ => lines.push(format!("{path} = {}", inline(value))),
+    }
+}
