@@ -11,8 +11,7 @@ use super::{Demand, Group, Scenario, Start};
 impl Scenario {
     /// Every setting in force, spelt as in a scenario file. With groups, each `group.NAME` is
     /// complete, but for the settings that it takes from a top level that a `set` event changes.
-    #[doc(hidden)]
-    pub fn settings(&self) -> Json {
+    pub(crate) fn settings(&self) -> Json {
         let mut root = self.written.root.clone();
         put(&mut root, "title", Value::Text(self.title.as_str().into()));
         put(&mut root, "duration", Value::Span(self.duration));

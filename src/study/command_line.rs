@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 /// It is built from what decides the results, never from `--jobs` or `--out`, so that reports do
 /// not vary with them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct CommandLine(String);
+#[serde(try_from = "String", into = "String")]
+pub(crate) struct CommandLine(Vec<String>);
 
 impl CommandLine {
     pub fn new(subcommand: &str) -> Self {
-        Self(format!("stampede {subcommand}"))
+        Self(Vec::new()).word("stampede").word(subcommand)
     }
 
     pub fn file(self, path: &Path) -> Self {
@@ -35,10 +36,12 @@ impl CommandLine {
     }
 
     /// Takes out what [`Self::flag`] put in for `value`.
-    pub fn without(self, flag: &str, value: impl fmt::Display) -> Self {
-        let words = Self(String::new()).flag(flag, [value]).0 + " ";
-        let line = (self.0 + " ").replacen(&words, " ", 1);
-        Self(line.trim_end().to_owned())
+    pub fn without(mut self, flag: &str, value: impl fmt::Display) -> Self {
+        let Self(words) = Self(Vec::new()).flag(flag, [value]);
+        if let Some(at) = self.0.windows(words.len()).position(|it| it == words) {
+            self.0.drain(at..at + words.len());
+        }
+        self
     }
 
     pub fn switch(self, flag: &str, is_on: bool) -> Self {
@@ -46,8 +49,9 @@ impl CommandLine {
     }
 
     /// All from the first flag on, which leaves out where the files are.
-    pub fn flags(&self) -> &str {
-        self.0.find(" --").map_or("", |first| &self.0[first..])
+    pub fn flags(&self) -> &[String] {
+        let first = self.0.iter().position(|word| word.starts_with("--"));
+        &self.0[first.unwrap_or(self.0.len())..]
     }
 
     /// This command for one run alone.
@@ -56,15 +60,44 @@ impl CommandLine {
     }
 
     fn word(mut self, word: &str) -> Self {
-        let quoted = shlex::Quoter::new().allow_nul(true).quote(word);
-        self.0.push(' ');
-        self.0.push_str(&quoted.expect("only NUL cannot be quoted"));
+        self.0.push(word.to_owned());
         self
     }
 }
 
 impl fmt::Display for CommandLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        let words = self.0.iter().map(String::as_str);
+        let line = shlex::Quoter::new().allow_nul(true).join(words);
+        f.write_str(&line.expect("only NUL cannot be quoted"))
+    }
+}
+
+impl From<CommandLine> for String {
+    fn from(command: CommandLine) -> String {
+        command.to_string()
+    }
+}
+
+impl TryFrom<String> for CommandLine {
+    type Error = &'static str;
+    fn try_from(line: String) -> Result<Self, Self::Error> {
+        shlex::split(&line)
+            .map(Self)
+            .ok_or("a command has an open quote")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_inside_a_word_is_not_taken_for_a_flag() {
+        let command = CommandLine::new("run").file(Path::new("a --set b c.toml"));
+        let with = command.clone().flag("--set", ["b"]);
+        assert_eq!(with.flags(), ["--set", "b"]);
+        assert_eq!(CommandLine::try_from(with.to_string()), Ok(with.clone()));
+        assert_eq!(with.without("--set", "b"), command);
     }
 }

@@ -1,5 +1,5 @@
-//! How metrics, statuses and relations are spelt in JSON. Shards hold these spellings, so a change
-//! here needs a new shard version.
+//! How metrics, statuses and relations are spelt in JSON. Shards and `--json` both hold these
+//! spellings, so a change here needs a new format version of each.
 
 use std::collections::HashMap;
 

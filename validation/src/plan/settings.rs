@@ -20,7 +20,8 @@ pub struct Settings(BTreeMap<String, Value>);
 impl Settings {
     pub fn of(scenario: &Scenario) -> Self {
         let mut settings = Self(BTreeMap::new());
-        settings.add("", &scenario.settings());
+        let written = toml::from_str(&scenario.to_toml());
+        settings.add("", &written.expect("a scenario shows itself as TOML"));
         settings
     }
 
