@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use super::Error;
-use crate::report::format::printable;
+use crate::text::printable;
 
 /// Writes a result as it is. A reader that has left is no error.
 pub(super) fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {

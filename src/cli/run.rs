@@ -48,7 +48,7 @@ impl Args {
 }
 
 /// The title that the variants share, if they do.
-pub(super) fn title(input: &Input, candidates: &[Candidate]) -> String {
+fn title(input: &Input, candidates: &[Candidate]) -> String {
     let first = &candidates[0].scenario.title;
     if candidates.iter().all(|it| it.scenario.title == *first) {
         first.clone()

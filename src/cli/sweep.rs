@@ -8,8 +8,8 @@ use super::input::{Input, StudyFlags, needs_a_check, warn_once};
 use super::output::OutputFlags;
 use super::{Error, Exit, console};
 use crate::report::FileSet;
-use crate::report::format::{counted, printable};
 use crate::study::{Axis, CommandLine, Grid, Require, Shard, Share};
+use crate::text::{counted, printable};
 
 /// Simulate every combination of some settings' values
 #[derive(clap::Args)]

@@ -2,12 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
-
-use super::input::{Input, ScenarioFlags, warn_about};
+use super::input::{Input, ScenarioFlags, warn_once};
 use super::{Error, Exit, console};
-use crate::report::format::printable;
-use crate::study::{Candidate, CommandLine};
+use crate::report::settings::{self, Resolved};
 
 /// Check scenario files without running them, and show each variant's settings with the defaults
 /// filled in
@@ -29,15 +26,12 @@ pub(super) struct Args {
     scenario: ScenarioFlags,
 }
 
-/// The version of the document that `--json` prints.
-const FORMAT_VERSION: u32 = 1;
-
 impl Args {
     pub fn execute(self) -> Result<Exit, Error> {
         let (mut valid, mut exit) = (Vec::new(), Exit::Done);
         for path in &self.files {
             match self.resolve(path) {
-                Ok(variants) => valid.extend(variants.into_iter().map(|variant| (path, variant))),
+                Ok(variants) => valid.extend(variants),
                 Err(error) => {
                     console::error(&error);
                     exit = error.exit();
@@ -45,63 +39,28 @@ impl Args {
             }
         }
         if self.json {
-            let variants = valid.iter().map(|(path, variant)| as_json(path, variant));
-            let variants: Vec<_> = variants.collect();
-            let document = json!({ "format_version": FORMAT_VERSION, "variants": variants });
-            console::print(format!("{document:#}\n"))?;
+            console::print(settings::json(&valid))?;
         } else if !self.quiet {
-            let variants = valid.iter().map(|(path, variant)| as_toml(path, variant));
-            console::print(variants.collect::<Vec<_>>().join("\n"))?;
+            console::print(settings::toml(&valid))?;
         }
         Ok(exit)
     }
 
-    fn resolve(&self, path: &Path) -> Result<Vec<Candidate>, Error> {
+    fn resolve<'a>(&self, path: &'a Path) -> Result<Vec<Resolved<'a>>, Error> {
         let Input { file, variants, .. } = Input::open(path, &self.scenario.variant)?;
         let overrides = self.scenario.overrides()?;
-        let variants = variants.into_iter().map(|label| {
-            Ok(Candidate {
-                scenario: file.resolve(&label, &overrides)?,
-                replay: CommandLine::new("run").file(path),
-                label,
+        let variants = variants.into_iter().map(|variant| {
+            Ok(Resolved {
+                scenario: file.resolve(&variant, &overrides)?,
+                path,
+                variant,
             })
         });
         let variants = variants.collect::<Result<Vec<_>, Error>>()?;
-        warn_about(&path.display().to_string(), &variants);
+        let warnings = variants
+            .iter()
+            .map(|it| (&*it.variant, it.scenario.warnings()));
+        warn_once(&path.to_string_lossy(), warnings.collect());
         Ok(variants)
     }
-}
-
-/// The variant as a scenario file of its own, with what its data files hold as comments.
-fn as_toml(
-    path: &Path,
-    Candidate {
-        label, scenario, ..
-    }: &Candidate,
-) -> String {
-    let mut about = format!("{}, variant {label}: valid", path.display());
-    for summary in scenario.files() {
-        about += &format!("\nRead {summary}");
-    }
-    let comments = about.lines().map(|line| format!("# {}\n", printable(line)));
-    comments.collect::<String>() + &scenario.to_toml()
-}
-
-fn as_json(
-    path: &Path,
-    Candidate {
-        label, scenario, ..
-    }: &Candidate,
-) -> Value {
-    let data_files = scenario.files().iter().map(|summary| {
-        let facts: Value = summary.facts.iter().cloned().collect();
-        json!({ "path": summary.path.to_string_lossy(), "facts": facts })
-    });
-    json!({
-        "file": path.to_string_lossy(),
-        "variant": label,
-        "settings": scenario.settings(),
-        "warnings": scenario.warnings(),
-        "data_files": data_files.collect::<Value>(),
-    })
 }

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
-use super::findings::{self, FindingJson};
+use super::findings::FindingJson;
 use super::json::OutcomeJson;
+use super::outline::comparison::conclusions;
 use super::{Block, FileSet, Report, checks, csv, html, junit, metric_table, plot, sentence};
 use crate::metrics::Pace;
 use crate::study::{CommandLine, Comparison, Variant};
@@ -60,22 +61,6 @@ pub(super) fn data_files(comparison: &Comparison) -> FileSet {
     files.add_or_remove("groups.csv", csv::groups(comparison));
     files.add("connections.svg", plot::connections_svg(comparison));
     files
-}
-
-/// What follows the verdicts, in the terminal and in the answer of `report.html`.
-pub(super) fn conclusions(comparison: &Comparison) -> Vec<Block> {
-    let variants = || comparison.variants.iter();
-    let mut blocks = findings::blocks(&comparison.variants);
-    blocks.push(Block::List(variants().flat_map(passed_checks).collect()));
-    blocks.extend(variants().flat_map(|it| checks::failures(&it.label, &it.outcome, &it.replay)));
-    blocks
-}
-
-fn passed_checks(variant: &Variant) -> impl Iterator<Item = String> {
-    let Variant { label, outcome, .. } = variant;
-    let passed = outcome.checks.iter().filter(|check| check.passed());
-    let texts = passed.map(|check| checks::describe(check, outcome.trials.len()));
-    texts.map(move |text| format!("PASS {label}: {text}."))
 }
 
 #[derive(Serialize)]

@@ -2,7 +2,7 @@
 
 use crate::metrics::{Metric, Unit};
 use crate::study::Stats;
-pub(crate) use crate::text::{
+pub(super) use crate::text::{
     clock, count, counted, duration, number, percent, printable, significant,
 };
 

@@ -60,6 +60,13 @@ impl<'a> Figure<'a> {
         })
     }
 
+    /// What a sweep shows: all that was checked, then the usual gain and price.
+    pub fn of_sweep(outcomes: impl Iterator<Item = &'a Outcome>) -> Vec<Self> {
+        let usual = [Metric::PeakDemand, Metric::HitRatio, Metric::AgeP99S].map(Self::whole);
+        let figures: IndexSet<_> = outcomes.flat_map(Self::checked_in).chain(usual).collect();
+        Vec::from_iter(figures)
+    }
+
     /// As `--check` spells it.
     pub fn name(self) -> String {
         match self.group {
@@ -106,9 +113,7 @@ pub(crate) fn side_by_side(comparison: &Comparison) -> Table {
 
 /// A row for each outcome, under its labels: the verdict, what was checked, and the price.
 pub(super) fn one_per_row(header: Vec<String>, rows: Vec<(Vec<String>, &Outcome)>) -> Table {
-    let checked = rows.iter().flat_map(|(_, it)| Figure::checked_in(it));
-    let usual = [Metric::PeakDemand, Metric::HitRatio, Metric::AgeP99S].map(Figure::whole);
-    let figures: IndexSet<Figure<'_>> = checked.chain(usual).collect();
+    let figures = Figure::of_sweep(rows.iter().map(|&(_, outcome)| outcome));
     let label_columns = header.len();
     let names = figures.iter().map(|figure| figure.name());
     let rows = rows.into_iter().map(|(mut row, outcome)| {

@@ -6,8 +6,9 @@ use super::answer::{Tone, answer};
 use super::{blocks, charts, document, read_out, reproduction};
 use crate::metrics::{Metric, Run, Status};
 use crate::report::format::{counted, duration, printable};
+use crate::report::outline::comparison as outline;
 use crate::report::plot::{self, Quantity, Series};
-use crate::report::{comparison as outline, metric_table, sentence};
+use crate::report::{metric_table, sentence};
 use crate::study::Comparison;
 
 const HEIGHT: f64 = 130.0;

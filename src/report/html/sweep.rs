@@ -4,7 +4,8 @@ use maud::html;
 
 use super::answer::{Tone, answer};
 use super::{blocks, charts, document, reproduction};
-use crate::report::{plot, sweep as outline};
+use crate::report::outline::sweep as outline;
+use crate::report::plot;
 use crate::scenario::settings_to_toml;
 use crate::study::{Require, Sweep};
 

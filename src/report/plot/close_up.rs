@@ -35,7 +35,7 @@ pub(crate) fn close_ups(chart: &mut Chart, all: &[Series]) {
     let Some(worst) = surges
         .iter()
         .flatten()
-        .max_by_key(|surge| demand(&surge.top()))
+        .max_by_key(|surge| surge.top().demand())
     else {
         chart.gap();
         chart.note(&say!(
@@ -65,7 +65,7 @@ pub(crate) fn close_ups(chart: &mut Chart, all: &[Series]) {
         ),
     ]);
     let shared = shared_window(worst, surges.iter().flatten());
-    let highest = f64::from(demand(&worst.top())).max(pool_limit::highest(all));
+    let highest = f64::from(worst.top().demand()).max(pool_limit::highest(all));
     let rows = all.len().div_ceil(chart.columns_of(LEAST_WIDTH));
     let columns = all.len().div_ceil(rows);
     let width = chart.room() / columns as f64;
@@ -97,10 +97,6 @@ fn comparable(a: Window, b: Window) -> bool {
     (COMPARABLE.recip()..=COMPARABLE).contains(&((a.1 - a.0) / (b.1 - b.0)))
 }
 
-fn demand(level: &PoolLevel) -> u32 {
-    level.connections.saturating_add(level.queue)
-}
-
 fn idle_panel(loads: Axis, lang: Lang) -> Panel {
     let time = Axis::marked(0.0, 1.0, Vec::new());
     let panel = Panel::new("", time, loads, HEIGHT);
@@ -111,7 +107,7 @@ impl<'a> Surge<'a> {
     fn of(series: &Series<'a>) -> Option<Self> {
         let close_up = series.detail.close_up.as_ref()?;
         let levels = close_up.levels.iter().enumerate();
-        let (peak, _) = levels.rev().max_by_key(|(_, level)| demand(level))?;
+        let (peak, _) = levels.rev().max_by_key(|(_, level)| level.demand())?;
         Some(Self { close_up, peak })
     }
 
@@ -155,8 +151,8 @@ impl<'a> Surge<'a> {
         // A line that stopped short would seem to fall to zero, unless it does.
         let (levels, recorded) = (&self.close_up.levels, self.recorded());
         let slack = (shared.1 - shared.0) * UNNOTICED;
-        let is_whole = (recorded.0 <= shared.0 + slack || demand(&levels[0]) == 0)
-            && (recorded.1 >= shared.1 - slack || demand(&levels[levels.len() - 1]) == 0);
+        let is_whole = (recorded.0 <= shared.0 + slack || levels[0].demand() == 0)
+            && (recorded.1 >= shared.1 - slack || levels[levels.len() - 1].demand() == 0);
         own == shared || has_shape && is_whole && (may_be_cut || comparable(own, shared))
     }
 
@@ -174,14 +170,14 @@ impl<'a> Surge<'a> {
         };
         let time = Axis::linear(Measure::Offset, window.0, window.1).titled(title);
         let top = self.top();
-        let most = format::count(demand(&top).into());
-        let loads_at_once = format::counted(demand(&top).into(), "load");
+        let most = format::count(top.demand().into());
+        let loads_at_once = format::counted(top.demand().into(), "load");
         let at = lang.moment(series.run.evidence.peak_at);
         let note = say!(lang, "{loads_at_once} at {at}", "峰值 {most}（{at}）");
         let mut panel = Panel::new("", time, loads, HEIGHT).noted(note);
 
         let color = series.pen.color;
-        let outline = self.line(window, width, demand);
+        let outline = self.line(window, width, |level| level.demand());
         panel.area(&outline, color.tint(WAITING_TINT));
         panel.area(
             &self.line(window, width, |level| level.connections),
@@ -196,7 +192,7 @@ impl<'a> Surge<'a> {
         if top.queue > 0 {
             let waiting = format::count(top.queue.into());
             let text = say!(lang, "{waiting} waiting", "{waiting} 个排队");
-            panel.callout((0.0, demand(&top).into()), text, color);
+            panel.callout((0.0, top.demand().into()), text, color);
         }
         panel
     }

@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use indexmap::IndexSet;
-
 use super::{heat_map, sweep_lines};
 use crate::metrics::Metric;
 use crate::report::chart::{Chart, Extreme};
 use crate::report::format::{count, counted};
 use crate::report::lang::Lang;
 use crate::report::metric_table::Figure;
+use crate::report::outline::sweep::verdict;
 use crate::study::{Point, Stats, Sweep};
 
 pub(crate) fn sweep_svg(result: &Sweep) -> String {
@@ -29,7 +28,7 @@ pub(crate) fn sweep_svg(result: &Sweep) -> String {
     let paths = paths.join(" × ");
     let is_one_line = result.plan.variants.len() == 1 && result.plan.axes.len() == 1;
     chart.note(&match result.has_checks() {
-        true if is_one_line && passed > 0 => crate::report::sweep::verdict(result, 0),
+        true if is_one_line && passed > 0 => verdict(result, 0),
         true => format!(
             "Sweep of {paths}: {} of {points} passed every check in every run.",
             count(passed as f64)
@@ -41,16 +40,7 @@ pub(crate) fn sweep_svg(result: &Sweep) -> String {
 }
 
 pub(crate) fn sweep(chart: &mut Chart, sweep: &Sweep) {
-    let checked = sweep
-        .points
-        .iter()
-        .flat_map(|point| Figure::checked_in(&point.outcome));
-    let always = [Metric::PeakDemand, Metric::HitRatio, Metric::AgeP99S].map(Figure::whole);
-    let figures: Vec<_> = checked
-        .chain(always)
-        .collect::<IndexSet<_>>()
-        .into_iter()
-        .collect();
+    let figures = Figure::of_sweep(sweep.points.iter().map(|point| &point.outcome));
     match sweep.plan.axes.len() {
         1 => sweep_lines::draw(chart, sweep, &figures),
         _ => heat_map::draw(chart, sweep, &figures),

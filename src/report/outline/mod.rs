@@ -1,0 +1,4 @@
+//! What a result says, for the terminal, Markdown, `report.html` and the charts alike.
+
+pub(super) mod comparison;
+pub(super) mod sweep;
