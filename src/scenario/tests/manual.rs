@@ -1,8 +1,10 @@
 use super::resolved;
+use crate::metrics::Metric;
 use crate::scenario::declared::{ROOT, Section, Shape};
 use crate::scenario::{Scenario, bundled};
 
 const MANUAL: &str = include_str!("../../../docs/scenarios.md");
+const RESULTS: &str = include_str!("../../../docs/results.md");
 
 fn sections_in(shape: &Shape) -> Vec<&'static Section> {
     match shape {
@@ -16,14 +18,45 @@ fn sections_in(shape: &Shape) -> Vec<&'static Section> {
     }
 }
 
+/// The rows of the tables that describe a section, and what stands before its keys there.
+fn rows_of(section: &str) -> (Vec<&'static str>, String) {
+    let (heading, prefix) = match section {
+        "scenario" => ("Top level", None),
+        "log-normal" | "exponential" | "uniform" => ("Values", None),
+        "traffic" => ("Traffic", None),
+        "rate" | "popularity" | "trace" => ("Traffic", Some(section)),
+        "edge" | "local" | "cache" | "rule" => ("Layers", None),
+        "snapshot" => ("Layers", Some("start")),
+        "db" | "app" | "backoff" => ("Database", Some(section)),
+        "event" => ("Events", None),
+        _ => ("Layers", Some(section)),
+    };
+    let chapter = MANUAL.split("\n## ").find(|it| it.starts_with(heading));
+    let tables = chapter.unwrap().split("\n\n");
+    let tables = tables.filter(|it| it.starts_with("| Key of a rule") == (section == "rule"));
+    let rows = tables
+        .flat_map(str::lines)
+        .filter(|it| it.starts_with("| `"));
+    (
+        rows.collect(),
+        prefix.map_or(String::new(), |it| format!("{it}.")),
+    )
+}
+
 #[test]
 fn the_manual_has_a_row_for_every_setting_with_its_words() {
-    let rows = || MANUAL.lines().filter(|line| line.starts_with("| `"));
     for section in sections_in(&Shape::Table(&ROOT)) {
+        let (rows, prefix) = rows_of(section.name);
         for setting in section.settings() {
             let key = setting.key;
-            let names = [format!("`{key}`"), format!(".{key}`")];
-            let documents = |row: &str| {
+            // A setting that is a table may be described by its keys alone.
+            let names = [format!("`{prefix}{key}`"), format!("`{prefix}{key}.")];
+            let names = &names[..if matches!(setting.shape, Shape::Table(_)) {
+                2
+            } else {
+                1
+            }];
+            let documents = |row: &&str| {
                 let first_cell = row.split('|').nth(1).unwrap();
                 names.iter().any(|name| first_cell.contains(name))
                     && setting
@@ -31,7 +64,7 @@ fn the_manual_has_a_row_for_every_setting_with_its_words() {
                         .words()
                         .all(|word| row.contains(&format!("\"{word}\"")))
             };
-            assert!(rows().any(documents), "{}: {key}", section.name);
+            assert!(rows.iter().any(documents), "{}: {key}", section.name);
             let default = setting.default.is_some();
             assert_eq!(setting.default_value().is_some(), default, "{key}");
         }
@@ -74,4 +107,16 @@ pub(super) fn assert_shows_itself(scenario: &Scenario) {
     };
     let toml = scenario.to_toml();
     assert_eq!(model(&resolved(&toml, &[])), model(scenario), "{toml}");
+}
+
+#[test]
+fn the_manual_gives_each_metric_its_meaning_and_scope() {
+    let rows = Metric::ALL.iter().map(|metric| {
+        let (name, meaning) = (metric.name(), metric.meaning());
+        let per_group = if metric.is_per_group() { "yes" } else { "" };
+        format!("| `{name}` | {meaning} | {per_group} |")
+    });
+    for row in rows {
+        assert!(RESULTS.lines().any(|line| line == row), "{row}");
+    }
 }
