@@ -162,4 +162,10 @@ mod tests {
             "{firsts:?}"
         );
     }
+
+    #[test]
+    fn scrambling_gives_the_published_outputs_of_splitmix64() {
+        assert_eq!(scramble(0), 0xe220_a839_7b1d_cdaf);
+        assert_eq!(scramble(1_234_567), 6_457_827_717_110_365_317);
+    }
 }

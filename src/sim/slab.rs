@@ -83,3 +83,18 @@ impl<T> IndexMut<Id> for Slab<T> {
             .expect("the id is live")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_goes_dead_with_its_item_though_its_cell_is_used_again() {
+        let mut slab = Slab::default();
+        let [first, ..] = ['a', 'b', 'c'].map(|item| slab.insert(item));
+        assert_eq!((slab.remove(first), slab.len()), ('a', 2));
+        let fourth = slab.insert('d');
+        assert!(slab.contains(fourth) && !slab.contains(first));
+        assert_eq!(slab.iter().collect::<String>(), "dbc");
+    }
+}

@@ -135,3 +135,29 @@ impl Server {
             .add_time(counted, self.busy_until.min(self.frame.end));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sim::random::{Concern, Seed};
+
+    #[test]
+    fn fast_cycles_begin_once_the_estimated_stale_share_reaches_a_tenth() {
+        let at = |millis| Instant::START + Span::from_millis(millis);
+        let frame = Frame {
+            measured_from: at(0),
+            end: at(1_000),
+            interval: None,
+        };
+        let rng = Seed(1).rng(Concern::ExpiryCycle);
+        let mut server = Server::new(frame, Span::from_nanos(1), rng);
+        // Each slow cycle finds only expired keys, which makes the estimate 5%, 9.75%, then 14.3%.
+        let reclaims_between_them = [100, 200, 300].map(|millis| {
+            (0..40).for_each(|key| server.expired(key, at(millis)));
+            server.expired(40, at(millis + 10));
+            server.access(41, at(millis + 20));
+            server.dead.is_empty()
+        });
+        assert_eq!(reclaims_between_them, [false, false, true]);
+    }
+}

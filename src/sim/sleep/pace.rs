@@ -94,3 +94,32 @@ fn hit_share(
     });
     hits.sum()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scenario::ScenarioFile;
+
+    #[test]
+    fn millions_of_copies_sleep_only_if_each_stands_for_two_hundred_requests() {
+        for (keys, instances, rate, sleeps) in [
+            (1e3, 3_000, 6.1e5, true),
+            (1e3, 3_000, 5.9e5, false),
+            (1e5, 3_000, 1e8, false),
+            // A single copy's streams cost no more than its entries.
+            (3e6, 1, 1e3, true),
+        ] {
+            let text = format!(
+                "duration = '1000s'
+             traffic = {{ keys = {keys}, rate = {rate} }}
+             app.instances = {instances}
+             local = {{ ttl = 'never', capacity = 1000, eviction = 'random' }}
+             db = {{ pool = 10, latency = '1s' }}"
+            );
+            let file = ScenarioFile::parse("test", &text).unwrap();
+            let scenario = file.resolve("base", &[]).unwrap();
+            let pace = choose_pace(&scenario, 0, scenario.groups()[0].traffic.popularity());
+            assert_eq!(pace == Pace::FastForward, sleeps, "{text}");
+        }
+    }
+}

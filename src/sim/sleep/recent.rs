@@ -119,3 +119,25 @@ impl RecentSleep {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sim::random::{Concern, Seed};
+
+    #[test]
+    fn the_count_follows_the_mass_within_the_window_as_that_moves() {
+        let mut recent = RecentSleep::new(Seed(1).rng(Concern::Retries));
+        // In millions: part of a draw leaves, then more of it, then whole ones.
+        for (from, to) in [(1, 9), (3, 9), (4, 11), (8, 12), (10, 15), (20, 21)] {
+            let [from, to] = [from, to].map(|millions| f64::from(millions) * 1e6);
+            recent.move_window(from, to);
+            let (count, mean) = (recent.total as f64, to - from);
+            // Five standard deviations of a Poisson count.
+            assert!(
+                (count - mean).abs() < 5.0 * mean.sqrt(),
+                "{count}, not {mean}"
+            );
+        }
+    }
+}

@@ -65,6 +65,15 @@ fn each_attempt_has_its_own_deadline() {
 }
 
 #[test]
+fn a_deadline_passes_however_many_others_are_met() {
+    // So many void deadlines are pruned before their time.
+    model("cache = 'none', app.timeout = '30s', duration = '40s', db.latency = '1us'")
+        .with("group.first = { traffic = { keys = 1, clients = 1, think = '1ms' }, db.latency = '1m' }")
+        .with("group.second.traffic = { keys = 1, rate = [['1s', 320_000], ['1s', 0]] }")
+        .gives("first.failed = 1, first.latency_max_ms = 30000, second.failed = 0");
+}
+
+#[test]
 fn a_retry_starts_from_the_first_layer_and_is_no_hit() {
     reads("a: 0")
         .with("local.ttl = '5s', app = { timeout = '600ms', retries = 1 }")
@@ -120,6 +129,9 @@ fn the_retry_budget_is_a_share_of_the_last_ten_seconds_of_requests() {
     // Alone, a request earns half a retry.
     assert_eq!(retries("a: 0; b: 8.999"), 1.0);
     assert_eq!(retries("a: 0; b: 9"), 0.0);
+    // Each leaves the window in its own time.
+    assert_eq!(retries("a: 0; b: 9.5; c: 12"), 1.0);
+    assert_eq!(retries("a: 0 0; b: 20"), 1.0);
 }
 
 #[test]

@@ -33,6 +33,10 @@ fn a_jump_moves_stale_windows_timers_and_alignment() {
     timed("3s").at(4.0).gives("db_queries = 1");
     timed("6s").at(2.0).gives("db_queries = 1");
     timed("-3s").at(10.0).gives("db_queries = 1");
+    // An entry that the jump expires has no timer left, though its stale window keeps it.
+    timed("9s")
+        .with("cache.stale_if_error = '5s'")
+        .gives("db_queries = 0");
 
     // Stored at 9 s, which is 12 s by the layer's clock; 25 s by that clock is 22 s.
     hits_end_at(22.0, "a: 8", &jump("2s", "3s", "align_expiry = '5s'"));

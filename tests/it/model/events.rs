@@ -1,6 +1,6 @@
 //! Writes, flushes, restarts and changes of settings.
 
-use super::harness::{Model, hits_end_at, idle, model, reads};
+use super::harness::{Model, crowd, hits_end_at, idle, model, reads};
 
 /// A hundred permanent entries.
 fn full(event: &str) -> Model {
@@ -60,6 +60,21 @@ fn the_hottest_keys_are_picked_by_their_share_of_the_reads() {
         .with("cache.start = 'batch', event.e = { at = '1s', flush = '67%', pick = 'hottest' }");
     traced.gives("hits = 1");
     traced.with("event.e.over = '10s'").gives("hits = 3");
+}
+
+#[test]
+fn the_hottest_keys_go_in_order_over_time_and_at_once_in_no_order() {
+    let written = model("traffic = { keys = 100, rate = 1000, popularity.zipf = 1.7 }")
+        .with("event.e = { at = 0, write = '100%', pick = 'hottest' }, duration = '200ms'");
+    let total: f64 = (1..=100).map(|rank| f64::from(rank).powf(-1.7)).sum();
+    // Only the first is written in time.
+    written
+        .with("event.e.over = '30s'")
+        .averages("hit_ratio", 1.0 / total, 0.05);
+    // A layer that is too small keeps the last half, which are not the coldest.
+    written
+        .with("cache.capacity = 50")
+        .averages("hit_ratio", 0.5, 0.2);
 }
 
 #[test]
@@ -140,6 +155,14 @@ fn a_smaller_pool_lets_running_queries_finish_and_a_larger_one_serves_waiters_at
     reads("a: 0; b: 0; c: 0")
         .with("db.pool = 1, event.e = { at = '500ms', set = { db.pool = 3 } }")
         .gives("peak_connections = 3, saturated_s = 0.5, latency_max_ms = 1500");
+}
+
+#[test]
+fn a_larger_pool_serves_the_waiters_of_every_instance() {
+    reads(&crowd(30, 0.0))
+        .with("app.instances = 3, db = { pool = 1, pool_per = 'instance' }")
+        .with("event.e = { at = '500ms', set = { db.pool = 30 } }")
+        .gives("peak_connections = 30, latency_max_ms = 1500");
 }
 
 #[test]

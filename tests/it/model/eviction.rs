@@ -110,6 +110,15 @@ fn under_uniform_traffic_every_policy_hits_by_the_share_of_keys_that_a_copy_hold
 }
 
 #[test]
+fn copies_behind_a_hash_map_each_load_every_key_once() {
+    // Each of 5 keys is read some 40 times at each of 3 instances.
+    model("group.first.traffic = { keys = 5, rate = 300 }, duration = '2s', db.latency = 0")
+        .with("group.second.traffic = { keys = 300_000, rate = 0 }, app.instances = 3")
+        .with("cache = 'none', local = { ttl = '1m', capacity = 5 }")
+        .gives("db_queries = 15");
+}
+
+#[test]
 fn two_hundred_small_copies_of_a_million_keys_are_an_ordinary_scenario() {
     model("traffic = { keys = 1e6, rate = 1000 }, duration = '1s', app.instances = 200")
         .with("local = { ttl = '5s', capacity = 1000 }, cache = 'none'")

@@ -22,6 +22,10 @@ fn an_idle_server_reclaims_for_a_quarter_of_each_tenth_of_a_second() {
     wave(1000).gives("peak_cache_cpu = 0.1");
     // The thirteenth sample is the first to end past 25 ms.
     wave(5000).gives("peak_cache_cpu = 0.26");
+    // One that ends on the dot is followed by another.
+    wave(5000)
+        .with("cache.expire_cost = '125us'")
+        .gives("peak_cache_cpu = 0.275");
     wave(5000)
         .with("warmup = '11500ms'")
         .gives("peak_cache_cpu = 0.11");
@@ -80,6 +84,7 @@ fn a_few_expired_keys_among_many_are_left_to_chance() {
         "group.second.cache.ttl = 'never'",
         "event.e = { at = '1s', group = 'second', write = '100%', ttl = 'never' }",
         "event.e = { at = '1s', group = 'second', flush = '100%' }",
+        "group.second.cache.ttl = 'never', event.e = { at = '1s', group = 'second', flush = '50%' }",
     ] {
         few.with(unsampled).gives("peak_cache_cpu = 0.02");
     }

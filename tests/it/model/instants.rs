@@ -1,6 +1,6 @@
 //! What comes first within an instant, and which moment dates what.
 
-use super::harness::{hits_end_at, reads};
+use super::harness::{hits_end_at, idle, reads};
 
 #[test]
 fn an_entry_is_fresh_from_its_store_until_just_before_its_ttl_ends() {
@@ -13,6 +13,23 @@ fn an_entry_is_fresh_from_its_store_until_just_before_its_ttl_ends() {
 fn a_query_ends_before_an_event_acts() {
     let flush = "event.e = { at = '1s', flush = '100%' }";
     reads("a: 0 2").with(flush).gives("hits = 0");
+}
+
+#[test]
+fn a_query_ends_before_an_entry_expires() {
+    // The timer's load runs from 9 s to 10 s.
+    idle("traffic.keys = 1, cache = { start = 'batch', refresh_timer = '1s' }")
+        .gives("db_queries = 6, peak_expiries_per_s = 0");
+}
+
+#[test]
+fn queries_that_end_together_end_in_the_order_of_their_start() {
+    for cores in ["", "db.cores = 2"] {
+        reads("x: 0; y: 0; a: 2; b: 2 4")
+            .with("cache.capacity = 1")
+            .with(cores)
+            .gives("hits = 1");
+    }
 }
 
 #[test]
@@ -52,6 +69,7 @@ fn the_run_stops_short_of_its_duration() {
     reads("a: 0 2; b: 4 5")
         .with("duration = '5s'")
         .gives("requests = 3, succeeded = 2, pending = 1, success_ratio = 2/3, error_ratio = 0");
+    idle("cache.start = 'batch', duration = '10s'").gives("peak_expiries_per_s = 0");
 }
 
 #[test]

@@ -29,6 +29,7 @@ fn hits_are_slept_through_unless_they_change_something_or_are_rare() {
         ),
         // A key read once a second hits T / (1 + T) of the time, which must reach a tenth.
         ("cache.ttl = '100ms'", false),
+        ("cache.ttl = '100ms', duration = '9s'", false),
         ("cache.ttl = '120ms'", true),
         ("cache = { ttl = '100ms', jitter = '1s' }", true),
         ("cache = { ttl = '100ms', round_ttl = '1s' }", true),

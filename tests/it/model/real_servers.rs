@@ -33,6 +33,7 @@ fn storing_late_loads_halves_the_misses_but_does_not_recover() {
 #[test]
 fn coalescing_cures_the_overload_only_if_late_loads_are_stored() {
     let coalescing = |fate| overload(fate).with("cache.coalesce = 'fleet'");
-    coalescing("fill").bounds("recovery_s", 1.0..=8.0);
+    // Now and then the next wave, a TTL later, is trouble too.
+    coalescing("fill").bounds("recovery_s", 1.0..=12.0);
     coalescing("discard").gives("recovery_s = empty");
 }

@@ -66,6 +66,10 @@ fn a_rescue_is_a_stale_answer_but_never_a_hit() {
     rescuing("a: 12 12")
         .with("db = { pool = 1, queue = 0 }")
         .gives("rescued = 2, hits = 0, latency_p50_ms = 0");
+    // Nor if the attempt times out before it has missed.
+    rescuing("a: 12")
+        .with("cache.latency = '2s', app.timeout = '1s'")
+        .gives("rescued = 1, hits = 0");
     rescuing("a: 12")
         .with("db.errors = 0")
         .gives("rescued = 0, hits = 0, stale_ratio = 0");

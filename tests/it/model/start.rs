@@ -72,6 +72,51 @@ fn a_steady_start_allows_for_whatever_lengthens_or_cuts_a_ttl() {
 }
 
 #[test]
+fn a_steady_start_allows_for_slow_loads_bypass_and_rare_deletes() {
+    let deleted = "cache = { ttl = 'never', invalidation = {} }, traffic.changes_every = '100s'";
+    // In each, a key is without an entry for as long as it has one.
+    for settings in [
+        "traffic.rate = 100, db.latency = '6s'",
+        "traffic.rate = 200, cache.bypass = '80%'",
+        &format!("traffic.rate = 4, {deleted}"),
+    ] {
+        for aligned in ["", "cache.align_expiry = '1ms'"] {
+            model("traffic.keys = 400, cache.start = 'steady', db = { pool = 999, latency = 0 }")
+                .with(settings)
+                .with(aligned)
+                .at(0.0)
+                .averages("peak_entries", 200.0, 7.0);
+        }
+    }
+}
+
+#[test]
+fn a_steady_start_judges_rules_by_the_long_run_load() {
+    // The second group keeps half of the pool busy. A key of the first waits 10 s for a request.
+    let half_busy = model("group.first = { traffic = { keys = 400, rate = 40 }, db.latency = 0 }")
+        .with("group.second = { traffic = { keys = 1, rate = 5 }, cache = 'none' }")
+        .with("cache.start = 'steady'");
+    for (limit, entries) in [(60, 300.0), (40, 200.0)] {
+        half_busy
+            .with(&format!(
+                "cache.rules = [{{ load_below = '{limit}%', ttl = '30s' }}]"
+            ))
+            .at(0.0)
+            .averages("peak_entries", entries, 20.0);
+    }
+}
+
+#[test]
+fn a_steady_start_gives_room_to_the_keys_read_last_and_evicts_them_last() {
+    // Ten hot keys and ten cold ones fit, and the write replaces at most nine.
+    model("cache = { start = 'steady', ttl = 'never', capacity = 20 }, duration = '200ms'")
+        .with("group.first.traffic = { keys = 10, rate = 1000 }")
+        .with("group.second.traffic = { keys = 90, rate = 0.001 }")
+        .with("event.e = { at = 0, group = 'second', write = '10%' }")
+        .gives("first.hit_ratio = 1, peak_entries = 20");
+}
+
+#[test]
 fn a_steady_start_is_in_step_with_aligned_expiries() {
     // A busy key is stored just after each multiple of 7 s, for two of them. So half of the keys
     // have expired at 0, and the others will at 7 s.
@@ -87,6 +132,7 @@ fn a_steady_start_keeps_expired_entries_for_their_stale_windows() {
     model("traffic = { keys = 1000, rate = 100 }, db.latency = 0")
         .with("cache = { start = 'steady', stale_if_error = '10s' }")
         .at(0.0)
+        .gives("peak_expiries_per_s = 0")
         .averages("peak_entries", 1000.0 - 500.0 * (-1.0_f64).exp(), 20.0);
 }
 
@@ -99,9 +145,10 @@ fn a_steady_start_holds_the_long_run_share_of_outdated_values() {
     changing
         .with("cache.invalidation = {}")
         .gives("outdated_ratio = 0");
+    // A change may create a missing row meanwhile.
     changing
         .with("traffic.missing = '50%'")
-        .bounds("peak_entries", 490.0..=500.0);
+        .bounds("peak_entries", 490.0..=505.0);
 }
 
 #[test]
@@ -117,8 +164,23 @@ fn a_snapshot_gives_each_key_the_remaining_ttl_of_a_row() {
         .with("cache.jitter = '50%'")
         .file("ttl.csv", "key,ttl_ms\na,3000\nb,20000\nc,-1\nd,-2\n");
     snapshot.holds(&[(0.0, 3), (2.9, 3), (3.1, 2), (19.9, 2), (20.1, 1), (1e6, 1)]);
+    snapshot
+        .with("cache.stale_if_error = '5s'")
+        .holds(&[(0.0, 3)]);
     let reused = snapshot.with("traffic.keys = 400");
     reused.holds(&[(0.0, 300), (3.1, 200), (20.1, 100)]);
+}
+
+#[test]
+fn a_snapshots_value_is_as_old_as_the_part_of_the_ttl_that_is_gone() {
+    for (ttl, left, age) in [("10s", 3000, 8), ("10s", 20_000, 1), ("never", 3000, 1)] {
+        reads("a: 1")
+            .with(&format!(
+                "cache = {{ ttl = '{ttl}', start = {{ snapshot = 'ttl.csv' }} }}"
+            ))
+            .file("ttl.csv", &format!("key,ttl_ms\na,{left}\n"))
+            .gives(&format!("hits = 1, age_max_s = {age}"));
+    }
 }
 
 #[test]

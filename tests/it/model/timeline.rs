@@ -61,8 +61,8 @@ fn the_interval_changes_no_metric_and_the_rows_add_up() {
 
 #[test]
 fn slept_hits_fall_in_the_rows_where_they_were_due() {
-    // The rate is 10,000 t. The key is stored from 0.5 s to 3.5 s, and the warm-up ends mid-row.
-    let ramp = model("traffic = { keys = 1, rate = [['0s', 0], ['5s', 50_000]] }")
+    // The rate is 10,000 t. The keys are stored from 0.5 s to 3.5 s, and the warm-up ends mid-row.
+    let ramp = model("traffic = { keys = 4, rate = [['0s', 0], ['5s', 50_000]] }")
         .with("cache.rules = [{ store = false }], db.latency = 0")
         .with("event.e = { at = '500ms', write = '100%', ttl = '3s' }")
         .with("duration = '5s', warmup = '1500ms', interval = '1s'");

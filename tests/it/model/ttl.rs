@@ -33,6 +33,13 @@ fn a_ttl_of_never_does_not_end_and_one_of_zero_serves_nothing() {
 }
 
 #[test]
+fn an_entry_with_a_ttl_of_zero_is_stored_and_expires() {
+    reads("a: 0")
+        .with("cache.ttl = 0")
+        .gives("peak_expiries_per_s = 1");
+}
+
+#[test]
 fn the_floor_comes_after_jitter_and_before_rounding() {
     let short = "cache.jitter = '-8s..-7s', cache.min_ttl = '4s'";
     hits_end_at(5.0, "a: 0", short);
@@ -58,6 +65,15 @@ fn a_duplicate_load_stores_anew_even_if_that_shortens_the_ttl() {
     hits_end_at(11.5, "a: 0 0.5", "");
     let cut = "event.e = { at = '1200ms', set = { cache.ttl = '2s' } }";
     hits_end_at(3.5, "a: 0 0.5", cut);
+}
+
+#[test]
+fn an_entry_expires_however_often_others_are_overwritten() {
+    // So many void expiries are pruned before their time.
+    model("cache.start = 'batch', group.first.traffic = { keys = 10, rate = 0 }, warmup = '10s'")
+        .with("group.second = { traffic = { keys = 1000, rate = 0 }, cache.ttl = '20s' }")
+        .with("event.e = { at = 0, every = '1ms', times = 270, group = 'second', write = '100%' }")
+        .gives("peak_entries = 1000");
 }
 
 #[test]
@@ -182,6 +198,21 @@ fn a_sliding_hit_restarts_the_ttl_that_the_entry_drew() {
     let cut = format!("{sliding}, event.e = {{ at = '5s', set = {{ cache.ttl = '1s' }} }}");
     hits_end_at(21.0, "a: 0 9", &cut);
     reads("a: 0 9 20").with(sliding).gives("age_max_s = 20");
+}
+
+#[test]
+fn a_slide_may_bring_the_expiry_nearer() {
+    // The jump has put it at 70 s.
+    reads("a: 5")
+        .with("cache = { start = 'batch', sliding = true }")
+        .with("event.e = { at = '2s', clock_jump = '-1m' }")
+        .holds(&[(14.9, 1), (15.0, 0)]);
+}
+
+#[test]
+fn a_read_at_the_moment_of_expiry_is_too_late_to_slide() {
+    let stale = "cache = { start = 'batch', sliding = true, stale_while_revalidate = '5s' }";
+    hits_end_at(15.0, "a: 10", &format!("{stale}, db.errors = '100%'"));
 }
 
 #[test]
