@@ -2,6 +2,9 @@
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
+# `cargo install --git URL` refuses to choose if it can see a second package with a binary.
+[ "$(git ls-files '*Cargo.toml' | grep -v '/\.')" = Cargo.toml ]
+
 cargo package --locked --allow-dirty --no-verify --target-dir "$scratch"
 tar --extract --gzip --directory "$scratch" --file "$scratch"/package/stampede-sim-*.crate
 # A debug build reuses the dependencies that the tests have built.
