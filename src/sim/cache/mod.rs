@@ -297,11 +297,14 @@ impl<'a> Layer<'a> {
 
     /// Makes a copy lose all that it knows of a group's keys, or of every group's.
     pub fn restart(&mut self, copy: u32, group: Option<usize>, now: Instant) {
-        let lost = |key: Key| group.is_none_or(|group| group == key.group());
-        for slot in self.store.slots_of(copy, lost) {
+        let groups = group.map_or(0..self.tenants.len(), |group| group..group + 1);
+        for slot in self
+            .store
+            .slots_of(copy, |key| groups.contains(&key.group()))
+        {
             self.discard(slot, now);
         }
-        self.versions.forget(copy, lost);
+        self.versions.forget(copy, groups);
     }
 
     /// The layer's meter, and the greatest share of a second that a shard spent on expiry.

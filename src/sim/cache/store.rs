@@ -184,9 +184,16 @@ impl IndexMut<Slot> for Store {
     }
 }
 
-/// Something that only one feature keeps about each slot, and which costs nothing until written.
-#[derive(Default)]
+/// Something that only one feature keeps about each slot, copy or group, and which costs nothing until written.
+#[derive(Clone, Default)]
 pub(super) struct Column<T>(Vec<T>);
+
+impl<T: Copy + Default> Column<T> {
+    /// The default, where nothing has been written.
+    pub fn get(&self, slot: Slot) -> T {
+        self.0.get(slot as usize).copied().unwrap_or_default()
+    }
+}
 
 impl<T> Index<Slot> for Column<T> {
     type Output = T;

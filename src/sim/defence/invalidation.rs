@@ -12,6 +12,7 @@ impl Simulation<'_> {
             let Some(channel) = layer.invalidation else {
                 continue;
             };
+            self.layers[level as usize].expect_deletes(key, version);
             for copy in 0..self.layers[level as usize].copies() {
                 let rng = &mut self.source.rng;
                 if rng.chance(channel.loss) {
