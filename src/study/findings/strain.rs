@@ -5,7 +5,6 @@ use crate::metrics::{Metric, Run};
 use crate::scenario::estimate::SteadyLoad;
 use crate::scenario::{Demand, Group, Phase, Scenario, Scope};
 use crate::study::onset::{is_overload, limit, onset_of_strain};
-use crate::study::remedy;
 use crate::text::{clock, count, counted};
 use crate::time::Instant;
 
@@ -129,7 +128,7 @@ impl<'a> Strain<'a> {
         let (_, last) = group.path().next_back()?;
         let loaders = group.path().filter_map(|(level, layer)| {
             Some(match layer.coalesce?.scope {
-                Scope::Instance => remedy::places(self.scenario, level),
+                Scope::Instance => self.scenario.lock_owners(level),
                 Scope::Fleet => 1,
             })
         });

@@ -1,15 +1,15 @@
 //! The defences of a layer.
 
 use super::{lifetime, round};
-use crate::scenario::{Level, Override, Scenario, Scope};
+use crate::scenario::{Override, Scenario, Scope};
 use crate::study::layers::{GroupLayer, guarding_layers, last_layers, layers};
 use crate::time::{Instant, Span};
 
 /// One load of a key at a time within `scope`, at the layer next to the database.
 pub(in crate::study) fn coalesce(scenario: &Scenario, scope: Scope) -> Vec<Override> {
     let gains = |it: &GroupLayer<'_>| match (it.layer.coalesce.map(|it| it.scope), scope) {
-        (None, Scope::Instance) => places(scenario, it.level) > 1,
-        (Some(Scope::Instance), Scope::Fleet) => places(scenario, it.level) > 1,
+        (None, Scope::Instance) => scenario.lock_owners(it.level) > 1,
+        (Some(Scope::Instance), Scope::Fleet) => scenario.lock_owners(it.level) > 1,
         (None, Scope::Fleet) => true,
         (Some(_), _) => false,
     };
@@ -19,14 +19,6 @@ pub(in crate::study) fn coalesce(scenario: &Scenario, scope: Scope) -> Vec<Overr
     };
     let gainers = last_layers(scenario).filter(gains);
     scenario.amended(gainers.map(|it| it.set("coalesce", value)))
-}
-
-/// How many loads of a key `coalesce = "instance"` allows at once.
-pub(in crate::study) fn places(scenario: &Scenario, level: Level) -> u32 {
-    match scenario.storage(level) {
-        Some(edge) if level == Level::Edge => edge.copies,
-        _ => scenario.app.instances,
-    }
 }
 
 /// Locks that hold, and waiters that wait, for twice a load of `load_time` seconds.

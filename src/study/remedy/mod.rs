@@ -8,7 +8,7 @@ mod overload;
 pub(super) mod round;
 
 pub(super) use defences::{
-    coalesce, longer_lock, negative_ttl, places, stale_if_error, stale_while_revalidate, xfetch,
+    coalesce, longer_lock, negative_ttl, stale_if_error, stale_while_revalidate, xfetch,
 };
 pub(super) use jitter::{JITTER_WIDTHS, jitter};
 pub(super) use overload::{calmer_retries, keep_abandoned_loads, pool};
