@@ -14,7 +14,8 @@ pub(super) const MIB: usize = 1 << 20;
 pub(super) fn bytes(path: &Path) -> Result<Box<dyn Read>> {
     let (magic, whole) = peek(File::open(path).map_err(Problem::unreadable)?)?;
     Ok(match magic[..] {
-        [0x1f, 0x8b, 0x08, ..0x20] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
+        // cargo-mutants cannot parse an open range here.
+        [0x1f, 0x8b, 0x08, 0x00..0x20] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
         // A frame, or the skippable frame with which pzstd begins.
         [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
             Box::new(zstd::Decoder::new(whole).map_err(Problem::unreadable)?)
