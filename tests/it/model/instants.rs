@@ -13,6 +13,11 @@ fn an_entry_is_fresh_from_its_store_until_just_before_its_ttl_ends() {
 fn a_query_ends_before_an_event_acts() {
     let flush = "event.e = { at = '1s', flush = '100%' }";
     reads("a: 0 2").with(flush).gives("hits = 0");
+    // Also if something else happens while both are waiting.
+    reads("a: 0 2")
+        .with(flush)
+        .with("event.other = { at = '500ms', set.db.pool = 9 }")
+        .gives("hits = 0");
 }
 
 #[test]

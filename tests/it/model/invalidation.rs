@@ -61,6 +61,16 @@ fn a_copy_remembers_versions_through_a_flush_or_eviction_but_not_a_restart() {
 }
 
 #[test]
+fn a_restart_forgets_the_versions_that_deletes_told_of() {
+    let told = race("a: 7; b: 1 3 7")
+        .with("cache = 'none', local = { ttl = '10s', version_check = true, invalidation = {} }");
+    told.with("event.e = { at = '5s', flush = '100%', layer = 'local' }")
+        .gives("hits = 0");
+    told.with("event.e = { at = '5s', restart = '100%' }")
+        .gives("hits = 2");
+}
+
+#[test]
 fn a_delete_arrives_after_its_delay_and_takes_the_stale_windows_too() {
     for more in ["stale_while_revalidate = '1m'", "version_check = true"] {
         let late = format!("{CHANGE_AT_5}, cache = {{ invalidation.delay = '2s', {more} }}");

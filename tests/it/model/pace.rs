@@ -10,6 +10,7 @@ fn hits_are_slept_through_unless_they_change_something_or_are_rare() {
             .run(&plain.scenario(), 1)
             .fast_forwarded()
     );
+    let long_write = "event.e = { at = 0, write = '100%', ttl = '1s' }";
     for (settings, sleeps) in [
         ("", true),
         ("cache.sliding = true", false),
@@ -33,6 +34,9 @@ fn hits_are_slept_through_unless_they_change_something_or_are_rare() {
         ("cache.ttl = '120ms'", true),
         ("cache = { ttl = '100ms', jitter = '1s' }", true),
         ("cache = { ttl = '100ms', round_ttl = '1s' }", true),
+        ("cache = { ttl = '100ms', align_expiry = '1s' }", true),
+        (&format!("cache.ttl = '100ms', {long_write}"), true),
+        (&format!("local.ttl = '100ms', {long_write}"), false),
         ("cache = { ttl = '100ms', rules = [{ ttl = '1s' }] }", true),
         ("local.ttl = '120ms', app.instances = 2", false),
         (
