@@ -5,7 +5,7 @@ use maud::html;
 use super::answer::{Tone, answer};
 use super::blocks::blocks;
 use super::comparison::opening_with;
-use crate::report::advice::{conclusion, diagnosis, headline, remedies};
+use crate::report::outline::advice::{conclusion, diagnosis, headline, remedies};
 use crate::study::{Advice, Effect, Need};
 
 pub(crate) fn advice(advice: &Advice) -> String {

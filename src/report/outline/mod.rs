@@ -1,4 +1,5 @@
 //! What a result says, for the terminal, Markdown, `report.html` and the charts alike.
 
+pub(super) mod advice;
 pub(super) mod comparison;
 pub(super) mod sweep;
