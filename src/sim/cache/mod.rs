@@ -219,7 +219,7 @@ impl<'a> Layer<'a> {
             return Some(slot);
         }
         if self.is_full(place.copy) {
-            let victim = self.capacity.as_mut()?.policy.victim(copy)?;
+            let victim = self.capacity.as_mut()?.victim(copy, &self.store)?;
             self.meter.evicted(now, now < self.store[victim].expires);
             self.discard(victim, now);
         }

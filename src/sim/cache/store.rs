@@ -106,6 +106,16 @@ impl Store {
         black_box((self[slot].expires, self[slot].state));
     }
 
+    /// Does the same for all that releasing these slots will read.
+    pub fn touch_all(&self, slots: &[Slot]) {
+        slots.iter().for_each(|&slot| self.touch(slot));
+        if let Some(directory) = &self.directory {
+            for &slot in slots {
+                black_box(directory.guess(directory.place(slot)));
+            }
+        }
+    }
+
     /// Does the same for a place, where that takes no search.
     #[inline]
     pub fn touch_place(&self, place: Place) {

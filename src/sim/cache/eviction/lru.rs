@@ -1,6 +1,6 @@
 //! Least recently used: a ring of links for each copy.
 
-use super::Policy;
+use super::{FORESEEN, Policy};
 use crate::sim::cache::store::{Column, Slot};
 
 #[derive(Clone, Copy, Default)]
@@ -47,6 +47,14 @@ impl Policy for Lru {
 
     fn victim(&mut self, copy: usize) -> Option<Slot> {
         self.links[copy as u32].newer.checked_sub(self.copies)
+    }
+
+    fn foresee(&self, copy: usize, victims: &mut Vec<Slot>) {
+        let links = std::iter::successors(Some(copy as u32), |&link| Some(self.links[link].newer));
+        let slots = links
+            .skip(1)
+            .map_while(|link| link.checked_sub(self.copies));
+        victims.extend(slots.take(FORESEEN));
     }
 
     fn hit(&mut self, copy: usize, slot: Slot) {

@@ -5,10 +5,13 @@ mod lru;
 mod random;
 mod volatile_ttl;
 
-use super::store::Slot;
+use super::store::{Slot, Store};
 use crate::scenario::Eviction;
 use crate::sim::random::Rng;
 use crate::time::Instant;
+
+/// How many victims a policy foresees at a time.
+const FORESEEN: usize = 32;
 
 /// Keeps each copy's entries in the order that a policy evicts them.
 pub(super) trait Policy {
@@ -16,6 +19,8 @@ pub(super) trait Policy {
     fn remove(&mut self, copy: usize, slot: Slot);
     /// `None` if no entry may be evicted.
     fn victim(&mut self, copy: usize) -> Option<Slot>;
+    /// Adds the likely next victims, where they are known, so that their entries can be fetched.
+    fn foresee(&self, _copy: usize, _victims: &mut Vec<Slot>) {}
     fn hit(&mut self, _copy: usize, _slot: Slot) {}
     fn overwritten(&mut self, _copy: usize, _slot: Slot) {}
     fn expiry_set(&mut self, _copy: usize, _slot: Slot, _expires: Instant) {}
@@ -26,6 +31,8 @@ pub(super) struct Capacity {
     /// By copy.
     pub room: Vec<u32>,
     pub policy: Box<dyn Policy>,
+    /// One for each eviction until it is time to look ahead again.
+    foreseen: Vec<Slot>,
 }
 
 impl Capacity {
@@ -33,6 +40,7 @@ impl Capacity {
         let copies = copies as usize;
         Self {
             room: vec![entries; copies],
+            foreseen: Vec::new(),
             policy: match eviction {
                 Eviction::Lru => Box::new(lru::Lru::new(copies)),
                 Eviction::Lfu => Box::new(lfu::Lfu::new(copies)),
@@ -40,5 +48,16 @@ impl Capacity {
                 Eviction::VolatileTtl => Box::new(volatile_ttl::VolatileTtl::new(copies)),
             },
         }
+    }
+
+    /// `None` if no entry may be evicted.
+    #[inline]
+    pub fn victim(&mut self, copy: usize, store: &Store) -> Option<Slot> {
+        // Several copies take turns at random, so only a single one's next victims come soon.
+        if self.room.len() == 1 && self.foreseen.pop().is_none() {
+            self.policy.foresee(copy, &mut self.foreseen);
+            store.touch_all(&self.foreseen);
+        }
+        self.policy.victim(copy)
     }
 }
