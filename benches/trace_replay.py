@@ -69,7 +69,10 @@ def compare(options: argparse.Namespace, kind: str, folder: Path) -> bool:
         [str(options.stampede.resolve()), "run", "replay.toml", "--quiet"],
         [sys.executable, "-c", LIBCACHESIM, str(options.capacity), kind],
     ]
-    repeats = [[timed(it, folder) for it in commands] for _ in range(options.repeats)]
+    repeats = [
+        [timed(it, folder, options.cores) for it in commands]
+        for _ in range(options.repeats)
+    ]
     ours, theirs = map(min, zip(*repeats, strict=True))
 
     with (folder / "output/replay/runs.csv").open() as file:
@@ -94,6 +97,7 @@ def main() -> None:
     parser.add_argument("--keys", type=int, default=1_000_000)
     parser.add_argument("--capacity", type=int, default=100_000)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--cores", type=int, default=2)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         agreed = [compare(options, kind, Path(folder)) for kind in KEY_PREFIXES]

@@ -5,6 +5,7 @@
 
 mod cells;
 mod csv;
+mod entries;
 mod keys;
 mod meta;
 mod monitor;
@@ -18,7 +19,8 @@ mod zipf;
 use std::io;
 use std::path::Path;
 
-use self::recorder::{Entry, Recorder};
+use self::entries::Entry;
+use self::recorder::Recorder;
 use self::schedule::Schedule;
 use self::spool::Spool;
 use super::error::Result;
