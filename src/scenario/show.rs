@@ -35,7 +35,7 @@ impl Scenario {
         settings
     }
 
-    /// The [`settings`](Self::settings) as a file that resolves to this scenario again.
+    /// Every setting, defaults included, as a file that resolves to this scenario again.
     pub fn to_toml(&self) -> String {
         settings_to_toml(&self.settings())
     }
