@@ -92,10 +92,14 @@ impl Store {
     }
 
     #[inline]
+    fn flat_slot(&self, place: Place) -> Slot {
+        place.key.id * self.copies + place.copy
+    }
+
+    #[inline]
     pub fn find(&self, place: Place) -> Option<Slot> {
         match &self.directory {
-            None => Some(place.key.id * self.copies + place.copy)
-                .filter(|&slot| self[slot].state != State::Absent),
+            None => Some(self.flat_slot(place)).filter(|&slot| self[slot].state != State::Absent),
             Some(directory) => directory.find(place),
         }
     }
@@ -120,7 +124,7 @@ impl Store {
     #[inline]
     pub fn touch_place(&self, place: Place) {
         let slot = match &self.directory {
-            None => place.key.id * self.copies + place.copy,
+            None => self.flat_slot(place),
             Some(directory) => directory.guess(place),
         };
         if (slot as usize) < self.entries.len() {
@@ -133,7 +137,7 @@ impl Store {
     pub fn claim(&mut self, place: Place) -> Slot {
         self.held += 1;
         let Some(directory) = &mut self.directory else {
-            return place.key.id * self.copies + place.copy;
+            return self.flat_slot(place);
         };
         let slot = directory.claim(place);
         if slot as usize == self.entries.len() {
@@ -194,7 +198,8 @@ impl IndexMut<Slot> for Store {
     }
 }
 
-/// Something that only one feature keeps about each slot, copy or group, and which costs nothing until written.
+/// Something that only one feature keeps about each slot, copy or group, and which costs
+/// nothing until written.
 #[derive(Clone, Default)]
 pub(super) struct Column<T>(Vec<T>);
 
