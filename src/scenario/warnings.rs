@@ -318,7 +318,7 @@ impl LayerUse<'_> {
         };
         let (setting, group) = (
             self.written.place_of("respect_budget").path(),
-            self.in_group(),
+            self.group.mention("in"),
         );
         let text = format!(
             "`{setting}` erases {extent} jitter{group}: every TTL above {limit} is cut to that, so those keys \
@@ -336,7 +336,7 @@ impl LayerUse<'_> {
             .waves
             .first()
             .filter(|wave| wave.after >= duration)?;
-        let (group, needed) = (self.in_group(), wave.after + Span::SECOND);
+        let (group, needed) = (self.group.mention("in"), wave.after + Span::SECOND);
         let text = format!(
             "the run ends at {duration}, before the snapshot's largest wave{group}: {wave}; it needs \
              a `duration` above {needed}",
@@ -346,11 +346,5 @@ impl LayerUse<'_> {
             needed.seconds(),
             text,
         ))
-    }
-
-    fn in_group(&self) -> String {
-        let name = self.group.name.as_ref();
-        name.map(|name| format!(" in group `{name}`"))
-            .unwrap_or_default()
     }
 }

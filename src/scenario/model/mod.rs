@@ -82,6 +82,12 @@ impl Group {
             .filter_map(|level| Some((level, self.layer(level)?)))
     }
 
+    /// " in group `prices`" for the preposition "in", or nothing in a scenario without groups.
+    pub fn mention(&self, preposition: &str) -> String {
+        let name = self.name.as_ref();
+        name.map_or_else(String::new, |name| format!(" {preposition} group `{name}`"))
+    }
+
     /// The share of requests that bypass the first layer.
     pub fn front_bypass(&self) -> f64 {
         self.path().next().map_or(0.0, |(_, layer)| layer.bypass)

@@ -42,7 +42,5 @@ impl<'a> Case<'a> {
 
 /// " of group `prices`", or nothing in a scenario without groups.
 pub(super) fn of_group(group: &Group) -> String {
-    let name = group.name.as_deref().map(printable);
-    name.map(|name| format!(" of group `{name}`"))
-        .unwrap_or_default()
+    printable(&group.mention("of"))
 }

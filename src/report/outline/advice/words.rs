@@ -99,7 +99,7 @@ pub(super) fn remarks((variant, remedy): (&Variant, &Remedy)) -> impl Iterator<I
 
 fn over_budget(variant: &Variant, remedy: &Remedy) -> Option<String> {
     let excess = remedy.excess?;
-    let group = variant.scenario.groups()[excess.group].name.as_ref();
+    let group = variant.scenario.groups()[excess.group].mention("in");
     Some(format!(
         "Warning: {} {} the staleness budget of {}{}: {} of the values are older, by up to {}.",
         variant.label,
@@ -109,9 +109,7 @@ fn over_budget(variant: &Variant, remedy: &Remedy) -> Option<String> {
             "still breaks"
         },
         excess.budget,
-        group
-            .map(|name| format!(" in group `{name}`"))
-            .unwrap_or_default(),
+        group,
         percent(excess.share),
         duration(excess.age - excess.budget),
     ))
