@@ -1,6 +1,7 @@
 //! The one declaration of every setting. Reading, defaults, suggestions, the JSON Schema and the
 //! test of the manual all follow from it.
 
+mod files;
 mod layer;
 mod root;
 mod schema;

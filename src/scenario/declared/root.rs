@@ -2,6 +2,7 @@
 
 use super::Role::{Form, Heading, Options};
 use super::Shape::{self, *};
+use super::files::{RATE_FILE, TRACE};
 use super::layer::{CACHE, EDGE, LOCAL};
 use super::{COUNT, Context, DURATION, PERIOD, RATE, SHARE, Section, TTL, setting};
 use crate::scenario::limits::*;
@@ -44,25 +45,8 @@ static TRAFFIC: Section = Section::new("traffic", Heading, &[&[
 ]]);
 
 #[rustfmt::skip]
-static RATE_FILE: Section = Section::new("rate", Form, &[&[
-    setting("file", Text, "A CSV or Prometheus JSON file of rates over time"),
-    setting("column", Text, "The series to take, by name or label, or \"sum\""),
-    setting("per", PERIOD, "The file's values are counts per this period"),
-    setting("scale", Number(1e12), "Multiplies every value").or_number(1),
-]]);
-
-#[rustfmt::skip]
 static ZIPF: Section = Section::new("popularity", Form, &[&[
     setting("zipf", Number(100.0), "The key of rank k has weight k to the power of minus this"),
-]]);
-
-#[rustfmt::skip]
-static TRACE: Section = Section::new("trace", Options, &[&[
-    setting("file", Text, "The log: plain, gzip or zstd"),
-    setting("format", Words(&["csv", "twitter", "meta", "oracle-general", "redis-monitor"]), "The log's format"),
-    setting("use_ttls", Flag, "Give each key the last TTL that the log gave it").or_false(),
-    setting("writes", Words(&["ignore", "store", "delete"]), "What a logged write does").or("ignore"),
-    setting("rate", RATE, "Reads per second, for a log without times"),
 ]]);
 
 pub(super) const LATENCY: Shape = Either(&[
