@@ -28,6 +28,8 @@
 //! Comparisons, sweeps, charts and reports come from the `stampede` command.
 
 mod cli;
+#[doc(hidden)]
+pub mod fact;
 mod import;
 mod metrics;
 mod report;
@@ -46,4 +48,4 @@ pub use study::run;
 #[doc(hidden)]
 pub use cli::main as command_line;
 #[doc(hidden)]
-pub use study::run_every_request;
+pub use study::{run_every_request, run_observed};

@@ -1,5 +1,7 @@
 //! Virtual time, in whole nanoseconds. Arithmetic saturates, so "never" stays never.
 
+#![allow(missing_docs, reason = "only the hidden `fact` module exports these")]
+
 use std::fmt;
 use std::ops::{Add, Sub};
 
@@ -7,11 +9,11 @@ const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
 /// A moment of a run, counted from its start. Values loaded before the run have negative ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Instant(i64);
+pub struct Instant(i64);
 
 /// A length of time. Jitter offsets and clock jumps may be negative.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Span(i64);
+pub struct Span(i64);
 
 impl Instant {
     pub const START: Self = Self(0);
@@ -31,6 +33,11 @@ impl Instant {
 
     pub fn seconds(self) -> f64 {
         self.since_start().seconds()
+    }
+
+    /// The last multiple of a positive `step` that is not after this moment.
+    pub fn rounded_down_to(self, step: Span) -> Self {
+        Self(self.0 - self.0.rem_euclid(step.0))
     }
 }
 
@@ -68,6 +75,10 @@ impl Span {
 
     pub fn seconds(self) -> f64 {
         self.0 as f64 / NANOS_PER_SECOND as f64
+    }
+
+    pub fn millis(self) -> f64 {
+        self.0 as f64 / 1e6
     }
 
     pub fn scaled(self, factor: f64) -> Self {

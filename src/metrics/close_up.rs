@@ -1,6 +1,6 @@
 //! Catches the worst moment in fine steps during the run, before its time or length is known.
 //!
-//! Each lens keeps a short ring of steps, ten times coarser than those of the one before, and
+//! Each scale keeps a short ring of steps, ten times coarser than those of the one before, and
 //! holds on to the ring once it has seen far enough past the peak.
 
 use std::collections::VecDeque;
@@ -10,71 +10,71 @@ use super::{CloseUp, PoolLevel};
 use crate::time::{Instant, Span};
 
 const FINEST_STEP_NANOS: i64 = 500_000;
-const LENSES: u32 = 8;
+const SCALES: u32 = 8;
 /// Steps kept on each side of the peak.
 const REACH: i64 = 1_024;
 /// Those on both sides, the peak's own, and one before them for the level that they start from.
 const KEPT: usize = 2 * REACH as usize + 2;
 const LEAST_MARGIN: usize = 20;
 
-pub(super) struct Camera {
-    lenses: Vec<Lens>,
+pub(super) struct CloseUpMeter {
+    scales: Vec<Scale>,
     peak_at: Instant,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Step {
+struct Sample {
     start: Instant,
     most: PoolLevel,
     last: PoolLevel,
 }
 
-struct Lens {
+struct Scale {
     step: Span,
-    open: Step,
+    open: Sample,
     open_ends: Instant,
     /// Only the steps in which the level changed.
-    ring: Vec<Step>,
-    held: Vec<Step>,
+    ring: Vec<Sample>,
+    held: Vec<Sample>,
     held_for: Option<Instant>,
 }
 
-impl Default for Camera {
+impl Default for CloseUpMeter {
     fn default() -> Self {
-        let lens = |power| Lens {
+        let scale = |power| Scale {
             step: Span::from_nanos(FINEST_STEP_NANOS * 10_i64.pow(power)),
-            open: Step::default(),
+            open: Sample::default(),
             open_ends: Instant::from_nanos(FINEST_STEP_NANOS * 10_i64.pow(power)),
             ring: Vec::new(),
             held: Vec::new(),
             held_for: None,
         };
         Self {
-            lenses: (0..LENSES).map(lens).collect(),
+            scales: (0..SCALES).map(scale).collect(),
             peak_at: Instant::START,
         }
     }
 }
 
-impl Camera {
-    pub fn aim(&mut self, peak_at: Instant) {
+impl CloseUpMeter {
+    pub fn set_peak(&mut self, peak_at: Instant) {
         self.peak_at = peak_at;
     }
 
     #[inline]
     pub fn note(&mut self, now: Instant, level: PoolLevel) {
-        let step = Step {
+        let step = Sample {
             start: now,
             most: level,
             last: level,
         };
-        self.pass_on(0, step);
+        self.add_from(0, step);
     }
 
     #[inline]
-    fn pass_on(&mut self, first_lens: usize, mut step: Step) {
-        for lens in &mut self.lenses[first_lens..] {
-            match lens.take_in(step, self.peak_at) {
+    fn add_from(&mut self, first_scale: usize, mut step: Sample) {
+        for scale in &mut self.scales[first_scale..] {
+            match scale.add(step, self.peak_at) {
                 Some(closed) => step = closed,
                 None => return,
             }
@@ -83,14 +83,14 @@ impl Camera {
 
     /// The finest view that holds the whole surge: the time around the peak with demand above
     /// `threshold`.
-    pub fn develop(mut self, threshold: f64, ended: Instant) -> CloseUp {
-        for finer in 0..self.lenses.len() - 1 {
-            self.pass_on(finer + 1, self.lenses[finer].open);
+    pub fn finish(mut self, threshold: f64, ended: Instant) -> CloseUp {
+        for finer in 0..self.scales.len() - 1 {
+            self.add_from(finer + 1, self.scales[finer].open);
         }
-        let mut lenses = self.lenses.into_iter().peekable();
+        let mut scales = self.scales.into_iter().peekable();
         loop {
-            let lens = lenses.next().expect("the last lens always answers");
-            let mut view = lens.view(self.peak_at, ended);
+            let scale = scales.next().expect("the last scale always answers");
+            let mut view = scale.view(self.peak_at, ended);
             let peak = ((self.peak_at - view.start).nanos() / view.step.nanos()) as usize;
             let surge = surge_around(&view.levels, peak, threshold);
             let from = surge.start as i64 - (surge.len() / 4).max(LEAST_MARGIN) as i64;
@@ -98,7 +98,7 @@ impl Camera {
             let time_of = |position| view.start + Span::from_nanos(view.step.nanos() * position);
             let fits = (from >= 0 || view.start == Instant::START)
                 && (to <= view.levels.len() || time_of(view.levels.len() as i64) >= ended);
-            if fits || lenses.peek().is_none() {
+            if fits || scales.peek().is_none() {
                 view.start = time_of(from.max(0));
                 view.levels.truncate(to);
                 view.levels.drain(..from.max(0) as usize);
@@ -108,9 +108,9 @@ impl Camera {
     }
 }
 
-impl Lens {
+impl Scale {
     /// Returns the step that this one closes, if it opens a new one.
-    fn take_in(&mut self, step: Step, peak_at: Instant) -> Option<Step> {
+    fn add(&mut self, step: Sample, peak_at: Instant) -> Option<Sample> {
         if step.start < self.open_ends {
             self.open.most = self.open.most.most(step.most);
             self.open.last = step.last;
@@ -120,7 +120,7 @@ impl Lens {
         let start = time - (time as u64 % length as u64) as i64;
         self.open_ends = Instant::from_nanos(start + length);
         let start = Instant::from_nanos(start);
-        let closed = std::mem::replace(&mut self.open, Step { start, ..step });
+        let closed = std::mem::replace(&mut self.open, Sample { start, ..step });
         self.ring.push(closed);
         if self.ring.len() == 2 * KEPT {
             self.make_room(peak_at);
@@ -195,17 +195,17 @@ mod tests {
             connections,
             queue: 0,
         };
-        let mut camera = Camera::default();
+        let mut close_up = CloseUpMeter::default();
         // A triangle 1,000 high, from 1 h to 2 s later, then ripples for the rest of the day.
-        camera.aim(at(3_601_000));
+        close_up.set_peak(at(3_601_000));
         for millis in 0..=2_000_i64 {
             let height = 1_000 - (millis - 1_000).unsigned_abs() as u32;
-            camera.note(at(3_600_000 + millis), level(height));
+            close_up.note(at(3_600_000 + millis), level(height));
         }
         for second in 3_603..86_400 {
-            camera.note(at(second * 1_000), level(second as u32 % 2));
+            close_up.note(at(second * 1_000), level(second as u32 % 2));
         }
-        let view = camera.develop(100.0, at(86_400_000));
+        let view = close_up.finish(100.0, at(86_400_000));
 
         assert_eq!(view.step, Span::from_millis(5));
         let height_at = |millis| {

@@ -47,10 +47,6 @@ impl Distribution {
         self.max = self.max.max(value);
     }
 
-    pub fn max(&self) -> Span {
-        self.max
-    }
-
     pub fn absorb(&mut self, other: &Self) {
         self.zeros += other.zeros;
         self.max = self.max.max(other.max);

@@ -1,22 +1,28 @@
 //! Counters, exact peaks, the timeline and histograms. They observe a run and know no policy.
 
-mod cache;
 mod close_up;
 mod distribution;
+mod forecast;
+mod layer;
+mod outage;
 mod per_second;
 mod pool;
 mod recorder;
 mod run;
+mod spell;
 mod table;
 mod tally;
 mod timeline;
+mod window;
 
-pub(crate) use cache::CacheMeter;
+pub(crate) use forecast::{Demands, Forecast, Origin, SteadyLoad, Surge};
 pub(crate) use per_second::PerSecond;
 pub(crate) use recorder::{Ending, Recorder};
 pub(crate) use run::*;
 pub use run::{Run, Status};
+pub(crate) use spell::{Activity, Counts, Incident, QUERIES_PER_CORE, Spell};
 pub use table::Metric;
 pub(crate) use table::{Metrics, Unit};
-pub(crate) use tally::{Served, Tally};
-pub(crate) use timeline::{Frame, Rows};
+pub(crate) use timeline::Frame;
+
+pub(crate) use crate::fact::PoolLevel;

@@ -8,7 +8,6 @@ pub(crate) struct PerSecond {
     second_ends: Instant,
     sum: u64,
     pub peak: u64,
-    pub peak_at: Instant,
 }
 
 impl PerSecond {
@@ -18,10 +17,7 @@ impl PerSecond {
             self.sum = 0;
         }
         self.sum += amount;
-        if self.sum > self.peak {
-            self.peak = self.sum;
-            self.peak_at = self.second_ends - Span::SECOND;
-        }
+        self.peak = self.peak.max(self.sum);
     }
 
     /// Adds the nanoseconds of `from..to`, each to its own second.
@@ -34,8 +30,7 @@ impl PerSecond {
     }
 
     fn end_of_second(time: Instant) -> Instant {
-        let second = Span::SECOND.nanos();
-        Instant::from_nanos(time.nanos() / second * second) + Span::SECOND
+        time.rounded_down_to(Span::SECOND) + Span::SECOND
     }
 }
 
@@ -49,6 +44,6 @@ mod tests {
         let mut busy = PerSecond::default();
         busy.add_time(at(700), at(1_200));
         busy.add_time(at(1_800), at(2_100));
-        assert_eq!((busy.peak, busy.peak_at), (400_000_000, at(1_000)));
+        assert_eq!(busy.peak, 400_000_000);
     }
 }

@@ -1,6 +1,6 @@
 //! The pool over time: exact peaks, the mean, and stretches with loads waiting.
 
-use super::close_up::Camera;
+use super::close_up::CloseUpMeter;
 use super::timeline::Rows;
 use super::{CloseUp, Evidence, Frame, Metric, Metrics, PoolLevel, Stretch, TimelineRow};
 use crate::time::{Instant, Span};
@@ -8,33 +8,19 @@ use crate::time::{Instant, Span};
 pub(super) struct PoolMeter {
     frame: Frame,
     level: PoolLevel,
-    keys_loading: usize,
     since: Instant,
-    stint: Stint,
+    part: RowPart,
     connection_nanos: u128,
     peak: PoolLevel,
     peak_demand: u32,
     peak_at: Instant,
-    keys_at_peak: usize,
+    warm_up_queue: (u32, Instant),
     saturation: Saturation,
-    camera: Option<Camera>,
-}
-
-impl PoolLevel {
-    pub fn demand(self) -> u32 {
-        self.connections + self.queue
-    }
-
-    pub(super) fn most(self, other: Self) -> Self {
-        Self {
-            connections: self.connections.max(other.connections),
-            queue: self.queue.max(other.queue),
-        }
-    }
+    close_up: Option<CloseUpMeter>,
 }
 
 /// The time within one row of the timeline, and on one side of the warm-up's end.
-struct Stint {
+struct RowPart {
     began: Instant,
     ends: Instant,
     counts: bool,
@@ -43,12 +29,10 @@ struct Stint {
     connection_nanos: u128,
 }
 
-impl Stint {
+impl RowPart {
     fn starting(began: Instant, frame: Frame) -> Self {
         let counts = frame.counts(began);
-        let next_row = frame.interval.map_or(Instant::NEVER, |step| {
-            Instant::START + (began.since_start() + Span::from_nanos(1)).rounded_up_to(step)
-        });
+        let next_row = frame.row_end(began);
         Self {
             began,
             ends: if counts {
@@ -69,77 +53,72 @@ impl PoolMeter {
         Self {
             frame,
             level: PoolLevel::default(),
-            keys_loading: 0,
             since: Instant::START,
-            stint: Stint::starting(Instant::START, frame),
+            part: RowPart::starting(Instant::START, frame),
             connection_nanos: 0,
             peak: PoolLevel::default(),
             peak_demand: 0,
             peak_at: frame.measured_from,
-            keys_at_peak: 0,
+            warm_up_queue: Default::default(),
             saturation: Saturation::default(),
-            camera: frame.interval.map(|_| Camera::default()),
+            close_up: frame.interval.map(|_| CloseUpMeter::default()),
         }
     }
 
-    pub fn change(
-        &mut self,
-        now: Instant,
-        level: PoolLevel,
-        keys_loading: usize,
-        timeline: &mut Rows<TimelineRow>,
-    ) {
-        while self.stint.ends <= now {
-            self.next_stint(now, timeline);
+    pub fn change(&mut self, now: Instant, level: PoolLevel, timeline: &mut Rows<TimelineRow>) {
+        while self.part.ends <= now {
+            self.next_part(now, timeline);
         }
         self.hold_until(now);
-        (self.level, self.keys_loading) = (level, keys_loading);
+        self.level = level;
         self.reach_level();
-        if let Some(camera) = &mut self.camera {
-            camera.note(now, level);
+        if let Some(close_up) = &mut self.close_up {
+            close_up.note(now, level);
         }
     }
 
-    /// Accounts for the present level having lasted until `now`, within the stint.
+    /// Accounts for the present level having lasted until `now`, within the part.
     #[inline(always)]
     fn hold_until(&mut self, now: Instant) {
         let since = std::mem::replace(&mut self.since, now);
-        self.stint.connection_nanos +=
+        self.part.connection_nanos +=
             u128::from(self.level.connections) * u128::from((now.nanos() - since.nanos()) as u64);
-        if self.level.queue > 0 && self.stint.counts && since < now {
+        if self.level.queue > 0 && self.part.counts && since < now {
             self.saturation.extend(since, now, self.level.queue);
         }
     }
 
     #[inline(always)]
     fn reach_level(&mut self) {
-        let (stint, level) = (&mut self.stint, self.level);
-        stint.most = stint.most.most(level);
-        stint.most_demand = stint.most_demand.max(level.demand());
-        if level.demand() > self.peak_demand && stint.counts {
+        let (part, level) = (&mut self.part, self.level);
+        part.most = part.most.most(level);
+        part.most_demand = part.most_demand.max(level.demand());
+        if level.demand() > self.peak_demand && part.counts {
             self.note_peak_demand();
+        } else if level.queue > self.warm_up_queue.0 && !part.counts {
+            self.warm_up_queue = (level.queue, self.since);
         }
     }
 
-    /// Enters the stint in its row and in the totals. Until the run is over, a row's
+    /// Enters the part in its row and in the totals. Until the run is over, a row's
     /// `connections_mean` holds the sum that it is the mean of.
-    fn close_stint(&mut self, at: Instant, timeline: &mut Rows<TimelineRow>) {
+    fn close_part(&mut self, at: Instant, timeline: &mut Rows<TimelineRow>) {
         self.hold_until(at);
-        let (stint, row) = (&self.stint, &mut timeline[self.stint.began]);
-        row.connections_max = row.connections_max.max(stint.most.connections.into());
-        row.queue_max = row.queue_max.max(stint.most.queue.into());
-        row.demand_max = row.demand_max.max(stint.most_demand.into());
-        row.connections_mean += stint.connection_nanos as f64;
-        if stint.counts {
-            self.peak = self.peak.most(stint.most);
-            self.connection_nanos += stint.connection_nanos;
+        let (part, row) = (&self.part, &mut timeline[self.part.began]);
+        row.connections_max = row.connections_max.max(part.most.connections.into());
+        row.queue_max = row.queue_max.max(part.most.queue.into());
+        row.demand_max = row.demand_max.max(part.most_demand.into());
+        row.connections_mean += part.connection_nanos as f64;
+        if part.counts {
+            self.peak = self.peak.most(part.most);
+            self.connection_nanos += part.connection_nanos;
         }
     }
 
     #[cold]
-    fn next_stint(&mut self, level_ends: Instant, timeline: &mut Rows<TimelineRow>) {
-        self.close_stint(self.stint.ends, timeline);
-        self.stint = Stint::starting(self.since, self.frame);
+    fn next_part(&mut self, level_ends: Instant, timeline: &mut Rows<TimelineRow>) {
+        self.close_part(self.part.ends, timeline);
+        self.part = RowPart::starting(self.since, self.frame);
         if self.since < level_ends {
             self.reach_level();
         }
@@ -147,9 +126,9 @@ impl PoolMeter {
 
     fn note_peak_demand(&mut self) {
         self.peak_demand = self.level.demand();
-        (self.peak_at, self.keys_at_peak) = (self.since, self.keys_loading);
-        if let Some(camera) = &mut self.camera {
-            camera.aim(self.since);
+        self.peak_at = self.since;
+        if let Some(close_up) = &mut self.close_up {
+            close_up.set_peak(self.since);
         }
     }
 
@@ -161,10 +140,10 @@ impl PoolMeter {
         metrics: &mut Metrics,
         evidence: &mut Evidence,
     ) -> Option<CloseUp> {
-        while self.stint.ends < ended {
-            self.next_stint(ended, timeline);
+        while self.part.ends < ended {
+            self.next_part(ended, timeline);
         }
-        self.close_stint(ended, timeline);
+        self.close_part(ended, timeline);
         for (from, to, row) in timeline.across(Instant::START, ended) {
             row.connections_mean /= (to - from).nanos() as f64;
         }
@@ -179,15 +158,15 @@ impl PoolMeter {
         metrics[Metric::SaturatedS] = Some(self.saturation.total.seconds());
         metrics[Metric::LongestSaturationS] = Some(self.saturation.longest.seconds());
         evidence.peak_at = self.peak_at;
-        evidence.keys_at_peak = self.keys_at_peak as u64;
+        evidence.warm_up_queue = self.warm_up_queue;
         evidence.worst_saturation = self.saturation.worst.map(|(stretch, _)| stretch);
         evidence.saturations = self.saturation.count;
         evidence.trouble = self.saturation.trouble;
 
         let usual = mean.unwrap_or_default();
         let surge_above = usual + (f64::from(self.peak_demand) - usual) / 10.0;
-        let camera = self.camera.filter(|_| self.peak_demand > 0)?;
-        Some(camera.develop(surge_above, ended))
+        let close_up = self.close_up.filter(|_| self.peak_demand > 0)?;
+        Some(close_up.finish(surge_above, ended))
     }
 }
 
@@ -221,7 +200,7 @@ impl Saturation {
         let Some((stretch, queue)) = self.open.take() else {
             return;
         };
-        let length = stretch.to - stretch.from;
+        let length = stretch.length();
         self.count += 1;
         self.total = self.total + length;
         self.longest = self.longest.max(length);
@@ -231,15 +210,5 @@ impl Saturation {
         if length >= Span::SECOND {
             self.trouble = Some(stretch.joined(self.trouble));
         }
-    }
-}
-
-impl Stretch {
-    /// The shortest stretch that covers both.
-    pub(super) fn joined(self, other: Option<Stretch>) -> Stretch {
-        other.map_or(self, |other| Stretch {
-            from: self.from.min(other.from),
-            to: self.to.max(other.to),
-        })
     }
 }

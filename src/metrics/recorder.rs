@@ -1,11 +1,17 @@
-//! Everything that one run is measured by, and how it becomes a [`Run`].
+//! The observer that measures a run, and turns its facts into a [`Run`].
 
+use super::layer::LayerMeter;
+use super::outage::Outages;
 use super::pool::PoolMeter;
+use super::spell::{Incident, Spells};
+use super::tally::Tally;
 use super::timeline::Rows;
+use super::window::Windows;
 use super::{
-    CacheMeter, Detail, Evidence, Frame, GroupRun, Metric, Pace, PerSecond, PoolLevel, Run, Served,
-    Status, Stretch, Tally, TimelineRow,
+    Detail, Evidence, Forecast, Frame, GroupRun, Metric, Pace, PerSecond, Run, Status, Stretch,
+    TimelineRow,
 };
+use crate::fact::{Caller, Change, Crowd, Fact, Level, Observer, SleptHits};
 use crate::time::{Instant, Span};
 
 pub(crate) struct Recorder {
@@ -14,9 +20,14 @@ pub(crate) struct Recorder {
     /// Takes whatever is dated within the warm-up, and is never read.
     warm_up: Tally,
     timeline: Rows<TimelineRow>,
+    /// Those of each group, and last those of all together if there are several.
+    windows: Vec<Windows>,
+    window_ends: Instant,
     db_rate: PerSecond,
     pool: PoolMeter,
-    failures: Option<Stretch>,
+    layers: [LayerMeter; 3],
+    outages: Outages,
+    spells: Spells,
 }
 
 /// What the simulator knows only once a run is over.
@@ -24,9 +35,86 @@ pub(crate) struct Ending {
     pub at: Instant,
     pub status: Status,
     pub paces: Vec<Pace>,
-    /// By layer, the shared cache last. `None` where there is no such layer.
-    pub layers: [Option<CacheMeter>; 3],
-    pub peak_cache_cpu: f64,
+    /// `None` if there is no shared cache.
+    pub peak_cache_cpu: Option<f64>,
+    pub forecast: Forecast,
+}
+
+impl Observer for Recorder {
+    #[inline(always)]
+    fn observe(&mut self, now: Instant, fact: Fact) {
+        match fact {
+            Fact::Arrived(caller) => self.add_requests(caller, 1),
+            Fact::LookedUp(caller, level, hit) => self.tally(caller).look_up(level, hit),
+            Fact::Coalesced(caller) => self.tally(caller).coalesced += 1,
+            Fact::AttemptFailed(caller, failure) => {
+                *self.spells.activity(caller.group, now).failures.of(failure) += 1;
+            }
+            Fact::Abandoned(caller) => self.add_incident(caller.group, Incident::Abandoned, now),
+            Fact::Retried(caller) => self.tally(caller).retries += 1,
+            Fact::Served(caller, served) => {
+                self.tally(caller).serve(served);
+                self.add_outcomes(caller, now - caller.arrived, 1, false);
+                match served.hit {
+                    true => self.timeline[caller.arrived].hits += 1,
+                    false => self.outages.succeeded(),
+                }
+            }
+            Fact::Failed(caller) => self.add_failure(caller, now),
+            Fact::LeftPending(caller) => {
+                self.tally(caller).pending += 1;
+                self.add_outcomes(caller, now - caller.arrived, 1, false);
+            }
+            Fact::Slept(caller, hits) => self.add_slept(caller, hits),
+            Fact::SleptAge(group, age, 0) => self.groups[group].age.raise_max(age),
+            Fact::SleptAge(group, age, hits) => self.groups[group].age.record_estimate(age, hits),
+            Fact::SleptOld(group, outdated, over_budget) => {
+                self.groups[group].outdated += outdated;
+                self.groups[group].over_budget += over_budget;
+            }
+            Fact::Tick => self.tick(now),
+            Fact::EntryChanged(level, place, change) => {
+                self.layers[level as usize].change(change, now, self.frame.measured_from);
+                if let Change::Expired | Change::RefreshDue = change {
+                    self.spells.expired(place.key.group(), level, now);
+                }
+                if let (Level::Cache, Change::Expired) = (level, change) {
+                    self.timeline[now].expiries += 1;
+                }
+            }
+            Fact::DeleteSent(key, lag) => {
+                if now + lag < self.frame.end {
+                    self.tally_at(key.group(), now)
+                        .invalidation_lag
+                        .record(lag, 1);
+                }
+            }
+            Fact::RefreshFailed(key) => self.tally_at(key.group(), now).refresh_failures += 1,
+            Fact::LockTaken(name, _, true) => {
+                self.add_incident(name.key.group(), Incident::LockTakenOver, now);
+            }
+            Fact::LockIgnored(key) => self.add_incident(key.group(), Incident::LockIgnored, now),
+            Fact::LoadAsked(load, crowd) => self.spells.load_asked(load, crowd, now),
+            Fact::LoadRefused(load) => {
+                self.spells.load_asked(load, Crowd::default(), now);
+                self.spells.load_ended(load, None, now);
+            }
+            Fact::QueryStarted(load) => {
+                self.tally_at(load.key.group(), now).start_query(load, now);
+                self.timeline[now].db_queries += 1;
+                if self.frame.counts(now) {
+                    self.db_rate.add(now, 1);
+                }
+            }
+            Fact::LoadEnded(load, started) => self.spells.load_ended(load, started, now),
+            Fact::PoolChanged(level, keys) => {
+                self.pool.change(now, level, &mut self.timeline);
+                self.spells.pool_changed(level, keys, now);
+            }
+            Fact::DatabaseSized(_, cores) => self.spells.cores = cores,
+            Fact::EntryRead(..) | Fact::LockTaken(..) | Fact::LockReleased(..) => {}
+        }
+    }
 }
 
 impl Recorder {
@@ -36,161 +124,165 @@ impl Recorder {
             has_budget,
             ..Tally::default()
         };
+        let groups: Vec<_> = budgets.map(tally).collect();
         Self {
             frame,
-            groups: budgets.map(tally).collect(),
             warm_up: Tally::default(),
             timeline: frame.rows(),
+            windows: vec![Windows::default(); groups.len() + usize::from(groups.len() > 1)],
+            window_ends: frame.window_end(Instant::START),
             db_rate: PerSecond::default(),
             pool: PoolMeter::new(frame),
-            failures: None,
-        }
-    }
-
-    /// Where to count something of `group` that is dated `time`.
-    #[inline]
-    pub fn tally(&mut self, group: usize, time: Instant) -> &mut Tally {
-        if self.frame.counts(time) {
-            &mut self.groups[group]
-        } else {
-            &mut self.warm_up
+            layers: Default::default(),
+            outages: Outages::default(),
+            spells: Spells::new(groups.len(), frame.measured_from),
+            groups,
         }
     }
 
     #[inline]
-    pub fn arrived(&mut self, group: usize, now: Instant) {
-        self.tally(group, now).requests += 1;
-        self.timeline[now].requests += 1;
+    fn tally(&mut self, caller: Caller) -> &mut Tally {
+        self.tally_at(caller.group, caller.arrived)
+    }
+
+    #[inline]
+    fn tally_at(&mut self, group: usize, time: Instant) -> &mut Tally {
+        match self.frame.counts(time) {
+            true => &mut self.groups[group],
+            false => &mut self.warm_up,
+        }
     }
 
     #[inline(always)]
-    pub fn served(&mut self, group: usize, arrived: Instant, now: Instant, served: Served) {
-        self.tally(group, arrived).serve(served, now - arrived);
-        self.timeline[arrived].hits += u64::from(served.hit);
-    }
-
-    pub fn failed(&mut self, group: usize, arrived: Instant, now: Instant) {
-        let tally = self.tally(group, arrived);
-        tally.failed += 1;
-        tally.latency.record(now - arrived, 1);
-        self.timeline[arrived].failed += 1;
-        if self.frame.counts(arrived) {
-            self.failures = Some(Stretch { from: now, to: now }.joined(self.failures));
-        }
-    }
-
-    pub fn left_pending(&mut self, group: usize, arrived: Instant, now: Instant) {
-        let tally = self.tally(group, arrived);
-        tally.pending += 1;
-        tally.latency.record(now - arrived, 1);
-    }
-
-    /// Adds hits that were counted in bulk to the timeline's row at `time`.
-    pub fn hits_in_row(&mut self, time: Instant, hits: u64) {
-        let row = &mut self.timeline[time];
-        row.requests += hits;
-        row.hits += hits;
-    }
-
-    #[inline]
-    pub fn query_started(&mut self, group: usize, now: Instant, duplicate: bool) {
-        let tally = self.tally(group, now);
-        tally.db_queries += 1;
-        tally.db_duplicates += u64::from(duplicate);
-        tally.db_rate.add(now, 1);
-        self.timeline[now].db_queries += 1;
-        if self.frame.counts(now) {
-            self.db_rate.add(now, 1);
-        }
-    }
-
-    #[inline]
-    pub fn pool_changed(&mut self, now: Instant, level: PoolLevel, keys_loading: usize) {
-        self.pool
-            .change(now, level, keys_loading, &mut self.timeline);
-    }
-
-    pub fn finish(mut self, mut ending: Ending) -> Run {
-        let ended = ending.at;
-        let measured = self.frame.measured(Instant::START, ended);
-        let summaries: Vec<_> =
-            (self.groups.iter().map(|tally| tally.summarise(measured))).collect();
-        let mut total = Tally {
-            db_rate: self.db_rate,
-            ..Tally::default()
-        };
-        self.groups.iter().for_each(|tally| total.absorb(tally));
-        let mut whole = match &summaries[..] {
-            [only] => only.clone(),
-            _ => total.summarise(measured),
-        };
-        let metrics = &mut whole.metrics;
-
-        let of_layers = |figure: fn(&CacheMeter) -> u64| {
-            (ending.layers.each_ref()).map(|meter| meter.as_ref().map_or(0, figure))
-        };
-        let mut evidence = Evidence {
-            timeouts: total.timeouts,
-            abandoned_loads: total.abandoned_loads,
-            lock_takeovers: total.lock_takeovers,
-            fills: of_layers(|meter| meter.fills),
-            fresh_evictions: of_layers(|meter| meter.fresh_evictions),
-            ..Evidence::default()
-        };
-        let close_up = self
-            .pool
-            .finish(ended, &mut self.timeline, metrics, &mut evidence);
-        if let Some(failures) = self.failures {
-            evidence.trouble = Some(failures.joined(evidence.trouble));
-        }
-        metrics[Metric::RecoveryS] = recovery(evidence.trouble, ended);
-
-        if let [.., Some(cache)] = &mut ending.layers {
-            cache.note_entries(ended);
-            metrics[Metric::PeakExpiriesPerS] = Some(cache.expiry_rate.peak as f64);
-            metrics[Metric::PeakEntries] = Some(cache.peak_entries as f64);
-            metrics[Metric::Evictions] = Some(cache.evictions as f64);
-            metrics[Metric::PeakCacheCpu] = Some(ending.peak_cache_cpu);
-            evidence.peak_expiries_at = cache.expiry_rate.peak_at;
-            for (start, _, row) in self.timeline.across(Instant::START, ended) {
-                row.expiries = cache.expiries[start];
+    fn in_windows(&mut self, caller: Caller, add: impl Fn(&mut Windows)) {
+        if self.frame.counts(caller.arrived) {
+            add(&mut self.windows[caller.group]);
+            if let [_, .., whole] = &mut self.windows[..] {
+                add(whole);
             }
         }
+    }
 
+    #[inline(always)]
+    fn add_requests(&mut self, caller: Caller, count: u64) {
+        self.tally(caller).requests += count;
+        self.timeline[caller.arrived].requests += count;
+        self.in_windows(caller, |it| it.add_requests(count));
+    }
+
+    #[inline(always)]
+    fn add_outcomes(&mut self, caller: Caller, latency: Span, count: u64, failed: bool) {
+        self.tally(caller).latency.record(latency, count);
+        self.in_windows(caller, |it| {
+            it.add_outcomes(caller.arrived, latency, count, failed)
+        });
+    }
+
+    fn add_incident(&mut self, group: usize, incident: Incident, now: Instant) {
+        *self.spells.activity(group, now).incidents.of(incident) += 1;
+    }
+
+    fn add_failure(&mut self, caller: Caller, now: Instant) {
+        self.tally(caller).failed += 1;
+        self.timeline[caller.arrived].failed += 1;
+        self.add_outcomes(caller, now - caller.arrived, 1, true);
+        self.add_incident(caller.group, Incident::FailedRequest, now);
+        if self.frame.counts(caller.arrived) && self.outages.failed(now) {
+            self.spells.trouble(now, false);
+        }
+    }
+
+    fn add_slept(&mut self, caller: Caller, SleptHits { count, by, latency }: SleptHits) {
+        self.add_requests(caller, count);
+        self.add_outcomes(caller, latency, count, false);
+        match by {
+            Some(level) => {
+                self.tally(caller).add_plain_hits(level, count);
+                self.timeline[caller.arrived].hits += count;
+            }
+            None => self.tally(caller).pending += count,
+        }
+    }
+
+    fn tick(&mut self, now: Instant) {
+        if now >= self.window_ends {
+            self.window_ends = self.frame.window_end(now);
+            self.windows.iter_mut().for_each(|it| it.begin(now));
+        }
+    }
+
+    /// When the spell of trouble began that has not yet ended.
+    pub fn trouble_since(&self) -> Option<Instant> {
+        self.spells.open_since()
+    }
+
+    pub fn finish(mut self, ending: Ending) -> Run {
+        let ended = ending.at;
+        let measured = self.frame.measured(Instant::START, ended);
+        let mut summaries: Vec<_> = (self.groups.iter().map(|it| it.summarise(measured))).collect();
+        if self.groups.len() > 1 {
+            let mut total = Tally {
+                db_rate: self.db_rate,
+                ..Tally::default()
+            };
+            self.groups.iter().for_each(|tally| total.absorb(tally));
+            summaries.push(total.summarise(measured));
+        }
+        for (windows, summary) in self.windows.into_iter().zip(&mut summaries) {
+            windows.finish(&mut summary.metrics);
+        }
+        let mut whole = summaries[summaries.len() - 1].clone();
+        summaries.truncate(self.groups.len());
+        let metrics = &mut whole.metrics;
+
+        let (spells, activity) = self.spells.finish(ended);
+        let mut evidence = Evidence {
+            spells,
+            fills: self.layers.each_ref().map(|it| it.fills),
+            fresh_evictions: self.layers.each_ref().map(|it| it.fresh_evictions),
+            forecast: ending.forecast,
+            ..Evidence::default()
+        };
+        let close_up = (self.pool).finish(ended, &mut self.timeline, metrics, &mut evidence);
+        if let Some(outage) = self.outages.stretch() {
+            evidence.trouble = Some(outage.joined(evidence.trouble));
+        }
+        metrics[Metric::RecoveryS] = match evidence.trouble {
+            None => Some(0.0),
+            Some(Stretch { to, .. }) if to >= ended - Span::SECOND => None,
+            Some(trouble) => Some(trouble.length().seconds()),
+        };
+        if let Some(cpu) = ending.peak_cache_cpu {
+            self.layers[Level::Cache as usize].finish(metrics);
+            metrics[Metric::PeakCacheCpu] = Some(cpu);
+        }
+
+        let rows = self.timeline.across(Instant::START, ended);
         let detail = self.frame.interval.map(|interval| Detail {
             interval,
-            timeline: (self
-                .timeline
-                .across(Instant::START, ended)
-                .map(|(.., row)| *row))
-            .collect(),
+            timeline: rows.map(|(.., row)| *row).collect(),
             close_up,
             latency: whole.latency,
             age: whole.age,
             age_by_group: summaries.iter().map(|group| group.age.clone()).collect(),
         });
-        let groups = (summaries.into_iter().zip(&self.groups).zip(ending.paces))
-            .map(|((summary, tally), pace)| GroupRun {
-                metrics: summary.metrics,
-                pace,
-                answered_by: tally.answered_by,
-            })
-            .collect();
+        let groups =
+            (summaries.into_iter().zip(self.groups)).zip(ending.paces.iter().zip(activity));
+        let groups = groups.map(|((summary, tally), (&pace, activity))| GroupRun {
+            metrics: summary.metrics,
+            pace,
+            answered_by: tally.answered_by,
+            causes: tally.causes,
+            activity,
+        });
         Run {
             status: ending.status,
             ended,
             metrics: whole.metrics,
-            groups,
+            groups: groups.collect(),
             evidence,
+            unplayed: None,
             detail: detail.map(Box::new),
         }
-    }
-}
-
-fn recovery(trouble: Option<Stretch>, ended: Instant) -> Option<f64> {
-    match trouble {
-        None => Some(0.0),
-        Some(Stretch { to, .. }) if to >= ended - Span::SECOND => None,
-        Some(Stretch { from, to }) => Some((to - from).seconds()),
     }
 }

@@ -1,6 +1,7 @@
 //! What one simulated run leaves behind.
 
-use super::{Metric, Metrics};
+use super::{Activity, Counts, Forecast, Metric, Metrics, PoolLevel, Spell};
+use crate::fact::{Cause, Repeat};
 use crate::time::{Instant, Span};
 
 /// The results of one run of one scenario.
@@ -13,6 +14,8 @@ pub struct Run {
     /// One for each of the scenario's groups, the unnamed one included.
     pub(crate) groups: Vec<GroupRun>,
     pub(crate) evidence: Evidence,
+    /// What makes it `short`.
+    pub(crate) unplayed: Option<Unplayed>,
     /// Only where it was asked for.
     pub(crate) detail: Option<Box<Detail>>,
 }
@@ -31,6 +34,12 @@ impl Run {
     /// The same, with 0 for no samples.
     pub(crate) fn figure(&self, metric: Metric) -> f64 {
         self.metric(metric).unwrap_or(0.0)
+    }
+
+    /// The spell that was hardest on the database.
+    pub(crate) fn worst_strain(&self) -> Option<&Spell> {
+        let strains = self.evidence.spells.iter().filter(|it| it.is_strain);
+        strains.rev().max_by_key(|it| (it.peak.queue, it.harm()))
     }
 
     /// The seconds that the metrics cover.
@@ -52,13 +61,22 @@ impl Run {
     }
 }
 
+/// What a run left unplayed.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Unplayed {
+    /// To follow "the run ends at 5m,".
+    pub cause: String,
+    /// The `duration` that covers it.
+    pub needs: Span,
+}
+
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Status {
     /// It covered its whole duration.
     Ok,
-    /// It ended before the last key of a start batch could expire.
+    /// It ended before the worst that it had in store.
     Short,
     /// It stopped at the backlog limit.
     Overloaded,
@@ -81,6 +99,10 @@ pub(crate) struct GroupRun {
     pub pace: Pace,
     /// Successful requests by what supplied the value: edge, local, shared cache, database.
     pub answered_by: [u64; 4],
+    /// Its queries.
+    pub causes: Counts<(Cause, Repeat)>,
+    /// Over the whole run, warm-up included.
+    pub activity: Activity,
 }
 
 /// How a group's requests were simulated.
@@ -91,34 +113,48 @@ pub(crate) enum Pace {
     EveryRequest(&'static str),
 }
 
-/// Facts beside the metrics that explain them. All leave out the warm-up.
+/// Facts beside the metrics that explain them. They leave out the warm-up, unless they say so.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Evidence {
     /// When demand first reached its peak.
     pub peak_at: Instant,
-    /// The distinct keys being loaded then; the rest of the peak is duplicates.
-    pub keys_at_peak: u64,
+    /// The most loads waiting in the warm-up, and when.
+    pub warm_up_queue: (u32, Instant),
     /// The stretch with loads waiting in which the queue was longest.
     pub worst_saturation: Option<Stretch>,
     pub saturations: u64,
     /// From the first trouble to the last, as `recovery_s` defines it.
     pub trouble: Option<Stretch>,
-    /// The start of the whole second with the most expiries.
-    pub peak_expiries_at: Instant,
-    pub timeouts: u64,
-    /// Loads whose result was discarded, or which were cancelled, because their caller had left.
-    pub abandoned_loads: u64,
-    /// Loads that took over a lapsed lock from one still under way.
-    pub lock_takeovers: u64,
+    pub spells: Vec<Spell>,
     /// By layer: stores, and entries evicted before their TTL ended.
     pub fills: [u64; 3],
     pub fresh_evictions: [u64; 3],
+    pub forecast: Forecast,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Stretch {
     pub from: Instant,
     pub to: Instant,
+}
+
+impl Stretch {
+    pub fn at(moment: Instant) -> Self {
+        let (from, to) = (moment, moment);
+        Self { from, to }
+    }
+
+    pub fn length(self) -> Span {
+        self.to - self.from
+    }
+
+    /// The shortest stretch that covers both.
+    pub(super) fn joined(self, other: Option<Stretch>) -> Stretch {
+        other.map_or(self, |other| Stretch {
+            from: self.from.min(other.from),
+            to: self.to.max(other.to),
+        })
+    }
 }
 
 /// What charts need.
@@ -156,10 +192,4 @@ pub(crate) struct CloseUp {
     pub step: Span,
     /// The most in each step.
     pub levels: Vec<PoolLevel>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct PoolLevel {
-    pub connections: u32,
-    pub queue: u32,
 }

@@ -1,8 +1,9 @@
 //! Counts and distributions of one group's requests and queries.
 
 use super::distribution::Distribution;
-use super::{Metric, Metrics, PerSecond};
-use crate::time::Span;
+use super::{Counts, Metric, Metrics, PerSecond};
+use crate::fact::{Cause, Level, Load, Repeat, Served};
+use crate::time::{Instant, Span};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tally {
@@ -14,13 +15,11 @@ pub(crate) struct Tally {
     pub rescued: u64,
     pub coalesced: u64,
     pub retries: u64,
-    pub timeouts: u64,
-    pub abandoned_loads: u64,
-    pub lock_takeovers: u64,
     pub refresh_failures: u64,
     pub db_queries: u64,
     pub db_duplicates: u64,
     pub db_rate: PerSecond,
+    pub causes: Counts<(Cause, Repeat)>,
     /// By layer.
     pub lookups: [u64; 3],
     pub lookup_hits: [u64; 3],
@@ -35,23 +34,10 @@ pub(crate) struct Tally {
     pub invalidation_lag: Distribution,
 }
 
-/// A value that answered a request, as judged when it was given.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Served {
-    /// Index into [`Tally::answered_by`].
-    pub by: usize,
-    pub age: Span,
-    pub hit: bool,
-    pub rescued: bool,
-    pub stale: bool,
-    pub outdated: bool,
-    pub over_budget: bool,
-}
-
 impl Tally {
     #[inline]
-    pub fn serve(&mut self, served: Served, latency: Span) {
-        self.answered_by[served.by] += 1;
+    pub fn serve(&mut self, served: Served) {
+        self.answered_by[served.by.map_or(3, |level| level as usize)] += 1;
         self.hits += u64::from(served.hit);
         self.stale_hits += u64::from(served.hit && served.stale);
         self.rescued += u64::from(served.rescued);
@@ -59,23 +45,28 @@ impl Tally {
         self.outdated += u64::from(served.outdated);
         self.over_budget += u64::from(served.over_budget);
         self.age.record(served.age, 1);
-        self.latency.record(latency, 1);
     }
 
-    /// Counts requests that `layer` answered at first sight. Their ages are recorded apart.
-    pub fn add_plain_hits(&mut self, layer: usize, count: u64, latency: Span) {
-        self.requests += count;
+    /// Counts requests that `level` answered at first sight. Their ages are recorded apart.
+    pub fn add_plain_hits(&mut self, level: Level, count: u64) {
         self.hits += count;
-        self.lookups[layer] += count;
-        self.lookup_hits[layer] += count;
-        self.answered_by[layer] += count;
-        self.latency.record(latency, count);
+        self.lookups[level as usize] += count;
+        self.lookup_hits[level as usize] += count;
+        self.answered_by[level as usize] += count;
     }
 
     #[inline]
-    pub fn look_up(&mut self, layer: usize, hit: bool) {
-        self.lookups[layer] += 1;
-        self.lookup_hits[layer] += u64::from(hit);
+    pub fn look_up(&mut self, level: Level, hit: bool) {
+        self.lookups[level as usize] += 1;
+        self.lookup_hits[level as usize] += u64::from(hit);
+    }
+
+    #[inline]
+    pub fn start_query(&mut self, load: Load, now: Instant) {
+        self.db_queries += 1;
+        self.db_duplicates += u64::from(load.is_duplicate);
+        self.db_rate.add(now, 1);
+        *self.causes.of((load.cause, load.repeat())) += 1;
     }
 
     /// Adds another group's figures, except `db_rate`: peaks do not add up.
@@ -88,8 +79,8 @@ impl Tally {
             };
         }
         add! {
-            requests failed pending hits stale_hits rescued coalesced retries timeouts
-            abandoned_loads lock_takeovers refresh_failures db_queries db_duplicates
+            requests failed pending hits stale_hits rescued coalesced retries
+            refresh_failures db_queries db_duplicates
             stale outdated over_budget;
             lookups lookup_hits answered_by;
             latency age invalidation_lag
@@ -98,12 +89,12 @@ impl Tally {
     }
 
     /// The metrics that a group has, over `measured` time.
-    pub fn summarise(&self, measured: Span) -> Summary {
+    pub fn summarise(&self, measured: Span) -> Figures {
         let succeeded = self.answered_by.iter().sum();
         let count = |count: u64| Some(count as f64);
         let ratio = |part: u64, whole: u64| (whole > 0).then(|| part as f64 / whole as f64);
         let layer_ratio = |layer: usize| ratio(self.lookup_hits[layer], self.lookups[layer]);
-        let millis = |span: Option<Span>| span.map(|span| span.nanos() as f64 / 1e6);
+        let millis = |span: Option<Span>| span.map(Span::millis);
         let (latency, age) = (self.latency.quantiles(), self.age.quantiles());
         let age_at = |at| age.at(at).filter(|_| succeeded > 0).map(Span::seconds);
         let mean_qps = (measured > Span::ZERO).then(|| self.db_queries as f64 / measured.seconds());
@@ -145,7 +136,7 @@ impl Tally {
         ] {
             metrics[metric] = value;
         }
-        Summary {
+        Figures {
             metrics,
             latency: latency.curve(),
             age: age.curve(),
@@ -154,7 +145,7 @@ impl Tally {
 }
 
 #[derive(Clone)]
-pub(crate) struct Summary {
+pub(crate) struct Figures {
     pub metrics: Metrics,
     pub latency: Vec<(f64, Span)>,
     pub age: Vec<(f64, Span)>,

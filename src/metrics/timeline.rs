@@ -12,6 +12,7 @@ pub(crate) struct Frame {
     pub end: Instant,
     /// The timeline's step; `None` if nobody asked for a timeline.
     pub interval: Option<Span>,
+    pub window: Span,
 }
 
 impl Frame {
@@ -19,12 +20,26 @@ impl Frame {
         time >= self.measured_from
     }
 
+    /// The end of the window that `time` lies in. The warm-up's end cuts one in two.
+    pub fn window_end(&self, time: Instant) -> Instant {
+        let next = time.rounded_down_to(self.window) + self.window;
+        match self.counts(time) {
+            true => next,
+            false => next.min(self.measured_from),
+        }
+    }
+
+    /// The end of the timeline's row that `time` lies in.
+    pub fn row_end(&self, time: Instant) -> Instant {
+        (self.interval).map_or(Instant::NEVER, |step| time.rounded_down_to(step) + step)
+    }
+
     /// How much of `from..to` lies past the warm-up.
     pub fn measured(&self, from: Instant, to: Instant) -> Span {
         (to - from.max(self.measured_from)).max(Span::ZERO)
     }
 
-    pub fn rows<T: Clone + Default>(&self) -> Rows<T> {
+    pub(super) fn rows<T: Clone + Default>(&self) -> Rows<T> {
         let step = self.interval.unwrap_or(Span::FOREVER).nanos() as u64;
         // One spare row, so that the end itself has one.
         let count = self.end.nanos() as u64 / step + 1;
@@ -37,7 +52,7 @@ impl Frame {
 
 /// A value for each interval, indexed by any moment in it.
 #[derive(Debug)]
-pub(crate) struct Rows<T> {
+pub(super) struct Rows<T> {
     step: u64,
     rows: Vec<T>,
 }
@@ -45,14 +60,6 @@ pub(crate) struct Rows<T> {
 impl<T> Rows<T> {
     fn position(&self, time: Instant) -> usize {
         (time.nanos() as u64 / self.step) as usize
-    }
-
-    /// The row that `time` lies in, with its start.
-    #[inline]
-    pub fn around(&mut self, time: Instant) -> (Instant, &mut T) {
-        let position = self.position(time);
-        let start = Instant::from_nanos((position as u64 * self.step) as i64);
-        (start, &mut self.rows[position])
     }
 
     /// The rows that `from..to` touches, each with its part of that time.

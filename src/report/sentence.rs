@@ -27,10 +27,8 @@ fn caveat(run: &Run) -> Option<String> {
     let ended = clock(run.ended);
     match run.status {
         Status::Ok => None,
-        Status::Short => Some(format!(
-            "short, since the run ended at {ended}, before all of its start batch could expire; \
-             the worst may lie beyond"
-        )),
+        Status::Short => (run.unplayed.as_ref())
+            .map(|it| format!("short, since the run ended at {ended}, {}", it.cause)),
         Status::Overloaded => Some(format!(
             "overloaded, and stopped at {ended} by the backlog limit"
         )),

@@ -24,9 +24,10 @@ pub(super) const MAX_CLIENTS: u64 = 10_000_000;
 pub(super) const MAX_RETRIES: u64 = 1_000;
 pub(super) const MAX_RATE: f64 = 1e8;
 pub(super) const MAX_JITTER_SHARE: f64 = 1_000.0;
-pub(super) const MAX_DURATION: Span = Span::from_secs(366 * 86_400);
+pub(crate) const MAX_DURATION: Span = Span::from_secs(366 * 86_400);
 /// A hundred years. Virtual time holds 292, which leaves room for sums.
 pub(super) const MAX_SPAN: Span = Span::from_secs(36_525 * 86_400);
+pub(super) const MIN_WINDOW: Span = Span::from_millis(1);
 pub(super) const MIN_POLL: Span = Span::from_nanos(100_000);
 /// Different combinations of `set` events; and those times the groups.
 pub(super) const MAX_PHASES: usize = 1_000;
@@ -148,7 +149,7 @@ fn events(scenario: &Scenario) -> Result<()> {
             .root
             .nearest(&["event", &event.name, "every"])
             .place;
-        let repeats = event.schedule().count_before(scenario.end()) as f64;
+        let repeats = event.schedule.count_before(scenario.end()) as f64;
         let items = match event.action {
             Action::Write { share, .. } | Action::Flush { share } | Action::Change { share } => {
                 let groups = scenario.groups();

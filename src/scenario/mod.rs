@@ -6,12 +6,10 @@
 
 mod amend;
 mod attachments;
-mod batch;
 mod build;
 pub(crate) mod bundled;
 mod declared;
 mod error;
-pub(crate) mod estimate;
 mod file;
 mod limits;
 mod model;
@@ -33,7 +31,7 @@ pub(crate) use declared::json_schema;
 pub use error::ScenarioError;
 pub(crate) use file::BASE;
 pub use file::ScenarioFile;
-pub(crate) use limits::{MAX_SWEEP_POINTS, MAX_SWEEP_RUNS};
+pub(crate) use limits::{MAX_DURATION, MAX_SWEEP_POINTS, MAX_SWEEP_RUNS};
 pub use model::Scenario;
 pub(crate) use model::*;
 pub use overrides::Override;

@@ -135,7 +135,8 @@ fn by_event(path: &[&str], group: Option<&str>, scenario: &Scenario) -> Option<S
         return None;
     }
     let set = scenario.written.sets.iter().find(|set| {
-        let whole_run = set.schedule.at == Instant::START && set.lasts == Span::FOREVER;
+        let whole_run =
+            set.effect.schedule.at == Instant::START && set.effect.lasts == Span::FOREVER;
         whole_run && set.group.as_deref() == group && decides(&set.settings, path)
     })?;
     Some(Shadow {

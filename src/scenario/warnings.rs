@@ -2,14 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::estimate::total_steady_load;
 use super::tree::Node;
 use super::{
-    Action, Demand, Group, Jitter, Layer, Level, OnTimeout, Scenario, Scope, Start, TracedWrites,
-    shadow,
+    Action, Demand, Group, Jitter, Layer, Level, OnTimeout, Scenario, Scope, TracedWrites, shadow,
 };
 use crate::import::Summary;
-use crate::text::{count, printable};
+use crate::text::{number, printable};
 use crate::time::Span;
 
 /// Something that a reader of a scenario's results should be told.
@@ -23,7 +21,7 @@ pub(crate) struct Warning {
 }
 
 impl Warning {
-    fn about(topic: impl Into<String>, gravity: f64, text: String) -> Self {
+    pub fn about(topic: impl Into<String>, gravity: f64, text: String) -> Self {
         Self {
             topic: topic.into(),
             gravity,
@@ -44,9 +42,7 @@ impl Scenario {
 
     /// [`Self::warnings`], in a form that can be gathered over many scenarios.
     pub(crate) fn concerns(&self) -> Vec<Warning> {
-        let mut warnings: Vec<_> = self.short_warning().into_iter().collect();
-        warnings.extend(self.unseen_writes());
-        warnings.extend(self.saturation_warning());
+        let mut warnings = Vec::from_iter(self.missed_peaks());
         for level in Level::ALL {
             warnings.extend(self.layer_warnings(level));
         }
@@ -64,54 +60,29 @@ impl Scenario {
         &self.written.files
     }
 
-    fn short_warning(&self) -> Option<Warning> {
-        let needed = self
-            .batch_expires_by()
-            .filter(|_| self.is_short())?
-            .since_start();
-        let text = format!(
-            "the run ends at {}, before its start batch has expired, so its status is `short`: it \
-             needs a `duration` above {needed}, or `allow_short = true`",
-            self.duration
-        );
-        Some(Warning::about("short", needed.seconds(), text))
-    }
-
-    /// A written batch makes no run `short`, so a check could pass for never having met its wave.
-    fn unseen_writes(&self) -> impl Iterator<Item = Warning> {
-        let is_gate = !self.checks.is_empty() && !self.allow_short;
-        let once = self.events.iter().filter(|it| it.every.is_none());
-        once.filter(move |_| is_gate).filter_map(|event| {
-            let last = self.write_expires_by(event)?;
-            let (name, needed) = (&event.name, last.since_start());
-            (event.at < self.end() && last >= self.end()).then(|| {
-                let text = format!(
-                    "the run ends at {}, before the keys that the event `{name}` writes have all \
-                     expired, so the checks may miss their wave: it needs a `duration` above \
-                     {needed}, or `allow_short = true`",
-                    self.duration
-                );
-                Warning::about(format!("write {name}"), needed.seconds(), text)
-            })
-        })
-    }
-
-    fn saturation_warning(&self) -> Option<Warning> {
-        let (load, db) = (total_steady_load(self), &self.initial.db);
-        let pool = db.connections(&self.app);
-        let (size, limit) = match db.cores.map(u64::from) {
-            Some(cores) if cores < pool => (cores, "`db.cores`"),
-            _ => (pool, "`db.pool`"),
-        };
-        (load.connections >= size as f64).then(|| {
+    /// Each rate curve whose peak lies past the end, and well above all that the run covers.
+    fn missed_peaks(&self) -> impl Iterator<Item = Warning> {
+        self.groups().iter().filter_map(|group| {
+            let Demand::Poisson(rate) = &group.traffic.demand else {
+                return None;
+            };
+            let (within, past) = rate
+                .points
+                .split_at(rate.points.partition_point(|it| it.0 < self.end()));
+            let covered = within
+                .iter()
+                .fold(rate.at(self.end()), |most, it| most.max(it.1));
+            let highest = rate.peak();
+            let &(at, peak) = past.iter().find(|it| it.1 == highest)?;
+            let (at, of) = (at.since_start(), group.mention("of"));
             let text = format!(
-                "the steady load alone would saturate the pool: about {} queries/s need {} \
-                 connections, and {limit} allows {}",
-                count(load.queries_per_s),
-                count(load.connections),
-                count(size as f64),
+                "the run ends at {}, and leaves out the peak of `traffic.rate`{of}: it reaches {} \
+                 requests/s at {at}, and only {} within the run; it needs a `duration` above {at}",
+                self.duration,
+                number(peak),
+                number(covered),
             );
-            Warning::about("saturation", load.connections / size as f64, text)
+            (peak > 1.05 * covered).then(|| Warning::about(format!("peak{of}"), peak, text))
         })
     }
 
@@ -142,7 +113,6 @@ impl Scenario {
                 }
             }
             warnings.extend(layer.erased_jitter());
-            warnings.extend(layer.missed_wave());
         }
         let mut topics = HashSet::new();
         warnings
@@ -201,12 +171,15 @@ impl Scenario {
     }
 
     fn event_warnings(&self) -> impl Iterator<Item = Warning> {
-        let events = self.events.iter().map(|event| (&event.name, event.at));
+        let events = self
+            .events
+            .iter()
+            .map(|event| (&event.name, event.schedule.at));
         let sets = self
             .written
             .sets
             .iter()
-            .map(|set| (&set.name, set.schedule.at));
+            .map(|set| (&set.name, set.effect.schedule.at));
         let late = events.chain(sets).filter(|&(_, at)| at >= self.end());
         let late = late.map(|(name, at)| {
             let (at, end) = (at.since_start(), self.duration);
@@ -325,26 +298,5 @@ impl LayerUse<'_> {
              expire together; shorten `ttl`, or let the jitter go downwards, as in \"-20%..0%\"",
         );
         Some(Warning::about(format!("{setting}{group}"), 0.0, text))
-    }
-
-    fn missed_wave(&self) -> Option<Warning> {
-        let Start::Snapshot(snapshot) = &self.layer.start else {
-            return None;
-        };
-        let duration = self.scenario.duration;
-        let wave = snapshot
-            .waves
-            .first()
-            .filter(|wave| wave.after >= duration)?;
-        let (group, needed) = (self.group.mention("in"), wave.after + Span::SECOND);
-        let text = format!(
-            "the run ends at {duration}, before the snapshot's largest wave{group}: {wave}; it needs \
-             a `duration` above {needed}",
-        );
-        Some(Warning::about(
-            format!("snapshot{group}"),
-            needed.seconds(),
-            text,
-        ))
     }
 }

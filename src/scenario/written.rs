@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::Schedule;
+use super::SetInForce;
 use super::error::ScenarioError;
 use super::tree::Node;
 use crate::import::Summary;
-use crate::time::Span;
 
 /// What a scenario was built from, for showing it and for pointing at its settings.
 #[derive(Debug)]
@@ -39,9 +38,7 @@ impl GroupTree {
 #[derive(Debug)]
 pub(super) struct SetEvent {
     pub name: String,
-    pub schedule: Schedule,
-    /// [`Span::FOREVER`] without `for`.
-    pub lasts: Span,
+    pub effect: SetInForce,
     pub group: Option<Arc<str>>,
     pub settings: Node,
 }

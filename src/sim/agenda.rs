@@ -1,16 +1,21 @@
 //! The clock, and what is to happen when.
 
-use super::cache::Ticket;
 use super::calendar::Calendar;
-use super::request::{Fetch, FetchId};
-use super::slab::Slab;
-use crate::scenario::Level;
+use super::layer::Ticket;
+use crate::fact::{EventId, Level};
 use crate::time::{Instant, Span};
+
+slotmap::new_key_type! {
+    /// An id goes dead with its item, so timers need no cancelling.
+    pub(super) struct RequestId;
+    pub(super) struct FetchId;
+    pub(super) struct QueryId;
+}
 
 /// Something scheduled. A timer that no longer applies dies when its time comes.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Timer {
-    QueryEnds(FetchId),
+    QueryEnds(QueryId),
     /// The first of the queries that share the cores may be done.
     CoresDue,
     LookupEnds(FetchId, Level),
@@ -25,10 +30,10 @@ pub(super) enum Timer {
     ClientAsks {
         group: u16,
     },
-    Retry(FetchId),
+    Retry(RequestId),
     Poll(FetchId, Level),
-    AttemptTimesOut(FetchId),
-    PoolWaitTimesOut(FetchId),
+    AttemptTimesOut(RequestId),
+    PoolWaitTimesOut(QueryId),
     LockWaitTimesOut(FetchId, Level),
 }
 
@@ -39,11 +44,12 @@ pub(super) struct Delete {
     pub key: u32,
     pub copy: u32,
     pub version: u32,
+    pub event: Option<EventId>,
 }
 
-/// The order of things within one instant.
+/// The order of things within one instant. Entries expire between the first two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Turn {
+pub(super) enum Turn {
     Endings,
     Events,
     Arrivals,
@@ -53,6 +59,7 @@ enum Turn {
 const TURNS: [Turn; 4] = [Turn::Endings, Turn::Events, Turn::Arrivals, Turn::Deadlines];
 
 impl Timer {
+    #[inline]
     fn turn(self) -> Turn {
         use Timer::*;
         match self {
@@ -67,8 +74,7 @@ impl Timer {
 }
 
 pub(super) struct Agenda {
-    now: Instant,
-    turn: Turn,
+    pub now: Instant,
     end: Instant,
     timers: [Calendar<Timer>; 4],
     next: (Instant, Turn),
@@ -78,22 +84,10 @@ impl Agenda {
     pub fn new(end: Instant) -> Self {
         Self {
             now: Instant::START,
-            turn: Turn::Events,
             end,
             timers: Default::default(),
             next: (Instant::NEVER, Turn::Deadlines),
         }
-    }
-
-    #[inline]
-    pub fn now(&self) -> Instant {
-        self.now
-    }
-
-    /// The latest expiry time that has had its turn.
-    #[inline]
-    pub fn expired_through(&self) -> Instant {
-        self.now - Span::from_nanos(i64::from(self.turn == Turn::Endings))
     }
 
     #[inline]
@@ -109,29 +103,21 @@ impl Agenda {
         self.at(self.now + delay, timer);
     }
 
-    /// Moves on to the next timer, unless a request that arrives at `arrival` comes first.
     #[inline]
-    pub fn pop_before(&mut self, arrival: Instant) -> Option<Timer> {
-        if self.next > (arrival, Turn::Arrivals) {
-            return None;
-        }
-        (self.now, self.turn) = self.next;
-        let (_, timer) = self.timers[self.turn as usize].pop_through(self.now)?;
+    pub fn next(&self) -> (Instant, Turn) {
+        self.next
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<Timer> {
+        let (_, timer) = self.timers[self.next.1 as usize].pop_through(self.now)?;
         self.find_next();
         Some(timer)
     }
 
     /// Most deadlines are met, and would otherwise take up memory for as long as they are set for.
-    pub fn prune_deadlines(&mut self, fetches: &Slab<Fetch>) {
-        use Timer::*;
-        // An attempt's, a pool's, and a lock's in each layer.
-        let most_live = fetches.len() * (2 + Level::ALL.len());
-        self.timers[Turn::Deadlines as usize].prune(most_live, |timer| match *timer {
-            AttemptTimesOut(id) | PoolWaitTimesOut(id) | LockWaitTimesOut(id, _) => {
-                fetches.contains(id)
-            }
-            _ => true,
-        });
+    pub fn prune_deadlines(&mut self, most_live: usize, is_live: impl Fn(&Timer) -> bool) {
+        self.timers[Turn::Deadlines as usize].prune(most_live, is_live);
         self.find_next();
     }
 
@@ -143,10 +129,5 @@ impl Agenda {
             .fold((Instant::NEVER, Turn::Deadlines), |next, first| {
                 if first.0 < next.0 { first } else { next }
             });
-    }
-
-    #[inline]
-    pub fn advance_to_arrival(&mut self, arrival: Instant) {
-        (self.now, self.turn) = (arrival, Turn::Arrivals);
     }
 }

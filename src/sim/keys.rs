@@ -1,37 +1,9 @@
-//! Keys of all groups, numbered in one range, and their places in a layer.
+//! Keys of all groups, numbered in one range.
 
 use std::rc::Rc;
 
+use crate::fact::Key;
 use crate::scenario::Group;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Key {
-    /// Unique over all groups.
-    pub id: u32,
-    group: u16,
-}
-
-impl Key {
-    #[inline]
-    pub fn group(self) -> usize {
-        self.group.into()
-    }
-}
-
-/// A key in one copy of a layer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Place {
-    pub key: Key,
-    pub copy: u32,
-}
-
-impl Place {
-    /// The place as one number, which hashes quickly.
-    #[inline]
-    pub fn packed(self) -> u64 {
-        u64::from(self.copy) << 32 | u64::from(self.key.id)
-    }
-}
 
 #[derive(Clone)]
 pub(super) struct Keyspace {

@@ -1,25 +1,22 @@
-//! The simulator: a scenario and a seed in, a [`Run`] out.
+//! The simulator: a scenario and a seed in, a [`Run`](crate::metrics::Run) out.
 
 mod agenda;
-mod cache;
 mod calendar;
-mod db;
-mod defence;
+mod database;
 mod engine;
-mod fill;
 mod keys;
+mod layer;
+mod locks;
+mod path;
 mod random;
-mod request;
+mod resource;
 mod script;
-mod slab;
 mod sleep;
 mod source;
-mod start;
-mod steady;
+mod system;
 mod traffic;
 
-use crate::metrics::Run;
-use crate::scenario::Scenario;
+pub(crate) use engine::simulate;
 
 /// How to simulate.
 #[derive(Clone, Copy, Default)]
@@ -40,20 +37,13 @@ pub enum RunError {
     Trace(#[from] std::io::Error),
 }
 
-pub(crate) fn simulate(
-    scenario: &Scenario,
-    seed: u64,
-    options: Options<'_>,
-) -> Result<Run, RunError> {
-    engine::Simulation::new(scenario, random::Seed(seed), options)?.run(options)
-}
-
 #[cfg(test)]
 mod tests {
     use std::sync::Mutex;
 
     use super::*;
-    use crate::scenario::ScenarioFile;
+    use crate::metrics::{Incident, Run};
+    use crate::scenario::{Scenario, ScenarioFile};
 
     /// Five seconds in which one client asks for a key that is not stored yet, first at 1 s. A query
     /// takes 1 s.
@@ -69,26 +59,32 @@ mod tests {
     }
 
     fn run(overrides: &str) -> Run {
-        simulate(&scenario(overrides), 1, Options::default()).unwrap()
+        simulate(&scenario(overrides), 1, Options::default(), ()).unwrap()
     }
 
     #[test]
     fn a_time_out_abandons_a_load_only_if_there_is_one_and_it_is_not_stored() {
         // While it times out, the client asks at 1, 2.6 and 4.2 s.
         for (overrides, counts) in [
-            ("app.on_timeout=fill", (1, 0)),
-            ("app.on_timeout=discard", (3, 3)),
-            ("app.on_timeout=discard cache.latency=2s", (3, 0)),
+            ("app.on_timeout=fill", (1.0, 0.0)),
+            ("app.on_timeout=discard", (3.0, 3.0)),
+            ("app.on_timeout=discard cache.latency=2s", (3.0, 0.0)),
         ] {
-            let found = run(&format!("app.timeout=600ms {overrides}")).evidence;
-            assert_eq!((found.timeouts, found.abandoned_loads), counts);
+            let found = &run(&format!("app.timeout=600ms {overrides}")).groups[0].activity;
+            assert_eq!(
+                (
+                    found.failures.sum(|_| true),
+                    found.count(Incident::Abandoned)
+                ),
+                counts
+            );
         }
     }
 
     #[test]
     fn each_load_that_finds_a_lapsed_lock_is_a_takeover() {
         let run = run("app.timeout=600ms db.latency=1m cache.coalesce=fleet cache.lock.ttl=1s");
-        assert_eq!(run.evidence.lock_takeovers, 2);
+        assert_eq!(run.groups[0].activity.count(Incident::LockTakenOver), 2.0);
     }
 
     #[test]
@@ -120,6 +116,7 @@ mod tests {
             &scenario("traffic.think=50us cache.start=batch"),
             1,
             options,
+            (),
         )
         .unwrap();
         let shares = shares.into_inner().unwrap();

@@ -24,6 +24,8 @@ pub(super) enum Concern {
     Sleep,
     /// Draws that affect the metrics but not the run.
     Reporting,
+    SleptCount,
+    Forecast,
 }
 
 /// A run's seed.
@@ -33,7 +35,11 @@ pub(super) struct Seed(pub u64);
 impl Seed {
     /// The seed of one of several like things, such as layers or groups.
     pub fn of(self, index: usize) -> Seed {
-        Seed(scramble(scramble(self.0) ^ index as u64))
+        self.of_bits(index as u64)
+    }
+
+    pub fn of_bits(self, bits: u64) -> Seed {
+        Seed(scramble(scramble(self.0) ^ bits))
     }
 
     pub fn rng(self, concern: Concern) -> Rng {
@@ -101,7 +107,7 @@ pub(super) trait Draw: RngExt + Sized {
 
 impl Draw for Rng {}
 
-/// A random order of `0..len` that takes no memory: a Feistel network, applied until it lands in
+/// A random order of `0..len` that takes no memory: a Feistel network, applied until it falls in
 /// range.
 #[derive(Clone, Copy)]
 pub(super) struct Shuffle {

@@ -1,16 +1,15 @@
-//! The scenario's events: writes, flushes, changes, restarts and clock jumps.
+//! When the scenario's events act, and on which keys or instances.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use super::agenda::Timer;
-use super::engine::Simulation;
 use super::random::{Concern, Seed, Shuffle};
-use crate::scenario::{Action, Event, Level, Pick, Scenario, picked};
+use crate::scenario::{Action, Event, Pick, Scenario, picked};
 use crate::time::{Instant, Span};
 
-pub(super) struct Script {
+pub(super) struct Script<'a> {
+    scenario: &'a Scenario,
     cues: BinaryHeap<Reverse<Cue>>,
     seed: Seed,
 }
@@ -26,13 +25,13 @@ struct Cue {
     item: u32,
 }
 
-impl Script {
-    pub fn new(scenario: &Scenario, seed: Seed) -> Self {
+impl<'a> Script<'a> {
+    pub fn new(scenario: &'a Scenario, seed: Seed) -> Self {
         let mut cues = BinaryHeap::new();
         for (index, event) in scenario.events.iter().enumerate() {
             let cue = |group| {
                 Reverse(Cue {
-                    at: event.at,
+                    at: event.schedule.at,
                     event: index,
                     repeat: 0,
                     group,
@@ -54,7 +53,52 @@ impl Script {
                 });
             cues.extend(groups.map(|(group, _)| cue(Some(group))));
         }
-        Self { cues, seed }
+        Self {
+            scenario,
+            cues,
+            seed,
+        }
+    }
+
+    pub fn next(&self) -> Instant {
+        self.cues.peek().map_or(Instant::NEVER, |cue| cue.0.at)
+    }
+
+    /// An event that acts at `now`, the group whose keys it acts on, and the keys or instances.
+    pub fn pop(
+        &mut self,
+        now: Instant,
+    ) -> Option<(
+        &'a Event,
+        Option<usize>,
+        impl Iterator<Item = u32> + use<'a>,
+    )> {
+        let Reverse(cue) = *self.cues.peek().filter(|cue| cue.0.at == now)?;
+        self.cues.pop();
+        let (scenario, event) = (self.scenario, &self.scenario.events[cue.event]);
+        let keys = cue.group.map(|group| scenario.groups()[group].traffic.keys);
+        let selection = Selection::new(
+            event,
+            cue,
+            keys.unwrap_or(scenario.app.instances),
+            self.seed,
+        );
+        let due = selection.due(cue.item, now);
+        if let (0, Some(every)) = (cue.item, event.schedule.every)
+            && (event.schedule.times).is_none_or(|times| cue.repeat + 1 < times)
+        {
+            let (at, repeat) = (now + every, cue.repeat + 1);
+            self.cues.push(Reverse(Cue { at, repeat, ..cue }));
+        }
+        if due.end < selection.count {
+            let (at, item) = (selection.time_of(due.end), due.end);
+            self.cues.push(Reverse(Cue { at, item, ..cue }));
+        }
+        Some((
+            event,
+            cue.group,
+            due.map(move |item| selection.choice(item)),
+        ))
     }
 }
 
@@ -84,7 +128,7 @@ impl<'a> Selection<'a> {
             .rng(Concern::Script);
         Self {
             event,
-            began: event.schedule().nth(cue.repeat),
+            began: event.schedule.nth(cue.repeat),
             total,
             count,
             offset: match event.pick {
@@ -128,75 +172,5 @@ impl<'a> Selection<'a> {
         }
         self.shuffle
             .at(((self.offset + u64::from(item)) % u64::from(self.total)) as u32)
-    }
-}
-
-impl Simulation<'_> {
-    pub fn schedule_script(&mut self) {
-        if let Some(Reverse(cue)) = self.script.cues.peek() {
-            self.agenda.at(cue.at, Timer::Script);
-        }
-    }
-
-    pub fn play_script(&mut self) {
-        let now = self.now();
-        while let Some(&Reverse(cue)) = self.script.cues.peek().filter(|cue| cue.0.at == now) {
-            self.script.cues.pop();
-            self.play(cue);
-        }
-        self.schedule_script();
-    }
-
-    fn play(&mut self, cue: Cue) {
-        let event = &self.scenario.events[cue.event];
-        let total = cue.group.map_or(self.scenario.app.instances, |group| {
-            self.phase.groups[group].traffic.keys
-        });
-        let selection = Selection::new(event, cue, total, self.script.seed);
-        let due = selection.due(cue.item, cue.at);
-        if let (0, Some(every)) = (cue.item, event.every)
-            && event.times.is_none_or(|times| cue.repeat + 1 < times)
-        {
-            self.script.cues.push(Reverse(Cue {
-                at: cue.at + every,
-                repeat: cue.repeat + 1,
-                ..cue
-            }));
-        }
-        if due.end < selection.count {
-            self.script.cues.push(Reverse(Cue {
-                at: selection.time_of(due.end),
-                item: due.end,
-                ..cue
-            }));
-        }
-        let chosen = due.map(|item| selection.choice(item));
-        match (event.action, cue.group) {
-            (Action::ClockJump(jump), _) => {
-                self.layer_mut(event.level)
-                    .jump_clock(jump, event.group, cue.at)
-            }
-            (_, None) => {
-                let layer = self.layer_mut(Level::Local);
-                chosen.for_each(|instance| layer.restart(instance, event.group, cue.at));
-            }
-            (_, Some(group)) => chosen.for_each(|choice| self.act_on_key(event, group, choice)),
-        }
-    }
-
-    fn act_on_key(&mut self, event: &Event, group: usize, choice: u32) {
-        let rank = if event.pick == Pick::Hottest {
-            self.heat.hottest(group, choice)
-        } else {
-            choice
-        };
-        let key = self.keys.key(group, rank);
-        match event.action {
-            Action::Write { ttl, .. } => self.write(event.level, key, ttl),
-            Action::Flush { .. } => self.flush(event.level, key),
-            Action::Change { .. } => self.change_source(key),
-            Action::Restart { .. } | Action::ClockJump(_) => unreachable!("they act on no key"),
-        }
-        self.follow_up();
     }
 }

@@ -2,7 +2,7 @@
 
 use super::runner::in_parallel;
 use super::{CommandLine, Finding, Outcome, Runner, Trial, findings};
-use crate::metrics::{Detail, Metric, Run};
+use crate::metrics::{Detail, Metric, Run, Unplayed};
 use crate::scenario::Scenario;
 use crate::sim::RunError;
 
@@ -77,6 +77,12 @@ impl Variant {
     pub fn detail(&self) -> &Detail {
         let detail = self.runs[0].detail.as_deref();
         detail.expect("the first run is asked for its detail")
+    }
+
+    /// What makes it `short`: that of the run which needs the longest.
+    pub fn unplayed(&self) -> Option<&Unplayed> {
+        let all = self.runs.iter().filter_map(|run| run.unplayed.as_ref());
+        all.max_by_key(|it| it.needs)
     }
 
     /// The run that was hardest on the pool, with its number; the first of equals.

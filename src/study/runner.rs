@@ -6,8 +6,9 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
-use super::{Outcome, Trial};
-use crate::metrics::Run;
+use super::{Outcome, Trial, short};
+use crate::fact::Observer;
+use crate::metrics::{Run, Status};
 use crate::scenario::Scenario;
 use crate::sim::{self, RunError};
 
@@ -18,18 +19,42 @@ use crate::sim::{self, RunError};
 ///
 /// If the scenario replays a trace that can no longer be read.
 pub fn run(scenario: &Scenario, number: u32) -> Result<Run, RunError> {
-    let seed = seed_of(scenario.seed, number);
-    sim::simulate(scenario, seed, sim::Options::default())
+    run_observed(scenario, number, false, ())
 }
 
 /// As [`run`], with no fast-forward: the run that `--every-request` makes.
 #[doc(hidden)]
 pub fn run_every_request(scenario: &Scenario, number: u32) -> Result<Run, RunError> {
+    run_observed(scenario, number, true, ())
+}
+
+/// Either of those, with every fact shown to `observer`.
+#[doc(hidden)]
+pub fn run_observed(
+    scenario: &Scenario,
+    number: u32,
+    every_request: bool,
+    observer: impl Observer,
+) -> Result<Run, RunError> {
     let options = sim::Options {
-        every_request: true,
+        every_request,
         ..sim::Options::default()
     };
-    sim::simulate(scenario, seed_of(scenario.seed, number), options)
+    simulate(scenario, number, options, observer)
+}
+
+fn simulate(
+    scenario: &Scenario,
+    number: u32,
+    options: sim::Options<'_>,
+    observer: impl Observer,
+) -> Result<Run, RunError> {
+    let mut run = sim::simulate(scenario, seed_of(scenario.seed, number), options, observer)?;
+    if run.status == Status::Ok && !scenario.allow_short {
+        run.unplayed = short::unplayed(scenario, &run);
+        run.status = run.unplayed.as_ref().map_or(Status::Ok, |_| Status::Short);
+    }
+    Ok(run)
 }
 
 /// The seed of run `number`. An odd stride gives no two numbers the same one, and 53 bits survive
@@ -106,7 +131,7 @@ impl Runner<'_> {
             detail,
             watcher: Some(&watcher),
         };
-        let run = sim::simulate(scenario, seed_of(scenario.seed, number), options)?;
+        let run = simulate(scenario, number, options, ())?;
         watcher(1.0);
         Ok(run)
     }

@@ -2,7 +2,9 @@
 
 use super::{Candidate, CommandLine};
 use crate::scenario::{Override, ScenarioError, ScenarioFile};
+use crate::time::Span;
 
+#[derive(Clone)]
 pub(crate) struct Subject<'a> {
     pub file: &'a ScenarioFile,
     pub variant: &'a str,
@@ -14,6 +16,21 @@ pub(crate) struct Subject<'a> {
 }
 
 impl Subject<'_> {
+    /// The same, simulated for `duration`.
+    pub fn lasting(&self, duration: Span) -> Self {
+        let longer = Vec::from_iter(Override::proposed("duration", duration));
+        let mut subject = self.clone();
+        for old in subject
+            .before_vary
+            .extract_if(.., |it| it.path() == "duration")
+        {
+            subject.replay = subject.replay.without("--set", &old);
+        }
+        subject.replay = subject.replay.flag("--set", &longer);
+        subject.before_vary.extend(longer);
+        subject
+    }
+
     /// The variant with these settings, labelled with its own name.
     pub fn candidate(&self, varied: &[Override]) -> Result<Candidate, ScenarioError> {
         let overrides = [&self.before_vary, varied, &self.after_vary].concat();

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use crate::fact::EventId;
 use crate::scenario::error::{Place, Result};
 use crate::scenario::overrides::named_in;
 use crate::scenario::tree::Node;
 use crate::scenario::written::SetEvent;
-use crate::scenario::{Action, Event, Level, Phase, Pick, Schedule};
+use crate::scenario::{Action, Event, Level, Phase, Pick, Schedule, SetInForce};
 use crate::time::{Instant, Span};
 
 /// Each action, with the settings that it takes besides those of its schedule.
@@ -22,7 +23,8 @@ const ACTIONS: [(&str, &[&str]); 6] = [
 /// The events that act on keys and layers, and those that change settings.
 pub(super) fn events(root: &Node, phase: &Phase) -> Result<(Vec<Event>, Vec<SetEvent>)> {
     let (mut events, mut sets) = (Vec::new(), Vec::new());
-    for (name, node) in root.named("event") {
+    let ids = (1..).filter_map(EventId::new);
+    for (id, (name, node)) in ids.zip(root.named("event")) {
         let action = action_of(node)?;
         let group = node.get::<Arc<str>>("group");
         let group = group.map(|name| named_in(root, "group", &name, node.place_of("group")));
@@ -31,8 +33,8 @@ pub(super) fn events(root: &Node, phase: &Phase) -> Result<(Vec<Event>, Vec<SetE
             group: group.transpose()?,
         };
         match action {
-            "set" => sets.push(set_event(name, node, target)?),
-            _ => events.push(event(name, node, action, target)?),
+            "set" => sets.push(set_event(id, name, node, target)?),
+            _ => events.push(event(id, name, node, action, target)?),
         }
     }
     Ok((events, sets))
@@ -100,7 +102,7 @@ fn schedule(event: &Node) -> Result<Schedule> {
     Ok(Schedule { at, every, times })
 }
 
-fn event(name: &str, event: &Node, key: &str, target: Target) -> Result<Event> {
+fn event(id: EventId, name: &str, event: &Node, key: &str, target: Target) -> Result<Event> {
     let share = || event.require(key);
     let action = match key {
         "write" => Action::Write {
@@ -141,12 +143,10 @@ fn event(name: &str, event: &Node, key: &str, target: Target) -> Result<Event> {
         let place = event.place_of("pick");
         return Err(place.refuse(r#"cannot be "hottest" for a restart"#));
     }
-    let Schedule { at, every, times } = schedule(event)?;
     Ok(Event {
+        id,
         name: name.to_owned(),
-        at,
-        every,
-        times,
+        schedule: schedule(event)?,
         over: event.get("over").unwrap_or(Span::ZERO),
         group: target.group,
         level,
@@ -155,7 +155,7 @@ fn event(name: &str, event: &Node, key: &str, target: Target) -> Result<Event> {
     })
 }
 
-fn set_event(name: &str, event: &Node, target: Target) -> Result<SetEvent> {
+fn set_event(id: EventId, name: &str, event: &Node, target: Target) -> Result<SetEvent> {
     let settings = event.require_child("set")?;
     if settings.entries().next().is_none() {
         return Err(settings.place.refuse("sets nothing"));
@@ -180,10 +180,16 @@ fn set_event(name: &str, event: &Node, target: Target) -> Result<SetEvent> {
             return Err(error.help("set it in an event that has no `group`"));
         }
     }
+    let paths = settings.leaves().into_iter();
     Ok(SetEvent {
         name: name.to_owned(),
-        schedule: schedule(event)?,
-        lasts: event.get("for").unwrap_or(Span::FOREVER),
+        effect: SetInForce {
+            id,
+            schedule: schedule(event)?,
+            lasts: event.get("for").unwrap_or(Span::FOREVER),
+            group: target.group,
+            paths: paths.map(|(path, _)| path[..2].join(".")).collect(),
+        },
         group: event.get("group"),
         settings: settings.clone(),
     })

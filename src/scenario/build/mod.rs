@@ -46,6 +46,7 @@ pub(super) fn scenario(root: Node, stem: &str, attachments: &Attachments) -> Res
         interval: root
             .get("interval")
             .unwrap_or_else(|| round_interval(duration)),
+        window: root.require("window")?,
         runs: root.require("runs")?,
         seed: root.require("seed")?,
         allow_short: root.require("allow_short")?,
@@ -72,6 +73,7 @@ impl Builder<'_> {
         Ok(Phase {
             groups: groups.collect::<Result<_>>()?,
             db: db::db(&root.section("db"))?,
+            sets: Vec::new(),
         })
     }
 

@@ -67,17 +67,17 @@ pub(super) fn changes(
 fn switches(sets: &[SetEvent], end: Instant) -> Result<Vec<Switch>> {
     let (mut switches, mut repeats) = (Vec::new(), 0_u64);
     for (set, event) in sets.iter().enumerate() {
-        repeats = repeats.saturating_add(event.schedule.count_before(end));
+        repeats = repeats.saturating_add(event.effect.schedule.count_before(end));
         if repeats > MAX_SWITCHES {
             let limit = grouped(MAX_SWITCHES);
             let problem = format!("takes the `set` events above the limit of {limit} repeats");
             return Err(event.settings.place.refuse(problem));
         }
-        let mut starts = event.schedule.moments_before(end).peekable();
+        let mut starts = event.effect.schedule.moments_before(end).peekable();
         while let Some(at) = starts.next() {
             switches.push(Switch { at, set, on: true });
             // A repeat that begins while this one lasts takes over from it.
-            let at = at + event.lasts;
+            let at = at + event.effect.lasts;
             if at < starts.peek().copied().unwrap_or(end) {
                 switches.push(Switch { at, set, on: false });
             }
@@ -108,5 +108,8 @@ fn phase(builder: &mut Builder, root: &Node, initial: &Phase, sets: &[&SetEvent]
             tree.tree.remove(level.name());
         }
     }
-    builder.phase(&root, &trees)
+    Ok(Phase {
+        sets: sets.iter().map(|set| set.effect.clone()).collect(),
+        ..builder.phase(&root, &trees)?
+    })
 }

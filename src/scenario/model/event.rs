@@ -1,16 +1,14 @@
 //! Things done to the system at set times.
 
 use super::Level;
+use crate::fact::EventId;
 use crate::time::{Instant, Span};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Event {
+    pub id: EventId,
     pub name: String,
-    pub at: Instant,
-    /// Above zero.
-    pub every: Option<Span>,
-    /// How often a repeating event acts in all; `None` for until the end.
-    pub times: Option<u64>,
+    pub schedule: Schedule,
     pub over: Span,
     /// Index into the groups; `None` for each group that has the layer.
     pub group: Option<usize>,
@@ -19,20 +17,25 @@ pub(crate) struct Event {
     pub action: Action,
 }
 
-impl Event {
-    pub fn schedule(&self) -> Schedule {
-        let Self {
-            at, every, times, ..
-        } = *self;
-        Schedule { at, every, times }
-    }
+/// An event that changes settings.
+#[derive(Clone, Debug)]
+pub(crate) struct SetInForce {
+    pub id: EventId,
+    pub schedule: Schedule,
+    /// [`Span::FOREVER`] without `for`.
+    pub lasts: Span,
+    pub group: Option<usize>,
+    /// What it sets, such as `db.latency`.
+    pub paths: Vec<String>,
 }
 
 /// When an event acts.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Schedule {
     pub at: Instant,
+    /// Above zero.
     pub every: Option<Span>,
+    /// How often a repeating event acts in all; `None` for until the end.
     pub times: Option<u64>,
 }
 

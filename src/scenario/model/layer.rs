@@ -6,23 +6,6 @@ use super::{Latency, TtlPolicy};
 use crate::import::TtlSnapshot;
 use crate::time::{Instant, Span};
 
-/// The layers, in the order that a request meets them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Level {
-    Edge,
-    Local,
-    Cache,
-}
-
-impl Level {
-    pub const ALL: [Level; 3] = [Level::Edge, Level::Local, Level::Cache];
-
-    /// The name of the layer's section.
-    pub fn name(self) -> &'static str {
-        ["edge", "local", "cache"][self as usize]
-    }
-}
-
 /// The servers of a layer, which all groups share.
 #[derive(Clone, Debug)]
 pub(crate) struct Storage {

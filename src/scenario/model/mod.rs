@@ -12,12 +12,15 @@ pub(crate) use layer::*;
 pub(crate) use traffic::*;
 pub(crate) use ttl::*;
 
+pub(crate) use crate::fact::Level;
+
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
 use super::written::Written;
-use crate::metrics::Metric;
+use crate::fact::EventId;
+use crate::metrics::{Metric, QUERIES_PER_CORE};
 use crate::time::{Instant, Span};
 
 /// One variant of a scenario file, checked and ready to simulate.
@@ -27,6 +30,7 @@ pub struct Scenario {
     pub(crate) duration: Span,
     pub(crate) warmup: Span,
     pub(crate) interval: Span,
+    pub(crate) window: Span,
     pub(crate) runs: u32,
     pub(crate) seed: u64,
     pub(crate) allow_short: bool,
@@ -49,9 +53,19 @@ pub(crate) struct Phase {
     /// Never empty: a file without groups has one, with no name.
     pub groups: Vec<Group>,
     pub db: Db,
+    /// The `set` events in force, in the order that they began.
+    pub sets: Vec<SetInForce>,
 }
 
 impl Phase {
+    /// The event that gave `group` the setting at one of `paths`.
+    pub fn setter(&self, group: usize, paths: &[&str]) -> Option<&SetInForce> {
+        self.sets.iter().rev().find(|set| {
+            set.group.is_none_or(|only| only == group)
+                && set.paths.iter().any(|path| paths.contains(&path.as_str()))
+        })
+    }
+
     /// Whether any group has the layer.
     pub fn has(&self, level: Level) -> bool {
         self.groups.iter().any(|group| group.layer(level).is_some())
@@ -86,6 +100,11 @@ impl Group {
     pub fn mention(&self, preposition: &str) -> String {
         let name = self.name.as_ref();
         name.map_or_else(String::new, |name| format!(" {preposition} group `{name}`"))
+    }
+
+    /// The layer next to the database.
+    pub fn last_level(&self) -> Option<Level> {
+        self.path().next_back().map(|(level, _)| level)
     }
 
     /// The share of requests that bypass the first layer.
@@ -138,6 +157,34 @@ pub(crate) enum Relation {
 impl Scenario {
     pub(crate) fn end(&self) -> Instant {
         Instant::START + self.duration
+    }
+
+    pub(crate) fn event_name(&self, id: EventId) -> &str {
+        let named = self
+            .written
+            .root
+            .named("event")
+            .nth(usize::from(id.get()) - 1);
+        named.map_or("", |(name, _)| name)
+    }
+
+    /// The event, unless it is a `set`.
+    pub(crate) fn event(&self, id: EventId) -> Option<&Event> {
+        self.events.iter().find(|event| event.id == id)
+    }
+
+    /// The loads at once beyond which the database is strained, or a check on them fails.
+    pub(crate) fn strain_limit(&self, phase: &Phase) -> f64 {
+        let bounds = self.checks.iter().filter(|check| {
+            matches!(check.metric, Metric::PeakConnections | Metric::PeakDemand)
+                && matches!(check.relation, Relation::Below | Relation::AtMost)
+        });
+        let cores = phase
+            .db
+            .cores
+            .map(|it| f64::from(it) * f64::from(QUERIES_PER_CORE));
+        let limits = bounds.map(|check| check.bound.max(1.0)).chain(cores);
+        limits.fold(phase.db.connections(&self.app) as f64, f64::min)
     }
 
     pub(crate) fn groups(&self) -> &[Group] {

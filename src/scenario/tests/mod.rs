@@ -1,7 +1,5 @@
 //! Scenarios as text in, the model out. Tests of what a user sees are in `tests/it`.
 
-mod batch;
-mod estimate;
 mod garbled;
 mod manual;
 mod overrides;

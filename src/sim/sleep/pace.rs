@@ -2,16 +2,16 @@
 
 use crate::metrics::Pace;
 use crate::scenario::{Action, Demand, Eviction, Level, Popularity, Scenario};
-use crate::sim::cache::demand_on;
+use crate::sim::layer::demand_on;
 use crate::sim::traffic::RateCurve;
-use crate::time::{Instant, Span};
+use crate::time::Span;
 
 /// Below this share of hits, keeping track of the streams costs more than it saves.
 const LEAST_HIT_SHARE: f64 = 0.1;
 /// A layer of several copies has a stream for each key in each. This many cost little memory.
 const FEW_STREAMS: f64 = 2e6;
-/// More are worth their memory only if each stands for this many requests.
-const REQUESTS_PER_STREAM: f64 = 200.0;
+/// More are worth their memory only if each stands for this many requests a second.
+const RATE_PER_STREAM: f64 = 20.0 / 3_600.0;
 const MOST_STREAMS: f64 = 1e8;
 
 pub(in crate::sim) fn choose_pace(
@@ -34,12 +34,13 @@ fn obstacle(scenario: &Scenario, index: usize, popularity: Popularity<'_>) -> Op
     };
     let storage = scenario.storage(level)?;
     let (_, bound) = demand_on(scenario, level);
-    let requests = RateCurve::of(scenario, index, |_| 1.0).mass(Instant::START, scenario.end());
+    // Nothing here may depend on `duration`, or a longer run would begin differently.
+    let rate = RateCurve::of(scenario, index, |_| 1.0).peak();
     let streams = f64::from(group.traffic.keys) * f64::from(storage.copies);
     let all_streams = f64::from(demand_on(scenario, level).0) * f64::from(storage.copies);
     let affordable = all_streams <= FEW_STREAMS
-        || (all_streams <= MOST_STREAMS && requests >= streams * REQUESTS_PER_STREAM);
-    let rate_per_copy = requests / scenario.duration.seconds() / f64::from(storage.copies);
+        || (all_streams <= MOST_STREAMS && rate >= streams * RATE_PER_STREAM);
+    let rate_per_copy = rate / f64::from(storage.copies);
 
     if front.sliding {
         Some("each hit restarts a sliding TTL")
@@ -101,10 +102,10 @@ mod tests {
     use crate::scenario::ScenarioFile;
 
     #[test]
-    fn millions_of_copies_sleep_only_if_each_stands_for_two_hundred_requests() {
+    fn millions_of_copies_sleep_only_if_each_stands_for_twenty_requests_an_hour() {
         for (keys, instances, rate, sleeps) in [
-            (1e3, 3_000, 6.1e5, true),
-            (1e3, 3_000, 5.9e5, false),
+            (1e3, 3_000, 1.7e4, true),
+            (1e3, 3_000, 1.6e4, false),
             (1e5, 3_000, 1e8, false),
             // A single copy's streams cost no more than its entries.
             (3e6, 1, 1e3, true),

@@ -10,7 +10,7 @@ const MOST_DOUBTFUL: usize = 256;
 pub(super) struct WakeUp {
     pub stream: u32,
     /// It is void once the stream has begun another span.
-    pub span: u32,
+    pub span: u16,
 }
 
 pub(super) struct WakeUps {

@@ -2,8 +2,8 @@
 
 use std::cell::OnceCell;
 
+use crate::fact::Key;
 use crate::scenario::{Demand, Popularity, Scenario};
-use crate::sim::keys::Key;
 
 pub(in crate::sim) struct Heat<'a> {
     scenario: &'a Scenario,

@@ -1,13 +1,17 @@
 //! A request rate over a whole run, as a change of time scale: the integral of the rate, called
 //! its mass, turns a Poisson stream of any varying rate into one of rate 1.
 
-use crate::scenario::{Demand, Group, Scenario};
-use crate::time::{Instant, Span};
+use std::collections::HashMap;
 
-#[derive(Clone, Debug)]
+use crate::scenario::{Demand, Group, Rate, Scenario};
+use crate::time::Instant;
+
+#[derive(Clone, Debug, Default)]
 pub(in crate::sim) struct RateCurve {
     /// Never empty. The last lasts for ever.
     segments: Vec<Segment>,
+    /// From each moment on, the rate is at most so many requests per second.
+    ceilings: Vec<(Instant, f64)>,
     /// The rate and its inverse, if it never changes.
     flat: Option<(f64, f64)>,
 }
@@ -50,58 +54,46 @@ fn later(from: Instant, nanos: f64) -> Instant {
 }
 
 impl RateCurve {
-    /// A Poisson group's rate through all phases, scaled in each by `part`.
+    /// A Poisson group's rate through all phases, scaled in each by `part`. No stretch of it depends
+    /// on a later one, so that a longer run begins with the same draws.
     pub fn of(scenario: &Scenario, group: usize, part: impl Fn(&Group) -> f64) -> Self {
-        let ends = (scenario.phases().skip(1).map(|(from, _)| from)).chain([scenario.end()]);
-        let mut points = Vec::new();
+        let ends = (scenario.phases().skip(1).map(|(from, _)| from)).chain([Instant::NEVER]);
+        let (mut curve, mut peaks) = (Self::default(), HashMap::new());
         for ((from, phase), to) in scenario.phases().zip(ends) {
             let settings = &phase.groups[group];
-            let (Demand::Poisson(rate), true) = (&settings.traffic.demand, from < to) else {
-                continue;
-            };
-            let first = rate.points.partition_point(|&(at, _)| at <= from);
-            let inner = rate.points[first..].iter().take_while(|&&(at, _)| at < to);
-            let ending = (to, rate.at(to - Span::from_nanos(1)));
-            let all = [(from, rate.at(from))]
-                .into_iter()
-                .chain(inner.copied())
-                .chain([ending]);
-            points.extend(all.map(|(at, rate)| (at, rate * part(settings))));
-        }
-        Self::through(&points)
-    }
-
-    /// Straight lines between `points`, in requests per second, from the start of the run.
-    fn through(points: &[(Instant, f64)]) -> Self {
-        let mut segments: Vec<Segment> = Vec::new();
-        for &[(from, rate), (to, final_rate)] in points.array_windows() {
-            let (rate, final_rate) = (rate / 1e9, final_rate / 1e9);
-            let last = segments.last();
-            let continues =
-                |last: &Segment| (last.slope, last.rate, final_rate) == (0.0, rate, rate);
-            if from < to && !last.is_some_and(continues) {
-                segments.push(Segment {
-                    from,
-                    rate,
-                    slope: (final_rate - rate) / (to - from).nanos() as f64,
-                    mass_before: last
-                        .map_or(0.0, |last| last.mass_before + last.mass(last.from, from)),
-                });
+            if let Demand::Poisson(rate) = &settings.traffic.demand {
+                let peak = peaks
+                    .entry(rate.points.as_ptr())
+                    .or_insert_with(|| rate.peak());
+                curve.ceilings.push((from, *peak * part(settings)));
+                curve.extend(rate, part(settings), from, to);
             }
         }
-        // A slope must not run on past the last point, where it could turn the rate negative.
-        if let (Some(&last), Some(&(from, _))) = (segments.last(), points.last())
-            && last.slope != 0.0
-        {
-            segments.push(Segment {
-                from,
-                rate: last.rate_at(from),
-                slope: 0.0,
-                mass_before: last.mass_before + last.mass(last.from, from),
-            });
+        curve
+    }
+
+    fn extend(&mut self, curve: &Rate, part: f64, mut from: Instant, to: Instant) {
+        while from < to {
+            let next = curve.points.partition_point(|&(at, _)| at <= from);
+            let slope = match curve.points[next.saturating_sub(1)..] {
+                [(start, low), (end, high), ..] if next > 0 => {
+                    (high - low) * part / 1e9 / (end - start).nanos() as f64
+                }
+                _ => 0.0,
+            };
+            let (rate, last) = (curve.at(from) * part / 1e9, self.segments.last());
+            if last.is_none_or(|last| (last.slope, slope, last.rate) != (0.0, 0.0, rate)) {
+                let mass_before = last.map_or(0.0, |it| it.mass_before + it.mass(it.from, from));
+                self.flat = (last.is_none() && slope == 0.0).then(|| (rate, rate.recip()));
+                self.segments.push(Segment {
+                    from,
+                    rate,
+                    slope,
+                    mass_before,
+                });
+            }
+            from = curve.points.get(next).map_or(Instant::NEVER, |&(at, _)| at);
         }
-        let flat = (segments.len() == 1).then(|| (segments[0].rate, segments[0].rate.recip()));
-        Self { segments, flat }
     }
 
     fn position(&self, time: Instant) -> usize {
@@ -113,11 +105,15 @@ impl RateCurve {
         self.segments[self.position(time)].rate_at(time) * 1e9
     }
 
-    /// The greatest rate from `from` to `to`, in requests per second.
-    pub fn peak(&self, from: Instant, to: Instant) -> f64 {
-        let corners = self.segments[self.position(from)..=self.position(to)].array_windows();
-        let rates = corners.map(|[before, after]| before.rate_at(after.from).max(after.rate) * 1e9);
-        rates.fold(self.at(from).max(self.at(to)), f64::max)
+    /// A bound on the requests per second from `time` on, and until when it holds.
+    pub fn ceiling(&self, time: Instant) -> (f64, Instant) {
+        let next = self.ceilings.partition_point(|&(from, _)| from <= time);
+        let until = self.ceilings.get(next).map_or(Instant::NEVER, |it| it.0);
+        (self.ceilings[next - 1].1, until)
+    }
+
+    pub fn peak(&self) -> f64 {
+        self.ceilings.iter().fold(0.0, |most, it| most.max(it.1))
     }
 
     /// The requests expected from `from` to `to`.
@@ -169,9 +165,16 @@ impl RateCurve {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::time::Span;
 
     fn at(seconds: i64) -> Instant {
         Instant::START + Span::from_secs(seconds)
+    }
+
+    fn through(points: &[(Instant, f64)]) -> RateCurve {
+        let (mut curve, points) = (RateCurve::default(), points.into());
+        curve.extend(&Rate { points }, 1.0, Instant::START, Instant::NEVER);
+        curve
     }
 
     /// A ramp from 0 to 10/s over 10 s, 10 s of silence, then 2/s.
@@ -184,7 +187,7 @@ mod tests {
             (20, 2.0),
             (30, 2.0),
         ];
-        RateCurve::through(&points.map(|(second, rate)| (at(second), rate)))
+        through(&points.map(|(second, rate)| (at(second), rate)))
     }
 
     #[test]
@@ -199,13 +202,7 @@ mod tests {
         for (from, mass, to) in [(0, 8.0, 4), (4, 10.0, 6), (6, 42.0, 25), (12, 2.0, 21)] {
             assert_eq!(curve().after(at(from), mass), at(to));
         }
-        let silence = RateCurve::through(&[(at(0), 0.0), (at(9), 0.0)]);
+        let silence = through(&[(at(0), 0.0), (at(9), 0.0)]);
         assert_eq!(silence.after(at(1), 1.0), Instant::NEVER);
-    }
-
-    #[test]
-    fn the_peak_may_lie_at_a_corner() {
-        assert!((curve().peak(at(5), at(25)) - 10.0).abs() < 1e-9);
-        assert!((curve().peak(at(12), at(25)) - 2.0).abs() < 1e-9);
     }
 }

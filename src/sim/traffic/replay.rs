@@ -1,12 +1,10 @@
-//! Plays a trace's operations into the simulation.
+//! A trace's operations, read a little ahead.
 
 use std::io;
 
 use super::BATCH;
-use crate::import::{Operation, OperationKind};
-use crate::scenario::{Demand, Replay, TracedWrites};
-use crate::sim::engine::Simulation;
-use crate::sim::request::Origin;
+use crate::import::Operation;
+use crate::scenario::Replay;
 use crate::time::{Instant, Span};
 
 pub(super) struct Replayer<'a> {
@@ -55,28 +53,5 @@ impl<'a> Replayer<'a> {
 
     pub fn ttl_of(&self, rank: u32) -> Option<Span> {
         *self.ttls.get(rank as usize)?
-    }
-}
-
-impl Simulation<'_> {
-    /// A write reaches the deepest layer, which is the one traced; a delete reaches them all.
-    pub(super) fn replay(&mut self, group: usize, operation: Operation) {
-        let key = self.keys.key(group, operation.key);
-        let group = self.group_of(key);
-        let Demand::Replay(Replay { writes, .. }) = group.traffic.demand else {
-            return;
-        };
-        match (operation.kind, writes) {
-            (OperationKind::Read, _) => self.arrive(key, Origin::Anywhere),
-            (OperationKind::Write, TracedWrites::Store) => {
-                if let Some((deepest, _)) = group.path().next_back() {
-                    self.write(deepest, key, None);
-                }
-            }
-            (OperationKind::Delete, _) | (OperationKind::Write, TracedWrites::Delete) => {
-                group.path().for_each(|(level, _)| self.flush(level, key));
-            }
-            (OperationKind::Write, TracedWrites::Ignore) | (OperationKind::Expire, _) => {}
-        }
     }
 }

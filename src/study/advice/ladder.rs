@@ -2,7 +2,6 @@
 
 use crate::scenario::{Override, Scope};
 use crate::study::Variant;
-use crate::study::onset::onset_of_strain;
 use crate::study::remedy::{self, JITTER_WIDTHS};
 use crate::time::Instant;
 
@@ -20,7 +19,7 @@ pub(super) fn ladders(base: &Variant) -> Vec<Ladder> {
     let (scenario, (_, worst)) = (&base.scenario, base.worst_run());
     let onsets = base.runs.iter().map(|run| {
         let failure = run.evidence.trouble.map(|trouble| trouble.from);
-        (onset_of_strain(scenario, run).or(failure)).unwrap_or(run.evidence.peak_at)
+        (run.worst_strain().map(|it| it.stretch.from).or(failure)).unwrap_or(run.evidence.peak_at)
     });
     let at = onsets.min().unwrap_or(Instant::START);
     let connections = scenario.initial.db.connections(&scenario.app) as f64;

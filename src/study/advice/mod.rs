@@ -9,8 +9,12 @@ use standing::Standing;
 
 use super::findings::{Excess, excesses};
 use super::{CommandLine, Comparison, Runner, StudyError, Subject, Variant};
-use crate::metrics::Status;
 use crate::scenario::Override;
+use crate::time::Span;
+
+/// A run that is too short to judge the remedies by is lengthened so often, and at most so many fold.
+const MOST_EXTENSIONS: u32 = 3;
+const LONGEST_EXTENSION: f64 = 100.0;
 
 #[derive(Debug)]
 pub(crate) struct Advice {
@@ -23,13 +27,15 @@ pub(crate) struct Advice {
     pub remedies: Vec<Remedy>,
     /// The best pair, if it did no better than a single remedy and is not among them.
     pub idle_pair: Option<String>,
+    /// The `duration` that it took to judge the remedies, if the given one was too short.
+    pub ran_for: Option<Span>,
 }
 
 /// What a remedy must achieve to be enough.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Need {
     Nothing,
-    /// The run ends before its start batch has expired, so nothing can be judged.
+    /// The run ends before any trouble, so nothing can be judged.
     LongerRun,
     PassChecks,
     /// No check fails, but loads wait or requests fail.
@@ -88,16 +94,37 @@ impl Runner<'_> {
         subject: &Subject<'_>,
         command: CommandLine,
     ) -> Result<Advice, StudyError> {
-        let mut candidate = subject.candidate(&[])?;
-        candidate.label = "base".to_owned();
-        self.expect_runs(self.numbers(&candidate.scenario).len());
-        let base = self.run_variant(candidate)?;
-        let need = need(&base);
-        let search = Search::new(*self, subject, &base, need);
-        let Ranking { tried, idle_pair } = match need {
-            Need::Nothing | Need::LongerRun => Ranking::default(),
-            Need::PassChecks | Need::Calm => search.ranking()?,
+        let (mut subject, mut base) = (subject.clone(), self.run_base(subject)?);
+        let (given, mut rounds) = (base.scenario.duration, 1..=MOST_EXTENSIONS);
+        let (need, Ranking { tried, idle_pair }) = loop {
+            let need = need(&base);
+            let is_affordable = |it: &Span| *it <= given.scaled(LONGEST_EXTENSION);
+            let mut longer = base.unplayed().map(|it| it.needs).filter(is_affordable);
+            let mut ranking = Ranking::default();
+            if matches!(need, Need::Nothing | Need::LongerRun) {
+                break (need, ranking);
+            }
+            if longer.is_none() || rounds.is_empty() {
+                let search = Search::new(*self, &subject, &base, need);
+                ranking = search.ranking()?;
+                let is_open = ranking.tried.iter().all(|it| it.effect != Effect::Enough);
+                let needed = search.needed.into_inner().expect("no holder panics");
+                longer = needed
+                    .into_iter()
+                    .filter(is_affordable)
+                    .max()
+                    .filter(|_| is_open);
+            }
+            match longer.zip(rounds.next()) {
+                Some((duration, _)) => subject = subject.lasting(duration + Span::SECOND),
+                None => break (need, ranking),
+            }
+            base = self.run_base(&subject)?;
         };
+        let (subject, ran_for) = (
+            &subject,
+            Some(base.scenario.duration).filter(|&it| it != given),
+        );
         let remedies = tried.iter().map(|it| remedy(subject, &base, it));
         let remedies = remedies.collect::<Result<_, _>>()?;
         let title = base.scenario.title.clone();
@@ -112,13 +139,21 @@ impl Runner<'_> {
             need,
             remedies,
             idle_pair,
+            ran_for,
         })
+    }
+
+    fn run_base(&self, subject: &Subject<'_>) -> Result<Variant, StudyError> {
+        let mut candidate = subject.candidate(&[])?;
+        candidate.label = "base".to_owned();
+        self.expect_runs(self.numbers(&candidate.scenario).len());
+        Ok(self.run_variant(candidate)?)
     }
 }
 
 fn need(base: &Variant) -> Need {
     match Standing::of(base, base) {
-        _ if base.outcome.status() == Status::Short || base.scenario.is_short() => Need::LongerRun,
+        standing if base.unplayed().is_some() && !standing.shows_trouble() => Need::LongerRun,
         standing if !standing.meets(Need::PassChecks) => Need::PassChecks,
         standing if !standing.meets(Need::Calm) => Need::Calm,
         _ => Need::Nothing,

@@ -2,6 +2,7 @@
 //! first, the one that was worst for the scenario as given, and on all only if it may be the answer.
 
 use std::cmp::Ordering;
+use std::sync::Mutex;
 
 use super::ladder::{Ladder, POOL, ladders};
 use super::{Effect, Need, Standing};
@@ -9,12 +10,15 @@ use crate::scenario::Override;
 use crate::sim::RunError;
 use crate::study::runner::in_parallel;
 use crate::study::{Candidate, Runner, Subject, Variant};
+use crate::time::Span;
 
 pub(super) struct Search<'a> {
     runner: Runner<'a>,
     subject: &'a Subject<'a>,
     base: &'a Variant,
     need: Need,
+    /// The durations that the steps which were left out as short asked for.
+    pub needed: Mutex<Vec<Span>>,
 }
 
 /// One step of a remedy, after all the runs.
@@ -53,6 +57,7 @@ impl<'a> Search<'a> {
             subject,
             base,
             need,
+            needed: Mutex::default(),
         }
     }
 
@@ -95,7 +100,9 @@ impl<'a> Search<'a> {
         let mut screened = Vec::new();
         let mut steps = self.steps(ladder);
         while let Some(step) = steps.next() {
-            let mut standing = self.screen(&step.1)?;
+            let Some(mut standing) = self.screen(&step.1)? else {
+                continue;
+            };
             if standing.meets(self.need) {
                 let tried = self.judge(step.clone())?;
                 if tried.effect == Effect::Enough {
@@ -131,7 +138,7 @@ impl<'a> Search<'a> {
         let pairs = pairs(singles);
         let standings = in_parallel(&pairs, |pair| {
             let strongest = self.steps(&pair.ladder).next_back();
-            strongest.map(|(_, it)| self.screen(&it)).transpose()
+            strongest.map_or(Ok(None), |(_, it)| self.screen(&it))
         })?;
         let screened = pairs.iter().zip(standings);
         let screened = screened.filter_map(|(pair, standing)| Some((pair, standing?)));
@@ -148,23 +155,33 @@ impl<'a> Search<'a> {
         }))
     }
 
-    /// Leaves out a step that breaks a limit, or under which the run would be short.
+    /// Leaves out a step that breaks a limit.
     fn steps<'s>(&'s self, ladder: &'s Ladder) -> impl DoubleEndedIterator<Item = Step<'s>> {
         ladder.steps.iter().filter_map(|settings| {
             let mut candidate = self.subject.candidate(settings).ok()?;
             candidate.label.clone_from(&ladder.name);
-            (!candidate.scenario.is_short()).then_some((&settings[..], candidate))
+            Some((&settings[..], candidate))
         })
     }
 
-    fn screen(&self, candidate: &Candidate) -> Result<Standing, RunError> {
+    /// `None` if the step makes the run short, which proves nothing.
+    fn screen(&self, candidate: &Candidate) -> Result<Option<Standing>, RunError> {
         let runner = Runner {
             only_run: Some(self.base.worst_run().0),
             ..self.runner
         };
         runner.expect_runs(1);
         let variant = runner.run_variant(candidate.clone())?;
-        Ok(Standing::of(&variant, self.base))
+        let unplayed = variant
+            .unplayed()
+            .filter(|_| self.base.unplayed().is_none());
+        self.needed
+            .lock()
+            .expect("no holder panics")
+            .extend(unplayed.map(|it| it.needs));
+        Ok(unplayed
+            .is_none()
+            .then(|| Standing::of(&variant, self.base)))
     }
 
     fn judge(&self, (settings, candidate): Step<'_>) -> Result<Tried, RunError> {

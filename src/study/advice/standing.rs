@@ -5,7 +5,6 @@ use std::cmp::Ordering;
 use super::Need;
 use crate::metrics::{Metric, Status};
 use crate::scenario::Relation;
-use crate::study::onset::onset_of_strain;
 use crate::study::{Outcome, Variant};
 
 /// Counts are means over the runs.
@@ -35,13 +34,17 @@ impl Standing {
             peak_demand: mean(Metric::PeakDemand),
             peak_queue: mean(Metric::PeakQueue),
             runs: variant.runs.len(),
-            is_strained: runs.any(|run| onset_of_strain(&variant.scenario, run).is_some()),
+            is_strained: runs.any(|run| run.worst_strain().is_some()),
         }
     }
 
     pub fn meets(&self, need: Need) -> bool {
-        let is_calm = self.status == Status::Ok && self.failed == 0.0 && !self.is_strained;
+        let is_calm = self.status == Status::Ok && !self.shows_trouble();
         self.failed_checks == 0 && (need == Need::PassChecks || is_calm)
+    }
+
+    pub fn shows_trouble(&self) -> bool {
+        self.failed > 0.0 || self.is_strained
     }
 
     /// Whether no load waited, with the peak within three standard deviations of the pool.

@@ -1,6 +1,6 @@
 //! An empty cache after a deploy, or at the start.
 
-use super::trigger::Trigger;
+use super::case::Trigger;
 use super::{Case, Finding};
 use crate::scenario::{Action, Override, Start, picked};
 use crate::study::layers::last_layers;

@@ -1,33 +1,23 @@
 //! The trigger has passed, the steady load would fit, and the system has not recovered.
 
-use super::steady::load_at;
 use super::strain::Strain;
 use super::{Case, Finding};
-use crate::metrics::Metric;
+use crate::metrics::{Activity, Metric};
 use crate::scenario::{Override, Scope};
-use crate::study::onset::{is_overload, limit};
 use crate::study::remedy;
+use crate::study::short::{Lasting, calm_for, is_overload, lasting, limit, open_spell};
 use crate::text::{clock, count, counted, duration, number, percent};
-use crate::time::{Instant, Span};
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let (scenario, run, strain) = (case.scenario, case.run, case.strain.as_ref()?);
-    let trouble = run
-        .evidence
-        .trouble
-        .filter(|_| run.metric(Metric::RecoveryS).is_none())?;
-    let steady = load_at(scenario, run.ended, |_| {}).connections;
-    let (room, db) = (limit(scenario, run.ended), &scenario.phase_at(run.ended).db);
-    // A trace's estimate is too low, and the run's own figure holds at any moment.
-    let is_overloaded =
-        is_overload(steady, room) || strain.is_steady_overload() && strain.is_as(run.ended);
-    if is_overloaded || db.errors >= 0.5 {
-        return None;
-    }
-    let mut starts = [trouble.from, strain.onset].into_iter();
-    let from = starts.find(|&from| stayed_busy(case, from, steady, room))?;
-    let calm = run.ended - from.max(last_disturbance(case));
-    if !has_had_time(case, strain, calm, room) {
+    let spell = open_spell(run).filter(|_| run.metric(Metric::RecoveryS).is_none())?;
+    let (steady, room) = (run.evidence.forecast.steady, limit(scenario, run.ended));
+    let is_overloaded = strain.is_steady_overload() && strain.is_as(run.ended);
+    if lasting(scenario, run) != Some(Lasting::Collapse)
+        || is_overloaded
+        || is_overload(steady, room)
+        || scenario.phase_at(run.ended).db.errors >= 0.5
+    {
         return None;
     }
     let (advice, settings) = cure(case, strain);
@@ -43,57 +33,15 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             "The database was swamped from {} to the end, {} after the trigger had passed, though \
              the steady load needs only {} of {}. {failures}{} of the queries were repeated or \
              thrown away.",
-            clock(from),
-            duration(calm),
+            clock(spell.stretch.from),
+            duration(calm_for(scenario, run, spell)),
             number(steady),
             count(room),
-            percent(waste(case)),
+            percent(Activity::total(&spell.activity).waste()),
         ),
         advice,
         settings,
     })
-}
-
-/// Whether the pool was nearly full all the time from `from` on. Trouble at both ends of a stretch
-/// may be two waves with calm between.
-fn stayed_busy(case: &Case<'_>, from: Instant, steady: f64, room: f64) -> bool {
-    let (ended, warmup) = (case.run.ended, case.scenario.warmup);
-    let is_unbroken =
-        (case.run.evidence.worst_saturation).is_some_and(|it| it.from <= from && it.to >= ended);
-    let busy = case.run.figure(Metric::MeanConnections) * case.run.seconds_after(warmup);
-    let before = steady * (from.since_start() - warmup).seconds();
-    let is_shedding = case.run.figure(Metric::Failed) > 0.0
-        && busy - before >= 0.9 * room * (ended - from).seconds();
-    is_unbroken || is_shedding
-}
-
-/// When the last event ended.
-fn last_disturbance(case: &Case<'_>) -> Instant {
-    let (scenario, ended) = (case.scenario, case.run.ended);
-    let events = scenario
-        .events
-        .iter()
-        .filter_map(|event| Some(event.schedule().last_before(ended)? + event.over));
-    let changes = scenario.phases().map(|(at, _)| at).filter(|&at| at < ended);
-    events.chain(changes).max().unwrap_or(Instant::START)
-}
-
-/// A run may simply end while a wave is being worked off. It is stuck if there was time to load
-/// every key twice, or if most of the work is wasted and the backlog is not shrinking.
-fn has_had_time(case: &Case<'_>, strain: &Strain<'_>, calm: Span, room: f64) -> bool {
-    let is_growing = case.run.evidence.peak_at >= case.run.ended - calm.scaled(0.25);
-    let is_futile = waste(case) >= 0.5 && (is_growing || case.run.evidence.abandoned_loads > 0);
-    let could_be_done = calm.seconds() >= 2.0 * strain.work(None) / room;
-    let is_draining = !is_growing && case.run.figure(Metric::Failed) == 0.0;
-    calm.seconds() >= (20.0 * strain.query_time()).max(5.0)
-        && !is_draining
-        && (could_be_done || is_futile)
-}
-
-fn waste(case: &Case<'_>) -> f64 {
-    let abandoned = case.run.evidence.abandoned_loads as f64;
-    let abandoned = abandoned / case.run.figure(Metric::DbQueries).max(1.0);
-    abandoned.max(case.duplicate_share()).min(1.0)
 }
 
 fn cure(case: &Case<'_>, strain: &Strain<'_>) -> (String, Vec<Override>) {

@@ -4,8 +4,8 @@ use super::{Case, Finding, lapsed_lock};
 use crate::metrics::Metric;
 use crate::scenario::Scope;
 use crate::study::layers::last_layers;
-use crate::study::onset::limit;
 use crate::study::remedy;
+use crate::study::short::limit;
 use crate::text::{count, percent};
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
@@ -30,21 +30,18 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     if !matters || !is_joinable || settings.is_empty() || lapsed_lock::find(case).is_some() {
         return None;
     }
-    let (demand, keys) = (
-        case.run.figure(Metric::PeakDemand),
-        case.run.evidence.keys_at_peak as f64,
-    );
+    let at_peak = case.strain.as_ref().map_or_else(String::new, |it| {
+        let (repeats, loads) = (count(it.demand - it.keys), count(it.demand));
+        format!(", as were {repeats} of the {loads} loads at the peak")
+    });
     Some(Finding {
         kind: "duplicate_loads",
         title: "wasted duplicate loads",
         run: case.number,
         evidence: format!(
-            "{} queries ({}) were for a key that was being loaded already, as were {} of the {} \
-             loads at the peak.",
+            "{} queries ({}) were for a key that was being loaded already{at_peak}.",
             count(duplicates),
             percent(share),
-            count(demand - keys),
-            count(demand),
         ),
         advice: "Coalescing lets them wait for the first.".to_owned(),
         settings,

@@ -1,9 +1,8 @@
 //! Many keys expiring together, which jitter spreads.
 
+use super::case::Trigger;
 use super::strain::Strain;
-use super::trigger::Trigger;
 use super::{Case, Finding};
-use crate::metrics::Metric;
 use crate::scenario::{Action, Override, Start};
 use crate::study::layers::guarding_layers;
 use crate::study::remedy::{self, JITTER_WIDTHS, lifetime, round};
@@ -14,8 +13,9 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let (Some(Trigger::Expiries), Some(strain)) = (case.trigger, case.surge()) else {
         return None;
     };
+    let (most, at) = strain.burst?;
     // Other keys queue up behind a herd, however gently they expire.
-    let is_enough = strain.herd().is_none() || crowd(case, strain) >= strain.spare();
+    let is_enough = strain.herd().is_none() || most * strain.query_time() >= strain.spare();
     if !strain.has_many_keys() || !is_enough {
         return None;
     }
@@ -26,46 +26,22 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             let advice = "There is no room for wider jitter, so the pool must take the wave.";
             (advice, strain.room_for_peak())
         });
-    // Only the shared cache's expiries are counted, and the wave may be another layer's or a timer's.
-    let (most, at) = (
-        case.run.figure(Metric::PeakExpiriesPerS),
-        case.run.evidence.peak_expiries_at,
-    );
-    let burst = match most >= strain.keys.min(strain.spare()) && at <= case.run.evidence.peak_at {
-        true => format!(
-            "{} entries expired in the second from {}. ",
-            count(most),
-            clock(at)
-        ),
-        false => String::new(),
-    };
     Some(Finding {
         kind: "expiry_wave",
         title: "many keys expiring together",
         run: case.number,
-        evidence: burst + &strain.peak(),
+        evidence: format!(
+            "{} entries expired in the second from {}. {}",
+            count(most),
+            clock(at),
+            strain.peak()
+        ),
         advice: advice.to_owned(),
         settings,
     })
 }
 
 type Cure = (&'static str, Vec<Override>);
-
-/// The most keys that the wave alone can have loading at once.
-fn crowd(case: &Case<'_>, strain: &Strain<'_>) -> f64 {
-    let crowds = guarding_layers(case.scenario).map(|it| {
-        let (traffic, policy) = (&it.group.traffic, &it.layer.ttl);
-        let query_time = it.group.query_time.mean_seconds();
-        let spreads = policy.ranges(policy.base).map(|(least, most)| most - least);
-        let spread = spreads
-            .min()
-            .filter(|_| policy.align.is_none() && !policy.jitter_per_shard);
-        let expiring =
-            f64::from(traffic.keys) / spread.unwrap_or_default().seconds().max(query_time);
-        expiring.min(traffic.rate_at(strain.onset)) * query_time
-    });
-    crowds.sum()
-}
 
 /// How long the wave's loads must be spread over, in seconds.
 fn time_needed(case: &Case<'_>, strain: &Strain<'_>) -> f64 {
@@ -108,14 +84,8 @@ fn drawn_already(case: &Case<'_>, strain: &Strain<'_>) -> Option<Cure> {
 
 /// The wave is that of a `write` event with a TTL of its own.
 fn exact_write(case: &Case<'_>, strain: &Strain<'_>) -> Option<Cure> {
-    let event = case.scenario.events.iter().find(|event| {
-        let Action::Write { ttl: Some(ttl), .. } = event.action else {
-            return false;
-        };
-        let written = strain.onset - ttl + Span::from_nanos(1);
-        let before = |end| event.schedule().count_before(end);
-        before(written) > before(written - event.over - Span::from_secs(2))
-    })?;
+    let event = case.scenario.event(strain.cause?.event?);
+    let event = event.filter(|it| matches!(it.action, Action::Write { ttl: Some(_), .. }))?;
     let over = round::span_up(time_needed(case, strain).max(2.0 * event.over.seconds()));
     let advice = "A write with its own `ttl` takes no jitter: spread the writes, or leave the TTL \
                   to the layer and jitter that.";

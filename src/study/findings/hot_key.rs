@@ -5,30 +5,24 @@ use super::{Case, Finding};
 use crate::metrics::Metric;
 use crate::scenario::Scope;
 use crate::study::remedy;
-use crate::text::{count, duration, number};
+use crate::text::{count, duration};
 use crate::time::Span;
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let strain = case.surge()?;
-    let herd = strain.herd()?;
+    let (group, loads) = strain.herd()?;
+    let group = &strain.phase.groups[group];
     let settings = remedy::coalesce(case.scenario, Scope::Fleet);
     if settings.is_empty() {
         return None;
     }
-    let mut evidence = strain.peak();
-    // A burst in a trace is far above the key's mean rate.
-    if herd.loads >= strain.spare() / 4.0 {
-        evidence += &format!(
-            " The hottest key{} gets {} requests/s, so each miss of it starts about {} loads \
-             before the first ends, {} later.",
-            of_group(herd.group),
-            number(herd.rate),
-            count(herd.loads),
-            duration(Span::from_seconds(herd.group.query_time.mean_seconds())),
-        );
-    }
-    evidence += &format!(
-        " In all, {} of {} queries were wasted duplicates.",
+    let evidence = format!(
+        "{} One miss of one key{} started {} loads within the {} that a query takes. In all, {} of {} \
+         queries were wasted duplicates.",
+        strain.peak(),
+        of_group(group),
+        count(loads),
+        duration(Span::from_seconds(group.query_time.mean_seconds())),
         count(case.run.figure(Metric::DbDuplicates)),
         count(case.run.figure(Metric::DbQueries)),
     );

@@ -1,6 +1,6 @@
 //! Many keys missing at once for a reason other than their TTL.
 
-use super::trigger::Trigger;
+use super::case::Trigger;
 use super::{Case, Finding};
 use crate::scenario::{Action, Override};
 use crate::study::remedy::round;

@@ -2,9 +2,7 @@
 
 mod case;
 mod room;
-mod steady;
 mod strain;
-mod trigger;
 
 mod age_renewed;
 mod budget_exceeded;

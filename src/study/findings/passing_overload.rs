@@ -1,20 +1,16 @@
 //! A `set` event that asks too much of a pool which is large enough before and after.
 
-use super::steady::least_load_at;
 use super::{Case, Finding};
-use crate::study::onset::{is_overload, limit};
+use crate::study::short::{is_overload, limit};
 use crate::text::{clock, number};
-use crate::time::Instant;
+use crate::time::Span;
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
-    let scenario = case.scenario;
     let strain = case.strain.as_ref().filter(|it| it.is_steady_overload())?;
-    let usual_load = |at| least_load_at(scenario, at, |_| {}).connections;
-    let fits = |at| {
-        !std::ptr::eq(scenario.phase_at(at), strain.phase)
-            && !is_overload(usual_load(at), limit(scenario, at))
-    };
-    if !fits(Instant::START) || !fits(scenario.end()) {
+    let (scenario, ended) = (case.scenario, case.run.ended);
+    let usual = case.run.evidence.forecast.least.connections;
+    let is_passing = strain.phase.sets.iter().any(|it| it.lasts < Span::FOREVER);
+    if !is_passing || strain.is_as(ended) || is_overload(usual, limit(scenario, ended)) {
         return None;
     }
     Some(Finding {
@@ -23,11 +19,11 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         run: case.number,
         evidence: format!(
             "With the settings that an event had made at {}, {} queries would run at once on \
-             average, and there are {}. At other times it is {}.",
+             average, and there are {}. Afterwards it is {}.",
             clock(strain.busiest),
             number(strain.steady.connections),
             strain.capacity(),
-            number(usual_load(Instant::START)),
+            number(usual),
         ),
         advice: "Neither jitter nor coalescing helps while it lasts. A `db.wait_timeout` keeps \
                  the backlog from outliving it, and only more room carries it."

@@ -2,14 +2,18 @@
 
 use super::case::of_group;
 use super::{Case, Finding};
+use crate::fact::Failure;
 use crate::scenario::{OnTimeout, Override};
 use crate::study::remedy::round;
 use crate::text::{counted, duration};
 use crate::time::Span;
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
-    let (scenario, timeouts) = (case.scenario, case.run.evidence.timeouts);
-    let deadline = scenario.app.timeout.filter(|_| timeouts > 0)?;
+    let (scenario, timeouts) = (
+        case.scenario,
+        case.activity.failures.sum(|it| it >= Failure::LateInLookup),
+    );
+    let deadline = scenario.app.timeout.filter(|_| timeouts > 0.0)?;
     // A slow spell that has passed is no fault of the deadline's.
     let groups = scenario.phase_at(case.run.ended).groups.iter();
     let (query_time, group) = groups
@@ -27,7 +31,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         run: case.number,
         evidence: format!(
             "{} timed out after {}, and a query{} takes {} on average.",
-            counted(timeouts as f64, "attempt"),
+            counted(timeouts, "attempt"),
             duration(deadline),
             of_group(group),
             duration(query_time),

@@ -161,7 +161,7 @@ impl<'a> Spread<'a> {
         let is_steady = matches!(self.at.layer.start, Start::Steady);
         let events = self
             .events()
-            .filter_map(move |event| Some(event.schedule().last_before(too_late)? + event.over));
+            .filter_map(move |event| Some(event.schedule.last_before(too_late)? + event.over));
         let changes = scenario.phases().skip(1).map(|(at, _)| at);
         let last_change = changes.filter(|&at| at < too_late).last();
         let trouble = Some(self.trouble_at - ttl).filter(|&at| at >= Instant::START);

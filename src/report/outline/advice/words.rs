@@ -2,6 +2,7 @@
 
 use super::tables::cell;
 use crate::metrics::Metric;
+use crate::metrics::Unplayed;
 use crate::report::metric_table::Figure;
 use crate::scenario::Override;
 use crate::study::{Advice, Effect, Need, Remedy, Variant};
@@ -30,14 +31,10 @@ pub(in crate::report) fn headline(advice: &Advice) -> String {
                 "Nothing is needed for the pool: no load waits, and no request or check \
                  fails.{see_findings}"
             ),
-            Need::LongerRun => format!(
-                "No advice: the run ends before its start batch has expired. It needs a `duration` \
-                 above {}.",
-                base.scenario
-                    .batch_expires_by()
-                    .unwrap_or_default()
-                    .since_start(),
-            ),
+            Need::LongerRun => base.unplayed().map_or_else(String::new, |it| {
+                let Unplayed { cause, needs } = it;
+                format!("No advice: the run ends {cause}. It needs a `duration` above {needs}.")
+            }),
             Need::PassChecks | Need::Calm => {
                 format!("Nothing helps, of the known remedies.{see_findings}")
             }

@@ -1,0 +1,293 @@
+//! What happens in a run, as plain values. The simulator reports each fact to one [`Observer`].
+
+use std::num::NonZeroU16;
+
+pub use crate::time::{Instant, Span};
+
+/// Receives every fact of a run, in order of time.
+pub trait Observer {
+    fn observe(&mut self, now: Instant, fact: Fact);
+}
+
+impl Observer for () {
+    #[inline(always)]
+    fn observe(&mut self, _: Instant, _: Fact) {}
+}
+
+impl<O: Observer> Observer for &mut O {
+    #[inline(always)]
+    fn observe(&mut self, now: Instant, fact: Fact) {
+        (**self).observe(now, fact);
+    }
+}
+
+impl<A: Observer, B: Observer> Observer for (A, B) {
+    #[inline(always)]
+    fn observe(&mut self, now: Instant, fact: Fact) {
+        self.0.observe(now, fact);
+        self.1.observe(now, fact);
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Fact {
+    Arrived(Caller),
+    /// A lookup that counts towards a layer's hit ratio has ended.
+    LookedUp(Caller, Level, bool),
+    /// An attempt waits for another's load, for the first time.
+    Coalesced(Caller),
+    AttemptFailed(Caller, Failure),
+    /// A timed-out attempt's load is cancelled, or will not be stored.
+    Abandoned(Caller),
+    Retried(Caller),
+    Served(Caller, Served),
+    Failed(Caller),
+    LeftPending(Caller),
+
+    /// Hits that fast-forward counted in bulk, which arrived between the caller's time and now.
+    Slept(Caller, SleptHits),
+    /// An age that stands for so many of a group's slept hits. For none, it is the greatest.
+    SleptAge(usize, Span, u64),
+    /// How many of a group's slept hits were outdated, and how many over budget.
+    SleptOld(usize, u64, u64),
+    /// All slept hits so far have been reported. No request arrives in a new window before one.
+    Tick,
+
+    /// A layer gave out an entry, which was past its TTL or was not.
+    EntryRead(Level, Place, bool),
+    EntryChanged(Level, Place, Change),
+    DeleteSent(Key, Span),
+    RefreshFailed(Key),
+
+    LockTaken(LockName, Lease, bool),
+    LockReleased(LockName, u64),
+    /// A waiter has given up, and loads the key itself.
+    LockIgnored(Key),
+
+    LoadAsked(Load, Crowd),
+    LoadRefused(Load),
+    QueryStarted(Load),
+    /// With the moment that it got its connection, if it did.
+    LoadEnded(Load, Option<Instant>),
+    /// With the number of distinct keys being loaded.
+    PoolChanged(PoolLevel, usize),
+    /// The fleet's connections, and the database's cores.
+    DatabaseSized(u64, Option<u32>),
+}
+
+/// The layers, in the order that a request meets them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Level {
+    Edge,
+    Local,
+    Cache,
+}
+
+impl Level {
+    pub const ALL: [Level; 3] = [Level::Edge, Level::Local, Level::Cache];
+
+    /// The name of the layer's section.
+    pub fn name(self) -> &'static str {
+        ["edge", "local", "cache"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    /// Unique over all groups.
+    pub id: u32,
+    pub group: u16,
+}
+
+impl Key {
+    #[inline]
+    pub fn group(self) -> usize {
+        self.group.into()
+    }
+}
+
+/// A key in one copy of a layer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub key: Key,
+    pub copy: u32,
+}
+
+/// Whom a request is counted for: its group, at the time that it arrived.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Caller {
+    pub group: usize,
+    pub arrived: Instant,
+}
+
+/// A value that answered a request, as judged when it was given.
+#[derive(Clone, Copy, Debug)]
+pub struct Served {
+    /// `None` for the database.
+    pub by: Option<Level>,
+    pub age: Span,
+    pub hit: bool,
+    pub rescued: bool,
+    pub stale: bool,
+    pub outdated: bool,
+    pub over_budget: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct SleptHits {
+    pub count: u64,
+    /// The layer that answered them; `None` if the run ended first.
+    pub by: Option<Level>,
+    pub latency: Span,
+}
+
+/// Why an attempt failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Failure {
+    QueryError,
+    /// The pool's queue was full, or the wait for a connection too long.
+    NoConnection,
+    /// It gave up on a lock, or the load that it waited for was cancelled.
+    NoLoad,
+    /// Its deadline passed while it was doing this.
+    LateInLookup,
+    LateBehindLock,
+    LateInQueue,
+    LateInQuery,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Change {
+    Stored {
+        expires: Instant,
+        is_new: bool,
+    },
+    /// It has a new moment of expiry.
+    Retimed(Instant),
+    /// Its timer is about to reload it.
+    RefreshDue,
+    Expired,
+    Removed {
+        reason: Reason,
+        was_fresh: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LockName {
+    pub level: Level,
+    pub key: Key,
+    /// The site or instance that the lock is private to; 0 for the whole fleet.
+    pub owner: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Lease {
+    pub holder: u64,
+    pub lapses: Instant,
+}
+
+/// Why the layer next to the database could not answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Reason {
+    Expired,
+    Cold,
+    Flushed,
+    Restarted,
+    Deleted,
+    Evicted,
+    Missing,
+    Uncached,
+    Refresh,
+}
+
+impl Reason {
+    pub const ALL: [Reason; 9] = {
+        use Reason::*;
+        [
+            Expired, Cold, Flushed, Restarted, Deleted, Evicted, Missing, Uncached, Refresh,
+        ]
+    };
+
+    /// The word in the `cause` column.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    pub fn by(self, event: Option<EventId>) -> Cause {
+        let reason = self;
+        Cause { reason, event }
+    }
+}
+
+/// An event of the scenario, numbered from 1 in the file's order.
+pub type EventId = NonZeroU16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Cause {
+    pub reason: Reason,
+    pub event: Option<EventId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Repeat {
+    First,
+    Duplicate,
+    Retry,
+}
+
+impl Repeat {
+    pub fn name(self) -> &'static str {
+        ["first", "duplicate", "retry"][self as usize]
+    }
+}
+
+/// One trip to the database, from asking for a connection to the end of the query.
+#[derive(Clone, Copy, Debug)]
+pub struct Load {
+    pub key: Key,
+    pub asked: Instant,
+    pub cause: Cause,
+    pub is_retry: bool,
+    /// Another load of the key was waiting or running.
+    pub is_duplicate: bool,
+    pub has_row: bool,
+}
+
+impl Load {
+    #[inline]
+    pub fn repeat(self) -> Repeat {
+        match (self.is_retry, self.is_duplicate) {
+            (true, _) => Repeat::Retry,
+            (_, true) => Repeat::Duplicate,
+            _ => Repeat::First,
+        }
+    }
+}
+
+/// The loads of one key that are under way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Crowd {
+    /// Those asked for within one mean query time of the first, and so not for want of a connection.
+    pub herd: u32,
+    pub loads: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PoolLevel {
+    pub connections: u32,
+    pub queue: u32,
+}
+
+impl PoolLevel {
+    pub fn demand(self) -> u32 {
+        self.connections + self.queue
+    }
+
+    pub fn most(self, other: Self) -> Self {
+        Self {
+            connections: self.connections.max(other.connections),
+            queue: self.queue.max(other.queue),
+        }
+    }
+}

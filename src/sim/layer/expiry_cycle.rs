@@ -1,0 +1,164 @@
+//! What reclaiming expired keys costs the server, after `activeExpireCycle` in Redis's `expire.c`.
+//!
+//! A slow cycle runs ten times a second, and a fast one between commands while work is left. Each
+//! samples keys until few of a sample have expired or its time is up. Lookups wait meanwhile.
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::metrics::{Frame, PerSecond};
+use crate::sim::random::{Draw, Rng};
+use crate::time::{Instant, Span};
+
+const SLOW_PERIOD: Span = Span::from_millis(100);
+const SLOW_BUDGET: Span = Span::from_millis(25);
+const FAST_PERIOD: Span = Span::from_millis(2);
+const FAST_BUDGET: Span = Span::from_millis(1);
+const SAMPLE: u64 = 20;
+const ACCEPTABLE_STALE_SHARE: f64 = 0.1;
+/// How much of the running estimate of the stale share each cycle replaces.
+const ESTIMATE_WEIGHT: f64 = 0.05;
+
+/// One shard's server.
+pub(super) struct Server {
+    frame: Frame,
+    cost: Span,
+    rng: Rng,
+    /// Keys with a TTL that has not ended.
+    pub live: u64,
+    /// Keys that have expired and still take up memory.
+    dead: IndexSet<u32, FxBuildHasher>,
+    next_slow: Instant,
+    next_fast: Instant,
+    ran_out_of_time: bool,
+    stale_share: f64,
+    busy_until: Instant,
+    busy: PerSecond,
+}
+
+impl Server {
+    pub fn new(frame: Frame, cost: Span, rng: Rng) -> Self {
+        Self {
+            frame,
+            cost,
+            rng,
+            live: 0,
+            dead: IndexSet::default(),
+            next_slow: Instant::START,
+            next_fast: Instant::START,
+            ran_out_of_time: false,
+            stale_share: 0.0,
+            busy_until: Instant::START,
+            busy: PerSecond::default(),
+        }
+    }
+
+    pub fn expired(&mut self, key: u32, time: Instant) {
+        self.run_slow_cycles_before(time);
+        self.dead.insert(key);
+    }
+
+    /// A write replaces a key that has expired, which then needs no reclaiming.
+    pub fn overwrite(&mut self, key: u32, now: Instant) {
+        self.run_slow_cycles_before(now);
+        self.dead.swap_remove(&key);
+    }
+
+    /// Serves a command on `key`, and returns how long it had to wait.
+    pub fn access(&mut self, key: u32, now: Instant) -> Span {
+        self.run_slow_cycles_before(now + Span::from_nanos(1));
+        if self.dead.swap_remove(&key) {
+            self.reclaim(1, now);
+        }
+        let served = self.busy_until.max(now);
+        let work_left = self.ran_out_of_time || self.stale_share >= ACCEPTABLE_STALE_SHARE;
+        // Commands that queued up are served together, with one fast cycle after them.
+        if work_left && now >= self.next_fast {
+            self.next_fast = served + FAST_PERIOD;
+            self.cycle(served, FAST_BUDGET);
+        }
+        served - now
+    }
+
+    /// The share of its busiest whole second that went on expiry.
+    pub fn peak_cpu(&mut self, ended: Instant) -> f64 {
+        self.run_slow_cycles_before(ended);
+        Span::from_nanos(self.busy.peak as i64).seconds()
+    }
+
+    fn run_slow_cycles_before(&mut self, time: Instant) {
+        while self.next_slow < time {
+            if self.dead.is_empty() {
+                (self.ran_out_of_time, self.stale_share) = (false, 0.0);
+                self.next_slow = Instant::START + time.since_start().rounded_up_to(SLOW_PERIOD);
+            } else {
+                let start = self.next_slow.max(self.busy_until);
+                self.cycle(start, SLOW_BUDGET);
+                // A cycle that overran, on very costly keys, still takes only its share of the time.
+                let earned = (self.busy_until - start).nanos() / SLOW_BUDGET.nanos();
+                self.next_slow = self.next_slow + SLOW_PERIOD.scaled(earned.max(1) as f64);
+            }
+        }
+    }
+
+    fn cycle(&mut self, start: Instant, budget: Span) {
+        let (mut all_sampled, mut all_expired) = (0, 0);
+        self.ran_out_of_time = loop {
+            let (dead, keys) = (self.dead.len() as u64, self.dead.len() as u64 + self.live);
+            let sampled = keys.min(SAMPLE);
+            let expired = self
+                .rng
+                .binomial(sampled, dead as f64 / keys.max(1) as f64)
+                .min(dead);
+            for _ in 0..expired {
+                let position = self.rng.one_of(self.dead.len() as u32);
+                self.dead.swap_remove_index(position as usize);
+            }
+            self.reclaim(expired, start);
+            (all_sampled, all_expired) = (all_sampled + sampled, all_expired + expired);
+            if self.busy_until - start > budget {
+                break true;
+            }
+            if expired as f64 <= sampled as f64 * ACCEPTABLE_STALE_SHARE {
+                break false;
+            }
+        };
+        let found = all_expired as f64 / all_sampled.max(1) as f64;
+        self.stale_share += (found - self.stale_share) * ESTIMATE_WEIGHT;
+    }
+
+    fn reclaim(&mut self, keys: u64, not_before: Instant) {
+        let from = self.busy_until.max(not_before);
+        self.busy_until = from + self.cost.scaled(keys as f64);
+        let counted = from.max(self.frame.measured_from);
+        self.busy
+            .add_time(counted, self.busy_until.min(self.frame.end));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sim::random::{Concern, Seed};
+
+    #[test]
+    fn fast_cycles_begin_once_the_estimated_stale_share_reaches_a_tenth() {
+        let at = |millis| Instant::START + Span::from_millis(millis);
+        let frame = Frame {
+            measured_from: at(0),
+            end: at(1_000),
+            interval: None,
+            window: Span::SECOND,
+        };
+        let rng = Seed(1).rng(Concern::ExpiryCycle);
+        let mut server = Server::new(frame, Span::from_nanos(1), rng);
+        // Each slow cycle finds only expired keys, which makes the estimate 5%, 9.75%, then 14.3%.
+        let reclaims_between_them = [100, 200, 300].map(|millis| {
+            (0..40).for_each(|key| server.expired(key, at(millis)));
+            server.expired(40, at(millis + 10));
+            server.access(41, at(millis + 20));
+            server.dead.is_empty()
+        });
+        assert_eq!(reclaims_between_them, [false, false, true]);
+    }
+}

@@ -1,0 +1,238 @@
+//! Where a layer's entries lie: in a flat table if nearly every place will be used, else behind a
+//! directory, so that memory follows the entries held.
+
+use std::hint::black_box;
+use std::ops::{Index, IndexMut};
+
+use super::directory::Directory;
+use crate::fact::{Key, Place};
+use crate::sim::keys::Keyspace;
+use crate::sim::source::Value;
+use crate::time::Instant;
+
+/// The most places that a layer of several copies, or one that evicts, lays out flat.
+const LARGEST_SPARSE_TABLE: usize = 1 << 18;
+
+/// The position of an entry, for as long as it is held.
+pub(super) type Slot = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum State {
+    Absent,
+    /// Not yet counted as expired, and with a refresh timer still to fire.
+    Armed,
+    /// Not yet counted as expired.
+    Fresh,
+    /// Kept for its stale windows.
+    Expired,
+}
+
+/// Kept to 24 bytes: at a million keys, the cost of a run is memory latency.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    pub expires: Instant,
+    born: Instant,
+    version: u32,
+    missing: bool,
+    pub state: State,
+    /// Changes whenever the timers set for this slot cease to apply.
+    pub stamp: u16,
+}
+
+impl Entry {
+    const ABSENT: Entry = Entry {
+        expires: Instant::START,
+        born: Instant::START,
+        version: 0,
+        missing: false,
+        state: State::Absent,
+        stamp: 0,
+    };
+
+    #[inline]
+    pub fn value(&self) -> Value {
+        Value {
+            born: self.born,
+            version: self.version,
+            missing: self.missing,
+        }
+    }
+
+    #[inline]
+    pub fn set_value(&mut self, value: Value) {
+        (self.born, self.version, self.missing) = (value.born, value.version, value.missing);
+    }
+}
+
+pub(super) struct Store {
+    keys: Keyspace,
+    copies: u32,
+    entries: Vec<Entry>,
+    /// `None` for the flat table.
+    directory: Option<Directory>,
+    held: usize,
+}
+
+impl Store {
+    /// `most_held` is how many entries the layer could hold at once.
+    pub fn new(keys: Keyspace, copies: u32, most_held: usize) -> Self {
+        let places = keys.len() * copies as usize;
+        let flat = places <= LARGEST_SPARSE_TABLE || (copies == 1 && places <= most_held * 4);
+        let flat = flat && most_held > 0;
+        Self {
+            directory: (!flat).then(|| Directory::new(keys.len(), copies)),
+            keys,
+            copies,
+            entries: vec![Entry::ABSENT; if flat { places } else { 0 }],
+            held: 0,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.held
+    }
+
+    #[inline]
+    fn flat_slot(&self, place: Place) -> Slot {
+        place.key.id * self.copies + place.copy
+    }
+
+    #[inline]
+    pub fn find(&self, place: Place) -> Option<Slot> {
+        match &self.directory {
+            None => Some(self.flat_slot(place)).filter(|&slot| self[slot].state != State::Absent),
+            Some(directory) => directory.find(place),
+        }
+    }
+
+    /// Brings an entry, which may lie across two cache lines, into the processor's cache.
+    #[inline]
+    pub fn touch(&self, slot: Slot) {
+        black_box((self[slot].expires, self[slot].state));
+    }
+
+    /// Does the same for all that releasing these slots will read.
+    pub fn touch_all(&self, slots: &[Slot]) {
+        slots.iter().for_each(|&slot| self.touch(slot));
+        if let Some(directory) = &self.directory {
+            for &slot in slots {
+                black_box(directory.guess(directory.place(slot)));
+            }
+        }
+    }
+
+    /// Does the same for a place, where that takes no search.
+    #[inline]
+    pub fn touch_place(&self, place: Place) {
+        let slot = match &self.directory {
+            None => self.flat_slot(place),
+            Some(directory) => directory.guess(place),
+        };
+        if (slot as usize) < self.entries.len() {
+            self.touch(slot);
+        }
+    }
+
+    /// A slot for a place that has none.
+    #[inline]
+    pub fn claim(&mut self, place: Place) -> Slot {
+        self.held += 1;
+        let Some(directory) = &mut self.directory else {
+            return self.flat_slot(place);
+        };
+        let slot = directory.claim(place);
+        if slot as usize == self.entries.len() {
+            self.entries.push(Entry::ABSENT);
+        }
+        slot
+    }
+
+    #[inline]
+    pub fn release(&mut self, slot: Slot) {
+        self.held -= 1;
+        let stamp = self[slot].stamp.wrapping_add(1);
+        self[slot] = Entry {
+            stamp,
+            ..Entry::ABSENT
+        };
+        if let Some(directory) = &mut self.directory {
+            directory.release(slot);
+        }
+    }
+
+    #[inline]
+    pub fn place(&self, slot: Slot) -> Place {
+        let (id, copy) = match (&self.directory, self.copies) {
+            (Some(directory), _) => return directory.place(slot),
+            (None, 1) => (slot, 0),
+            (None, copies) => (slot / copies, slot % copies),
+        };
+        let key = self.keys.with_id(id);
+        Place { key, copy }
+    }
+
+    /// The slots in which a copy holds a key that is `wanted`.
+    pub fn slots_of(&self, copy: u32, wanted: impl Fn(Key) -> bool) -> Vec<Slot> {
+        let keep = |&slot: &Slot| self[slot].state != State::Absent && wanted(self.place(slot).key);
+        match &self.directory {
+            Some(directory) => directory.owned_by(copy).filter(keep).collect(),
+            None => {
+                let slots = (copy..self.entries.len() as Slot).step_by(self.copies as usize);
+                slots.filter(keep).collect()
+            }
+        }
+    }
+}
+
+impl Index<Slot> for Store {
+    type Output = Entry;
+    #[inline]
+    fn index(&self, slot: Slot) -> &Entry {
+        &self.entries[slot as usize]
+    }
+}
+
+impl IndexMut<Slot> for Store {
+    #[inline]
+    fn index_mut(&mut self, slot: Slot) -> &mut Entry {
+        &mut self.entries[slot as usize]
+    }
+}
+
+/// Something that only one feature keeps about each slot, copy or group, and which costs
+/// nothing until written.
+#[derive(Clone, Default)]
+pub(super) struct Column<T>(Vec<T>);
+
+impl<T: Copy + Default + PartialEq> Column<T> {
+    /// The default, where nothing has been written.
+    pub fn get(&self, slot: Slot) -> T {
+        self.0.get(slot as usize).copied().unwrap_or_default()
+    }
+
+    /// Takes no memory to write the default.
+    #[inline]
+    pub fn set(&mut self, slot: Slot, item: T) {
+        if self.get(slot) != item {
+            self[slot] = item;
+        }
+    }
+}
+
+impl<T> Index<Slot> for Column<T> {
+    type Output = T;
+    #[inline]
+    fn index(&self, slot: Slot) -> &T {
+        &self.0[slot as usize]
+    }
+}
+
+impl<T: Clone + Default> IndexMut<Slot> for Column<T> {
+    #[inline]
+    fn index_mut(&mut self, slot: Slot) -> &mut T {
+        if self.0.len() <= slot as usize {
+            self.0.resize(slot as usize + 1, T::default());
+        }
+        &mut self.0[slot as usize]
+    }
+}

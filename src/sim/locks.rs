@@ -1,0 +1,63 @@
+//! `coalesce`: who holds the lock on loading each key, and who waits for that load.
+
+use rustc_hash::FxHashMap;
+use slotmap::Key as _;
+
+use super::agenda::FetchId;
+use crate::fact::{Fact, Lease, Level, LockName, Observer};
+use crate::time::{Instant, Span};
+
+#[derive(Default)]
+pub(super) struct Locks {
+    /// With the moment that the lock lapses.
+    holders: FxHashMap<LockName, (FetchId, Instant)>,
+    /// Waiters stay with the load that they joined, even if its lock is taken over.
+    waiters: FxHashMap<(FetchId, Level), Vec<FetchId>>,
+}
+
+impl Locks {
+    #[inline]
+    pub fn holder(&self, name: LockName, now: Instant) -> Option<FetchId> {
+        let &(holder, lapses) = self.holders.get(&name)?;
+        (now < lapses).then_some(holder)
+    }
+
+    /// Takes a lock that is free or has lapsed.
+    pub fn take(
+        &mut self,
+        name: LockName,
+        id: FetchId,
+        ttl: Option<Span>,
+        now: Instant,
+        observer: &mut impl Observer,
+    ) {
+        let (holder, lapses) = (id.data().as_ffi(), now + ttl.unwrap_or(Span::FOREVER));
+        let had_lapsed = self.holders.insert(name, (id, lapses)).is_some();
+        observer.observe(
+            now,
+            Fact::LockTaken(name, Lease { holder, lapses }, had_lapsed),
+        );
+    }
+
+    pub fn join(&mut self, leader: FetchId, level: Level, waiter: FetchId) {
+        self.waiters
+            .entry((leader, level))
+            .or_default()
+            .push(waiter);
+    }
+
+    /// Frees the lock, unless it has been taken over, and returns those who joined the load.
+    pub fn release(
+        &mut self,
+        name: LockName,
+        id: FetchId,
+        now: Instant,
+        observer: &mut impl Observer,
+    ) -> Vec<FetchId> {
+        if self.holders.get(&name).is_some_and(|it| it.0 == id) {
+            self.holders.remove(&name);
+            observer.observe(now, Fact::LockReleased(name, id.data().as_ffi()));
+        }
+        self.waiters.remove(&(id, name.level)).unwrap_or_default()
+    }
+}

@@ -1,0 +1,190 @@
+//! What each layer holds when the run begins.
+
+use super::System;
+use crate::fact::{Key, Level, Observer, Place};
+use crate::import::TtlSnapshot;
+use crate::scenario::{Demand, Start};
+use crate::sim::agenda::Timer;
+use crate::sim::layer::{Fill, Term, demand_on};
+use crate::sim::random::{Concern, Draw, Rng, Seed, Shuffle};
+use crate::sim::source::Value;
+use crate::time::{Instant, Span};
+
+struct Seeder {
+    level: Level,
+    rng: Rng,
+    /// By group: which of a snapshot's rows each key gets.
+    rows: Vec<Option<Shuffle>>,
+    /// The busy share of the pool in a long calm run.
+    steady_load: f64,
+}
+
+impl<O: Observer> System<'_, O> {
+    pub(super) fn start(&mut self, seed: Seed) {
+        self.enter(self.phase);
+        // Set first, so that other events at the same instant see the new settings.
+        for (index, change) in self.scenario.changes.iter().enumerate() {
+            self.agenda
+                .at(change.at, Timer::SettingsChange(index as u32));
+        }
+        self.agenda.at(self.script.next(), Timer::Script);
+        let steady_load = self.steady_connections(seed) / self.database.size() as f64;
+        for level in Level::ALL {
+            self.fill_at_start(level, steady_load, seed.of(level as usize));
+        }
+        for (index, group) in self.phase.groups.iter().enumerate() {
+            if let Some(front) = self.sleep.front(index) {
+                self.start_sleeping(index, front);
+            }
+            if let Demand::Clients { count, .. } = group.traffic.demand {
+                (0..count).for_each(|_| self.release_client(index));
+            }
+            self.schedule_source_change(index as u16);
+        }
+    }
+
+    fn start_sleeping(&mut self, group: usize, front: Level) {
+        self.layers[front as usize].watch(group);
+        for rank in 0..self.phase.groups[group].traffic.keys {
+            let (key, copies) = (
+                self.keys.key(group, rank),
+                self.layers[front as usize].copies(),
+            );
+            (0..copies).for_each(|copy| self.follow_entry(front, Place { key, copy }));
+        }
+    }
+
+    fn fill_at_start(&mut self, level: Level, steady_load: f64, seed: Seed) {
+        let mut rng = seed.rng(Concern::Start);
+        let rows = self
+            .scenario
+            .groups()
+            .iter()
+            .map(|group| match &group.layer(level)?.start {
+                Start::Snapshot(snapshot) => Some(Shuffle::new(
+                    group.traffic.keys.max(snapshot.remaining.len() as u32),
+                    &mut rng,
+                )),
+                _ => None,
+            });
+        let rows = rows.collect();
+        let mut seeder = Seeder {
+            level,
+            rng,
+            rows,
+            steady_load,
+        };
+
+        let warm = self
+            .scenario
+            .groups()
+            .iter()
+            .enumerate()
+            .filter(|(_, group)| {
+                group
+                    .layer(level)
+                    .is_some_and(|layer| !matches!(layer.start, Start::Cold))
+            });
+        let keyspace = self.keys.clone();
+        let keys =
+            warm.flat_map(|(index, group)| (0..group.traffic.keys).map(move |rank| (index, rank)));
+        let keys = keys.map(|(group, rank)| keyspace.key(group, rank));
+        let copies = 0..self.layers[level as usize].copies();
+        if demand_on(self.scenario, level).1.is_none() {
+            for key in keys {
+                copies
+                    .clone()
+                    .for_each(|copy| self.seed(Place { key, copy }, &mut seeder));
+            }
+        } else {
+            let ranked = self.rank_for_room(keys, &mut seeder);
+            copies.for_each(|copy| self.seed_until_full(copy, &ranked, &mut seeder));
+        }
+    }
+
+    /// The order in which keys get room: by how lately they were read in a steady start, else by
+    /// chance.
+    fn rank_for_room(&self, keys: impl Iterator<Item = Key>, seeder: &mut Seeder) -> Vec<Key> {
+        let idle_time = |key: Key| {
+            let weight = match self.settings(seeder.level, key).start {
+                Start::Steady => self.key_rate(key),
+                _ => 1.0,
+            };
+            ((seeder.rng.exponential() / weight) as f32, key)
+        };
+        let mut keys: Vec<(f32, Key)> = keys.map(idle_time).collect();
+        keys.sort_unstable_by(|(one, _), (other, _)| one.total_cmp(other));
+        keys.into_iter().map(|(_, key)| key).collect()
+    }
+
+    fn seed_until_full(&mut self, copy: u32, ranked: &[Key], seeder: &mut Seeder) {
+        let level = seeder.level as usize;
+        let mut seeded = Vec::new();
+        for &key in ranked {
+            if self.layers[level].is_full(copy) {
+                break;
+            }
+            self.seed(Place { key, copy }, seeder);
+            seeded.push(Place { key, copy });
+        }
+        // Storing them left the first as the least recently used, which is the wrong way round.
+        seeded
+            .into_iter()
+            .rev()
+            .for_each(|place| self.layers[level].renew(place));
+    }
+
+    #[inline]
+    fn seed(&mut self, place: Place, seeder: &mut Seeder) {
+        let (level, value) = (seeder.level, self.source.read(place.key, Instant::START));
+        let stored = match &self.settings(level, place.key).start {
+            Start::Cold => None,
+            Start::Batch => {
+                let conditions = self.conditions(level, place.key);
+                let layer = &mut self.layers[level as usize];
+                if let Some(longest) = layer.ttl_at(1.0, place.key, value, conditions) {
+                    layer.note_batch(place.key, longest);
+                }
+                self.fill(level, place, Fill::of(value));
+                None
+            }
+            Start::Steady => {
+                self.steady_entry(level, place.key, seeder.steady_load, &mut seeder.rng)
+            }
+            Start::Snapshot(snapshot) => self
+                .snapshot_entry(place.key, snapshot, seeder)
+                .filter(|_| !value.missing)
+                .map(|(born, term)| (Value { born, ..value }, term)),
+        };
+        if let Some((value, term)) = stored {
+            self.layers[level as usize].put(
+                place,
+                Fill::of(value),
+                term,
+                Instant::START,
+                &mut self.observer,
+            );
+        }
+        self.follow_up();
+    }
+
+    /// A snapshot does not say how old a value is, so it counts as the part of its TTL that is gone.
+    fn snapshot_entry(
+        &self,
+        key: Key,
+        snapshot: &TtlSnapshot,
+        seeder: &Seeder,
+    ) -> Option<(Instant, Term)> {
+        let row = seeder.rows[key.group()]?.at(self.keys.rank(key));
+        let remaining = snapshot.remaining[row as usize % snapshot.remaining.len()];
+        let ttl = match self.settings(seeder.level, key).ttl.base {
+            Span::FOREVER => remaining,
+            base => base.max(remaining),
+        };
+        let term = Term {
+            ttl,
+            expires: Instant::START + remaining,
+        };
+        (remaining > Span::ZERO).then_some((Instant::START - (ttl - remaining), term))
+    }
+}

@@ -1,0 +1,229 @@
+//! Whether a run ended before the worst that it had in store, read from its spells and its last state.
+
+use crate::fact::Failure;
+use crate::metrics::{Activity, Metric, Origin, Run, Spell, Surge, Unplayed};
+use crate::scenario::{Action, MAX_DURATION, Scenario};
+use crate::text::{clock, count, printable};
+use crate::time::{Instant, Span};
+
+/// What is left must be this many times what was shown. Less could be chance.
+const CLEARLY_MORE: f64 = 1.5;
+
+/// Why a spell that reaches the end of its run will not end by itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Lasting {
+    /// The steady load does not fit.
+    Overload,
+    /// It would fit, but the trouble feeds itself.
+    Collapse,
+}
+
+pub(super) fn unplayed(scenario: &Scenario, run: &Run) -> Option<Unplayed> {
+    let forecast = &run.evidence.forecast;
+    let batch = (forecast.batch_ends >= run.ended).then(|| Unplayed {
+        cause: "before its start batch has expired".to_owned(),
+        needs: forecast.batch_ends.since_start(),
+    });
+    let is_settled = lasting(scenario, run).is_some();
+    let spell = cut_off(scenario, run).filter(|_| !is_settled);
+    let surges = forecast
+        .surges
+        .iter()
+        .filter(|it| !is_settled && is_unseen(scenario, run, it));
+    let worst = surges.max_by(|one, other| one.demand.total_cmp(&other.demand));
+    let all = Vec::from_iter(
+        [spell, batch, worst.map(|it| describe(scenario, run, it))]
+            .into_iter()
+            .flatten(),
+    );
+    let needs = all.iter().map(|it| it.needs).max()?;
+    // A wave that is under way, or that of the start batch, needs no second name.
+    let named = all.iter().find(|it| it.needs.scaled(2.0) > needs)?;
+    Some(Unplayed {
+        needs,
+        cause: named.cause.clone(),
+    })
+}
+
+/// The spell that was still going on in the last second.
+pub(super) fn open_spell(run: &Run) -> Option<&Spell> {
+    (run.evidence.spells.last()).filter(|it| it.stretch.to >= run.ended - Span::SECOND)
+}
+
+/// `None` also if the run has not gone on long enough to tell.
+pub(super) fn lasting(scenario: &Scenario, run: &Run) -> Option<Lasting> {
+    let (spell, forecast) = (
+        open_spell(run).filter(|it| it.is_strain)?,
+        &run.evidence.forecast,
+    );
+    let phase = scenario.phase_at(run.ended);
+    let query_times = phase.groups.iter().map(|it| it.query_time.mean_seconds());
+    let enough = Span::from_seconds(query_times.fold(0.25, f64::max) * 20.0);
+    if spell.stretch.length() < enough || set_ends(scenario, run, spell).is_some() {
+        return None;
+    }
+    if is_overload(forecast.least.connections, limit(scenario, run.ended)) {
+        return Some(Lasting::Overload);
+    }
+    let (calm, activity) = (
+        calm_for(scenario, run, spell),
+        Activity::total(&spell.activity),
+    );
+    let is_futile = activity.waste() >= 0.5 && forecast.refilled < 0.05;
+    let is_stuck = is_futile
+        || calm >= forecast.life.scaled(2.0)
+        || is_overload(forecast.steady, limit(scenario, run.ended));
+    (calm >= enough && is_stuck).then_some(Lasting::Collapse)
+}
+
+/// How long the spell has gone on since the last event.
+pub(super) fn calm_for(scenario: &Scenario, run: &Run, spell: &Spell) -> Span {
+    let events = (scenario.events.iter())
+        .filter_map(|it| Some(it.schedule.last_before(run.ended)? + it.over));
+    let changes = scenario
+        .phases()
+        .map(|(at, _)| at)
+        .filter(|&at| at < run.ended);
+    run.ended - events.chain(changes).fold(spell.stretch.from, Instant::max)
+}
+
+/// Whether a mean of `loads` at once leaves no room to work off a backlog.
+pub(super) fn is_overload(loads: f64, limit: f64) -> bool {
+    loads >= 0.95 * limit
+}
+
+/// The loads that can run at full speed.
+pub(super) fn limit(scenario: &Scenario, at: Instant) -> f64 {
+    let db = &scenario.phase_at(at).db;
+    let cores = db.cores.map_or(u64::MAX, u64::from);
+    db.connections(&scenario.app).min(cores) as f64
+}
+
+/// When the last `set … for` ends that was in force as the spell reached its peak, and still is.
+fn set_ends(scenario: &Scenario, run: &Run, spell: &Spell) -> Option<Instant> {
+    let sets = scenario.phase_at(run.ended).sets.iter();
+    let ends = sets.filter_map(|set| {
+        let began = set
+            .schedule
+            .last_before(run.ended)
+            .filter(|&it| it <= spell.peak_at.max(spell.stretch.from))?;
+        Some(began + set.lasts).filter(|&it| it.since_start() < MAX_DURATION)
+    });
+    ends.max()
+}
+
+/// The open spell, if it is far from over and no earlier one was like it.
+fn cut_off(scenario: &Scenario, run: &Run) -> Option<Unplayed> {
+    let (spell, evidence) = (open_spell(run)?, &run.evidence);
+    let is_like = |earlier: &Spell| {
+        f64::from(earlier.peak.demand()) * CLEARLY_MORE >= spell.peak.demand().into()
+            && earlier.stretch.length() >= spell.stretch.length()
+    };
+    let room = limit(scenario, run.ended);
+    let is_queued = (evidence.worst_saturation)
+        .is_some_and(|it| it.to >= run.ended && it.length() >= Span::SECOND);
+    let surge = evidence
+        .forecast
+        .surges
+        .first()
+        .filter(|it| it.from <= run.ended && it.height > room);
+    let set_ends = set_ends(scenario, run, spell);
+    let is_live = is_queued || surge.is_some() || set_ends.is_some();
+    if !is_live || evidence.spells.iter().rev().skip(1).any(is_like) {
+        return None;
+    }
+    let activity = Activity::total(&spell.activity);
+    let query_time = activity.query_time.seconds() / activity.queries.max(1) as f64;
+    let backlog = Span::from_seconds(f64::from(spell.peak.queue) * query_time / room);
+    let last = set_ends
+        .max(surge.map(|it| it.over_by))
+        .unwrap_or(run.ended);
+    let aftermath = (last - spell.stretch.from).max(backlog.scaled(3.0));
+    Some(Unplayed {
+        cause: format!(
+            "in a spell of trouble that began at {}",
+            clock(spell.stretch.from)
+        ),
+        needs: rounded((last + aftermath).since_start()),
+    })
+}
+
+/// Whether a surge is clearly more than anything that the run showed.
+fn is_unseen(scenario: &Scenario, run: &Run, surge: &Surge) -> bool {
+    let spells = || run.evidence.spells.iter();
+    let was_shed = spells().flat_map(|it| &it.activity).any(|it| {
+        it.failures
+            .sum(|it| matches!(it, Failure::NoConnection | Failure::LateInQueue))
+            > 0.0
+    });
+    let is_higher = !was_shed && surge.demand > CLEARLY_MORE * run.figure(Metric::PeakDemand);
+    let is_longer = surge.height > scenario.strain_limit(scenario.phase_at(run.ended))
+        && surge.loads > CLEARLY_MORE * spells().map(Spell::loads).fold(0.0, f64::max)
+        && (was_shed || surge.demand > run.figure(Metric::PeakDemand));
+    surge.from.since_start() < MAX_DURATION && (is_higher || is_longer)
+}
+
+fn describe(scenario: &Scenario, run: &Run, surge: &Surge) -> Unplayed {
+    let group = &scenario.groups()[surge.group];
+    let (keys, at) = (
+        format!("keys{}", printable(&group.mention("of"))),
+        clock(surge.from),
+    );
+    let what = match surge.origin {
+        Origin::Absent => format!("the {keys} that are absent have been loaded"),
+        Origin::Hidden(level) => format!(
+            "[{}] stops hiding the misses of its {keys} at {at}",
+            level.name()
+        ),
+        Origin::HotKey => format!("one of the hottest {keys} expires, unguarded, at {at}"),
+        Origin::Written(event) => {
+            let is_write = scenario
+                .event(event)
+                .is_some_and(|it| matches!(it.action, Action::Write { .. }));
+            let (name, deed) = (
+                printable(scenario.event_name(event)),
+                if is_write { "wrote" } else { "moved" },
+            );
+            format!("the {keys} that the event `{name}` {deed} expire at {at}")
+        }
+        Origin::Snapshot => format!("a wave of the snapshot's {keys} expires at {at}"),
+        Origin::Extended => {
+            format!("the {keys} that `refresh_timer.extend` renewed expire at {at}")
+        }
+        Origin::Ruled => format!("the {keys} that a rule gave their TTL expire at {at}"),
+        Origin::Loaded => format!("the {keys} that were loaded together expire at {at}"),
+    };
+    let mut over = surge.over_by + (surge.over_by - surge.from).scaled(0.25) + Span::SECOND;
+    // In another run, the same key may be anywhere in its life.
+    if surge.origin == Origin::HotKey {
+        let longest = group
+            .path()
+            .map(|(_, it)| it.ttl.longest(it.ttl.base).unwrap_or_default());
+        let life = longest
+            .filter(|&it| it < MAX_DURATION)
+            .max()
+            .unwrap_or_default();
+        over = over.max(Instant::START + life + (over - surge.from));
+    }
+    let limit = count(scenario.strain_limit(scenario.phase_at(run.ended)));
+    Unplayed {
+        cause: format!(
+            "before {what}, when about {} loads at once will meet a limit of {limit}",
+            count(surge.height.round())
+        ),
+        needs: rounded(over.since_start()),
+    }
+}
+
+/// Up to a duration that a person would write.
+fn rounded(needed: Span) -> Span {
+    let step = match needed.seconds() {
+        ..60.0 => 1,
+        ..600.0 => 10,
+        ..7_200.0 => 60,
+        _ => 600,
+    };
+    needed
+        .rounded_up_to(Span::from_secs(step))
+        .min(MAX_DURATION)
+}
