@@ -7,8 +7,8 @@ stampede chapter
 stampede chapter --lang zh
 stampede run scenarios/ttl-strategies.toml
 
-if ! { diff -rq output/chapter "$fresh/chapter" &&
-  diff -q {output,"$fresh"}/ttl-strategies/connections.svg; }; then
+if ! { diff -rq docs/figures/chapter "$fresh/chapter" &&
+  diff -q docs/figures/ttl-strategies.svg "$fresh/ttl-strategies/connections.svg"; }; then
   echo "The committed figures are out of date: docs/chapter.md says how to redraw them." >&2
   exit 1
 fi
