@@ -3,7 +3,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 # `cargo install --git URL` refuses to choose if it can see a second package with a binary.
-[ "$(git ls-files '*Cargo.toml' | grep -v '/\.')" = Cargo.toml ]
+[ "$(cargo metadata --locked --no-deps --format-version 1 | grep -o '"kind":\["bin"\]' | wc -l)" = 1 ]
 
 cargo package --locked --allow-dirty --no-verify --target-dir "$scratch"
 tar --extract --gzip --directory "$scratch" --file "$scratch"/package/stampede-sim-*.crate

@@ -10,8 +10,10 @@ use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use tempfile::TempDir;
 
 fn player(args: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_validation"));
-    command.arg("../tests/short.toml").args(args.split(' '));
+    // `cargo test` builds the examples beside the folder of the tests.
+    let test = std::env::current_exe().unwrap();
+    let mut command = Command::new(test.with_file_name("../examples/play"));
+    command.arg("tests/short.toml").args(args.split(' '));
     command
 }
 

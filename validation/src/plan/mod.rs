@@ -99,7 +99,7 @@ impl Plan {
 
     /// Reads every section before it gives up on one, so that a refusal names no played setting.
     fn take(settings: &mut Settings) -> Option<Self> {
-        for changes_no_run in ["title", "interval", "allow_short"] {
+        for changes_no_run in ["title", "interval", "window", "allow_short"] {
             settings.take(changes_no_run, |_| Some(()));
         }
         let duration = settings.take("duration", duration);

@@ -61,7 +61,8 @@ struct Case {
     predicted: Vec<Run>,
 }
 
-fn main() -> ExitCode {
+/// The whole of the `play` program.
+pub fn main() -> ExitCode {
     let args = Args::parse();
     let outcome = match cases(&args) {
         Ok(cases) => play_until_interrupted(&cases, args.tolerance).map_err(|error| (error, 3)),
