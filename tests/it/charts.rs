@@ -95,7 +95,10 @@ fn long_names_that_differ_in_the_middle_can_be_told_apart_in_a_plot() {
 /// CI holds the committed figures to what the code draws, so this need not draw them again.
 #[test]
 fn the_chapter_shows_500_loads_of_a_hot_key_with_or_without_jitter_and_1_with_coalescing() {
-    let svg = concat!(env!("CARGO_MANIFEST_DIR"), "/output/chapter/hot-key.svg");
+    let svg = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/docs/figures/chapter/hot-key.svg"
+    );
     let texts = texts(&Sandbox::new(), svg);
     let peaks = texts.iter().filter_map(|text| text.strip_prefix("peak "));
     let peaks: Vec<u32> = peaks.map(|peak| peak.parse().unwrap()).collect();
