@@ -8,6 +8,7 @@ use super::json::OutcomeJson;
 use super::junit::{Suite, Verdict};
 use super::outline::sweep::{conclusions, point_name, points};
 use super::{Block, FileSet, Report, checks, html, plot};
+use crate::metrics::Metric;
 use crate::study::{CommandLine, Point, Require, Sweep, SweepPlan, SweptVariant};
 
 impl Report for Sweep {
@@ -59,17 +60,27 @@ impl Report for Sweep {
 fn sheet(sweep: &Sweep) -> Vec<u8> {
     let plan = &sweep.plan;
     let paths = || plan.axes.iter().map(|axis| axis.path.as_str());
-    let mut sheet = Sheet::new(paths().chain(csv::run_columns()).chain(["passed"]));
+    let mut sheet = Sheet::new(paths().chain(with_passed(csv::run_columns(), "passed")));
     for point in &sweep.points {
         for trial in &point.outcome.trials {
             let values = paths().zip(plan.values_at(&point.at));
             let values = values.map(|(path, value)| csv::setting(path, &value.text));
             let run = csv::run_cells(&plan.variants[point.variant].label, trial);
             let passed = point.outcome.passed_in(trial).to_string();
-            sheet.row(values.chain(run).chain([passed]));
+            sheet.row(values.chain(with_passed(run, passed)));
         }
     }
     sheet.finish()
+}
+
+/// `passed` keeps its column, so any metric that is newer comes after it.
+fn with_passed<T>(cells: impl Iterator<Item = T>, passed: T) -> Vec<T> {
+    let newer = Metric::ALL
+        .iter()
+        .filter(|&&it| it > Metric::RefreshFailures);
+    let mut cells: Vec<T> = cells.collect();
+    cells.insert(cells.len() - newer.count(), passed);
+    cells
 }
 
 fn suite(sweep: &Sweep, variant: usize) -> Suite {

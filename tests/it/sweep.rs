@@ -14,7 +14,11 @@ fn a_sweep_has_a_row_for_each_run_of_each_combination() {
         .prints("nothing was checked");
     let text = dir.read("output/s/sweep.csv");
     assert!(text.starts_with("db.pool,cache.jitter,variant,run,status,requests,"));
-    assert!(text.lines().next().unwrap().ends_with(",passed"));
+    // 2 paths, 3 labels and the first 41 metrics come before `passed`, whatever is added later.
+    let mut header: Vec<_> = text.lines().next().unwrap().split(',').collect();
+    assert_eq!(header.remove(46), "passed");
+    let metrics = stampede_sim::Metric::ALL.iter().map(|it| it.name());
+    assert_eq!(header[5..], Vec::from_iter(metrics));
 
     let mut rows = dir.csv("output/s/sweep.csv").into_iter();
     for pool in ["1", "2"] {
