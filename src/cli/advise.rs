@@ -32,7 +32,7 @@ impl Args {
         }
         input.variants.truncate(1);
         let base = self.study.candidates(&input)?;
-        warn_about(&self.file.to_string_lossy(), &base);
+        let shown = warn_about(&self.file, &base);
         self.output.ready(any_check(&base))?;
 
         let subjects = self.study.subjects(&input)?;
@@ -41,6 +41,6 @@ impl Args {
             .reproduce(CommandLine::new("advise").file(&self.file));
         let (work, quiet) = (&self.study.work, self.output.folder.quiet);
         let advice = work.with_runner(quiet, |runner| runner.advise(&subjects[0], command))?;
-        self.output.publish(&[(input.folder(), advice)])
+        self.output.publish(&[(input.folder(), advice)], &shown)
     }
 }

@@ -3,7 +3,8 @@
 use super::output::FolderFlags;
 use super::work::{JobsFlag, WorkFlags};
 use super::{Error, Exit, console};
-use crate::report::{FileSet, Lang, chapter};
+use crate::report::{FileSet, Lang, Report, chapter};
+use crate::study::Comparison;
 
 /// Draw the six figures of the chapter on TTL strategies, each beside the CSV of its data
 ///
@@ -39,10 +40,12 @@ impl Args {
         let mut files = FileSet::default();
         files.add_folder(&folder, chapter::files(figures));
         files.write()?;
+        let warn = |it: &Comparison| console::warn_of(it.title.as_ref(), it.warnings(), &[]);
+        let warnings = results.comparisons().into_iter().flat_map(warn).count();
         if !self.folder.quiet {
             console::print(list)?;
             console::note(format_args!("\nResults are in {}", folder.display()));
         }
-        Ok(Exit::Done)
+        Ok(Exit::of_gate(warnings == 0 || !self.folder.deny_warnings))
     }
 }

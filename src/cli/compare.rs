@@ -35,10 +35,16 @@ impl Args {
         let files = files.collect::<Result<Vec<_>, _>>()?;
         let names = self.names(&files)?;
         self.refuse_unknown_variants(&names, &files)?;
-        let mut candidates = Vec::new();
+        let (mut candidates, mut shown) = (Vec::new(), Vec::new());
         for ((path, file), name) in self.files.iter().zip(files).zip(&names) {
             let variants = self.selected(name, &file)?;
-            candidates.extend(self.labelled(name, &Input::select(path, file, &variants)?)?);
+            let input = Input::select(path, file, &variants)?;
+            let of_file = self.study.candidates(&input)?;
+            shown.extend(warn_about(path, &of_file));
+            candidates.extend(of_file.into_iter().map(|it| Candidate {
+                label: label(name, &input.file, &it.label),
+                ..it
+            }));
         }
         self.output.ready(any_check(&candidates))?;
 
@@ -49,7 +55,8 @@ impl Args {
         let comparison = self.study.work.with_runner(quiet, |runner| {
             runner.compare(names.join(" vs "), command, candidates)
         })?;
-        self.output.publish(&[("compare".to_owned(), comparison)])
+        self.output
+            .publish(&[("compare".to_owned(), comparison)], &shown)
     }
 
     /// Each file's stem, or its path where the stem would not tell it from another.
@@ -107,15 +114,6 @@ impl Args {
             )));
         }
         Ok(variants)
-    }
-
-    fn labelled(&self, name: &str, input: &Input) -> Result<Vec<Candidate>, Error> {
-        let mut candidates = self.study.candidates(input)?;
-        warn_about(&input.path.to_string_lossy(), &candidates);
-        for candidate in &mut candidates {
-            candidate.label = label(name, &input.file, &candidate.label);
-        }
-        Ok(candidates)
     }
 }
 

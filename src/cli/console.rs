@@ -3,8 +3,10 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 
 use super::Error;
+use crate::report::Warnings;
 use crate::text::printable;
 
 /// Writes a result as it is. A reader that has left is no error.
@@ -20,6 +22,14 @@ pub(super) fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
 
 pub(super) fn warn(message: impl Display) {
     note(format_args!("warning: {message}"));
+}
+
+/// Prints the warnings that are not among those already `shown`, and returns them.
+pub(super) fn warn_of(source: &Path, warnings: Warnings<'_>, shown: &[String]) -> Vec<String> {
+    let new = (warnings.distinct()).filter(|(_, text)| !shown.iter().any(|it| it == text));
+    new.inspect(|(scope, text)| warn(format_args!("{}{scope}: {text}", source.display())))
+        .map(|(_, text)| text.to_owned())
+        .collect()
 }
 
 pub(super) fn error(message: impl Display) {

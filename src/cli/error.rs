@@ -15,6 +15,16 @@ pub(super) enum Exit {
     Interrupted = 130,
 }
 
+impl Exit {
+    pub fn of_gate(passed: bool) -> Self {
+        if passed {
+            Exit::Done
+        } else {
+            Exit::CheckFailed
+        }
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {
     /// The command or what it names is wrong.

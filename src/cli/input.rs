@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
-
 use super::work::{WorkFlags, counting_number};
 use super::{Error, console};
 use crate::scenario::{Override, ScenarioError, ScenarioFile};
@@ -140,28 +138,12 @@ impl StudyFlags {
     }
 }
 
-pub(super) fn warn_about(source: &str, candidates: &[Candidate]) {
+/// Prints what is known before any run, and returns it.
+pub(super) fn warn_about(source: &Path, candidates: &[Candidate]) -> Vec<String> {
     let warnings = candidates
         .iter()
-        .map(|it| (it.label.as_str(), it.scenario.warnings()));
-    warn_once(source, warnings.collect());
-}
-
-/// Prints each of the variants' warnings once, and names its variants unless it concerns them all.
-pub(super) fn warn_once(source: &str, by_variant: Vec<(&str, Vec<String>)>) {
-    let mut labels_of = IndexMap::<&str, Vec<&str>>::new();
-    for (label, warnings) in &by_variant {
-        for warning in warnings {
-            labels_of.entry(warning).or_default().push(label);
-        }
-    }
-    for (warning, labels) in labels_of {
-        if labels.len() == by_variant.len() {
-            console::warn(format_args!("{source}: {warning}"));
-        } else {
-            console::warn(format_args!("{source} ({}): {warning}", labels.join(", ")));
-        }
-    }
+        .map(|it| (&*it.label, it.scenario.warnings()));
+    console::warn_of(source, warnings.collect(), &[])
 }
 
 pub(super) fn any_check(candidates: &[Candidate]) -> bool {

@@ -20,6 +20,7 @@ impl Args {
     pub fn execute(self) -> Result<Exit, Error> {
         let sweep = merge(&self.folders)?;
         self.output.ready(sweep.has_checks())?;
-        self.output.publish(&[(sweep.plan.folder.clone(), sweep)])
+        self.output
+            .publish(&[(sweep.plan.folder.clone(), sweep)], &[])
     }
 }

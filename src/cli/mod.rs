@@ -66,7 +66,8 @@ commands! {
 #[command(name = "stampede", version, max_term_width = 100)]
 #[command(
     after_help = "Start with `stampede init`, then `stampede run` the file that it writes.\n\
-    Exit status: 0 done, 1 a check failed, 2 bad usage or input, 3 could not finish."
+    Exit status: 0 done, 1 a check failed or a warning was denied, 2 bad usage or input, \
+    3 could not finish."
 )]
 struct Cli {
     #[command(subcommand)]

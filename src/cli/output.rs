@@ -1,6 +1,6 @@
 //! Where results go: their folder, standard output, and the files for CI.
 
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use super::input::needs_a_check;
 use super::{Error, Exit, console};
@@ -16,6 +16,10 @@ pub(super) struct FolderFlags {
     /// Print only warnings, errors and failed checks
     #[arg(long, short)]
     pub quiet: bool,
+
+    /// Exit 1 if there is any warning; the results are written all the same
+    #[arg(long)]
+    pub deny_warnings: bool,
 }
 
 #[derive(clap::Args)]
@@ -40,7 +44,7 @@ pub(super) struct OutputFlags {
 impl OutputFlags {
     /// Refuses before the work what could not be delivered after it.
     pub fn ready(&self, has_checks: bool) -> Result<(), Error> {
-        if self.junit.is_some() && !has_checks {
+        if self.junit.is_some() && !has_checks && !self.folder.deny_warnings {
             return Err(needs_a_check("--junit"));
         }
         let place = |file: &Option<PathBuf>| path::absolute(file.as_ref()?).ok();
@@ -66,13 +70,25 @@ impl OutputFlags {
     }
 
     /// Hands over each report, with its files in the named folder. The files come first, so that
-    /// they do not depend on anyone reading the rest.
-    pub fn publish<R: Report>(&self, results: &[(String, R)]) -> Result<Exit, Error> {
+    /// they do not depend on anyone reading the rest. The warnings in `shown` are not printed again.
+    pub fn publish<R: Report>(
+        &self,
+        results: &[(String, R)],
+        shown: &[String],
+    ) -> Result<Exit, Error> {
         let reports = results.iter().map(|(_, report)| report);
-        let pages: Vec<Vec<Block>> = reports.clone().map(R::page).collect();
+        let deny = self.folder.deny_warnings;
+        let pages = Vec::from_iter(reports.clone().map(|report| {
+            let mut page = report.page();
+            page.extend(report.warnings().denial().filter(|_| deny));
+            page
+        }));
         self.files(results, &pages).write()?;
+        for (folder, report) in results {
+            console::warn_of(Path::new(folder), report.warnings(), shown);
+        }
         if self.json {
-            console::print(json::render(reports.clone()))?;
+            console::print(json::render(reports.clone(), deny))?;
         }
         if self.json || self.folder.quiet {
             let blocks = pages.iter().flatten();
@@ -85,12 +101,9 @@ impl OutputFlags {
                 console::note(format_args!("\nResults are in {}", folder.display()));
             }
         }
-        let passed = reports.clone().all(R::passed);
-        Ok(if passed {
-            Exit::Done
-        } else {
-            Exit::CheckFailed
-        })
+        Ok(Exit::of_gate(
+            reports.clone().all(|it| it.passes_gate(deny)),
+        ))
     }
 
     fn files<R: Report>(&self, results: &[(String, R)], pages: &[Vec<Block>]) -> FileSet {
@@ -99,11 +112,19 @@ impl OutputFlags {
             files.add_folder(&self.folder.out.join(folder), report.files());
         }
         if let Some(path) = &self.junit {
-            let suites = results.iter().flat_map(|(_, report)| report.tests());
+            let suites = results.iter().flat_map(|(folder, report)| {
+                let warnings = report.warnings().suite(folder, self.folder.deny_warnings);
+                report.tests().into_iter().chain([warnings])
+            });
             files.add(path, junit::render(suites));
         }
         if let Some(path) = &self.markdown {
-            files.add(path, markdown::render(pages.iter().flatten()));
+            // The terminal has the warnings on standard error; here they follow the heading.
+            let pages = pages.iter().zip(results);
+            let pages = pages.flat_map(|(page, (_, it))| {
+                [&page[..1], &[it.warnings().list()], &page[1..]].concat()
+            });
+            files.add(path, markdown::render(&Vec::from_iter(pages)));
         }
         files
     }

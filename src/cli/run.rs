@@ -22,11 +22,11 @@ pub(super) struct Args {
 
 impl Args {
     pub fn execute(self) -> Result<Exit, Error> {
-        let mut jobs = Vec::new();
+        let (mut jobs, mut shown) = (Vec::new(), Vec::new());
         for path in &self.files {
             let input = Input::open(path, &self.study.scenario.variant)?;
             let candidates = self.study.candidates(&input)?;
-            warn_about(&path.to_string_lossy(), &candidates);
+            shown.extend(warn_about(path, &candidates));
             jobs.push((input, candidates));
         }
         refuse_shared_folders(jobs.iter().map(|(input, _)| input))?;
@@ -43,7 +43,7 @@ impl Args {
             });
             results.collect::<Result<Vec<_>, Error>>()
         })?;
-        self.output.publish(&results)
+        self.output.publish(&results, &shown)
     }
 }
 

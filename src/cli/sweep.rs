@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::input::{Input, StudyFlags, needs_a_check, warn_once};
+use super::input::{Input, StudyFlags, needs_a_check};
 use super::output::OutputFlags;
 use super::{Error, Exit, console};
 use crate::report::FileSet;
@@ -44,10 +44,11 @@ fn require() -> impl TypedValueParser<Value = Require> {
 
 impl Args {
     pub fn execute(self) -> Result<Exit, Error> {
-        if self.shard.is_some() && (self.output.junit.is_some() || self.output.markdown.is_some()) {
+        let has_report = self.output.junit.is_some() || self.output.markdown.is_some();
+        if self.shard.is_some() && (has_report || self.output.folder.deny_warnings) {
             return Err(Error::usage(
-                "a shard holds only part of the verdict: give --junit and --markdown to \
-                 `stampede merge`",
+                "a shard holds only part of the verdict: give --deny-warnings, --junit and \
+                 --markdown to `stampede merge`",
             ));
         }
         let input = Input::open(&self.file, &self.study.scenario.variant)?;
@@ -57,7 +58,7 @@ impl Args {
             return Err(needs_a_check("--require"));
         }
         self.output.ready(grid.has_checks())?;
-        warn_once(&self.file.to_string_lossy(), grid.warnings());
+        let shown = console::warn_of(&self.file, grid.warnings().collect(), &[]);
 
         let plan = grid.plan(
             input.folder(),
@@ -71,7 +72,7 @@ impl Args {
             }
             None => {
                 let sweep = work.with_runner(quiet, |runner| runner.sweep(&grid, plan))?;
-                self.output.publish(&[(input.folder(), sweep)])
+                self.output.publish(&[(input.folder(), sweep)], &shown)
             }
         }
     }

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::input::{Input, StudyFlags, needs_a_check, warn_once};
+use super::input::{Input, StudyFlags, needs_a_check};
 use super::output::OutputFlags;
-use super::{Error, Exit};
+use super::{Error, Exit, console};
 use crate::study::{Axis, CommandLine, Grid};
 
 /// Find the first value of a setting that passes the checks
@@ -47,7 +47,7 @@ impl Args {
             return Err(needs_a_check(&format!("to be tuned, variant `{variant}`")));
         }
         self.output.ready(true)?;
-        warn_once(&self.file.to_string_lossy(), grid.warnings());
+        let shown = console::warn_of(&self.file, grid.warnings().collect(), &[]);
 
         let command = CommandLine::new("tune")
             .file(&self.file)
@@ -56,6 +56,6 @@ impl Args {
         let command = self.study.reproduce(command);
         let (work, quiet) = (&self.study.work, self.output.folder.quiet);
         let tuning = work.with_runner(quiet, |it| it.tune(&grid, command, self.confirm))?;
-        self.output.publish(&[(input.folder(), tuning)])
+        self.output.publish(&[(input.folder(), tuning)], &shown)
     }
 }

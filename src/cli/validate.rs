@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::input::{Input, ScenarioFlags, warn_once};
+use super::input::{Input, ScenarioFlags};
 use super::{Error, Exit, console};
 use crate::report::settings::{self, Resolved};
 
@@ -22,19 +22,23 @@ pub(super) struct Args {
     #[arg(long, short)]
     quiet: bool,
 
+    /// Exit 1 if there is any warning
+    #[arg(long)]
+    deny_warnings: bool,
+
     #[command(flatten)]
     scenario: ScenarioFlags,
 }
 
 impl Args {
     pub fn execute(self) -> Result<Exit, Error> {
-        let (mut valid, mut exit) = (Vec::new(), Exit::Done);
+        let (mut valid, mut exit) = (Vec::new(), None);
         for path in &self.files {
             match self.resolve(path) {
                 Ok(variants) => valid.extend(variants),
                 Err(error) => {
                     console::error(&error);
-                    exit = error.exit();
+                    exit = Some(error.exit());
                 }
             }
         }
@@ -43,7 +47,9 @@ impl Args {
         } else if !self.quiet {
             console::print(settings::toml(&valid))?;
         }
-        Ok(exit)
+        let is_denied =
+            self.deny_warnings && valid.iter().any(|it| !it.scenario.warnings().is_empty());
+        Ok(exit.unwrap_or(Exit::of_gate(!is_denied)))
     }
 
     fn resolve<'a>(&self, path: &'a Path) -> Result<Vec<Resolved<'a>>, Error> {
@@ -60,7 +66,7 @@ impl Args {
         let warnings = variants
             .iter()
             .map(|it| (&*it.variant, it.scenario.warnings()));
-        warn_once(&path.to_string_lossy(), warnings.collect());
+        console::warn_of(path, warnings.collect(), &[]);
         Ok(variants)
     }
 }

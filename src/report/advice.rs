@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::comparison::{VariantJson, data_files};
 use super::outline::advice::{conclusion, diagnosis, headline, remedies};
-use super::{Block, FileSet, Report, checks, html, junit};
+use super::{Block, FileSet, Report, Warnings, checks, html, junit};
 use crate::scenario::Override;
 use crate::study::{Advice, CommandLine, Effect, Need};
 
@@ -35,7 +35,6 @@ impl Report for Advice {
         AdviceJson {
             title: &self.comparison.title,
             command: &self.comparison.command,
-            passed: self.passed(),
             verdict: match (self.need, self.best()) {
                 (Need::Nothing, _) => "nothing_needed",
                 (Need::LongerRun, _) => "short",
@@ -59,6 +58,10 @@ impl Report for Advice {
     fn passed(&self) -> bool {
         self.answer().outcome.passed()
     }
+
+    fn warnings(&self) -> Warnings<'_> {
+        self.comparison.warnings()
+    }
 }
 
 /// For programs, so it stays when the tables are reworded.
@@ -76,7 +79,6 @@ fn effect_name(effect: Effect) -> &'static str {
 struct AdviceJson<'a> {
     title: &'a str,
     command: &'a CommandLine,
-    passed: bool,
     verdict: &'static str,
     best: Option<&'a String>,
     remedies: Vec<RemedyJson<'a>>,

@@ -77,7 +77,7 @@ pub(super) fn cases(subject: &str, outcome: &Outcome, replay: &CommandLine) -> V
             Verdict::Failed
         },
         message: describe(check, outcome.trials.len()),
-        replay: replay.only_run(check.worst.run),
+        replay: Some(replay.only_run(check.worst.run)),
     });
     cases.collect()
 }

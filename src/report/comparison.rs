@@ -5,7 +5,9 @@ use serde::Serialize;
 use super::findings::FindingJson;
 use super::json::OutcomeJson;
 use super::outline::comparison::conclusions;
-use super::{Block, FileSet, Report, checks, csv, html, junit, metric_table, plot, sentence};
+use super::{
+    Block, FileSet, Report, Warnings, checks, csv, html, junit, metric_table, plot, sentence,
+};
 use crate::metrics::Pace;
 use crate::study::{CommandLine, Comparison, Variant};
 
@@ -33,7 +35,6 @@ impl Report for Comparison {
         ComparisonJson {
             title: &self.title,
             command: &self.command,
-            passed: self.passed(),
             variants: self.variants.iter().map(VariantJson::from).collect(),
         }
     }
@@ -49,6 +50,11 @@ impl Report for Comparison {
 
     fn passed(&self) -> bool {
         self.variants.iter().all(|it| it.outcome.passed())
+    }
+
+    fn warnings(&self) -> Warnings<'_> {
+        let variants = self.variants.iter();
+        variants.map(|it| (&*it.label, it.warnings())).collect()
     }
 }
 
@@ -68,7 +74,6 @@ pub(super) fn data_files(comparison: &Comparison) -> FileSet {
 struct ComparisonJson<'a> {
     title: &'a str,
     command: &'a CommandLine,
-    passed: bool,
     variants: Vec<VariantJson<'a>>,
 }
 
@@ -77,6 +82,7 @@ pub(super) struct VariantJson<'a> {
     variant: &'a str,
     replay: &'a CommandLine,
     settings: serde_json::Value,
+    warnings: Vec<String>,
     pace: Vec<PaceJson<'a>>,
     findings: Vec<FindingJson<'a>>,
     #[serde(flatten)]
@@ -109,6 +115,7 @@ impl<'a> From<&'a Variant> for VariantJson<'a> {
             variant: &variant.label,
             replay: &variant.replay,
             settings: variant.scenario.settings(),
+            warnings: variant.warnings(),
             pace: pace.collect(),
             findings: variant.findings.iter().map(FindingJson::from).collect(),
             outcome: (&variant.outcome).into(),

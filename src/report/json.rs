@@ -14,15 +14,29 @@ struct Document<T> {
     format_version: u32,
     stampede_version: &'static str,
     passed: bool,
-    results: Vec<T>,
+    results: Vec<Judged<T>>,
 }
 
-pub(crate) fn render<'a, R: Report + 'a>(reports: impl Iterator<Item = &'a R> + Clone) -> String {
+#[derive(Serialize)]
+struct Judged<T> {
+    passed: bool,
+    #[serde(flatten)]
+    result: T,
+}
+
+pub(crate) fn render<'a, R: Report + 'a>(
+    reports: impl Iterator<Item = &'a R>,
+    deny_warnings: bool,
+) -> String {
+    let results = Vec::from_iter(reports.map(|report| Judged {
+        passed: report.passes_gate(deny_warnings),
+        result: report.json(),
+    }));
     let document = Document {
         format_version: FORMAT_VERSION,
         stampede_version: env!("CARGO_PKG_VERSION"),
-        passed: reports.clone().all(R::passed),
-        results: reports.map(R::json).collect(),
+        passed: results.iter().all(|it| it.passed),
+        results,
     };
     serde_json::to_string_pretty(&document).expect("every key is a string") + "\n"
 }

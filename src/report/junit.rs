@@ -14,7 +14,7 @@ pub(crate) struct Case {
     pub name: String,
     pub verdict: Verdict,
     pub message: String,
-    pub replay: CommandLine,
+    pub replay: Option<CommandLine>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,9 +43,9 @@ fn test_case(suite: &str, case: &Case) -> TestCase {
         Verdict::Excused => TestCaseStatus::skipped(),
     };
     let message = printable(&case.message);
-    let replay = printable(&case.replay.to_string());
+    let replay = case.replay.as_ref().map(|it| printable(&it.to_string()));
     // Some readers show only the message, and some only the description.
-    status.set_description(format!("{message}\n{replay}"));
+    status.set_description(format!("{message}\n{}", replay.unwrap_or_default()));
     status.set_message(message);
     let mut test = TestCase::new(printable(&case.name), status);
     test.set_classname(suite);

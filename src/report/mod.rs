@@ -25,10 +25,12 @@ pub(crate) mod snapshot;
 mod sweep;
 pub(crate) mod terminal;
 mod tuning;
+mod warnings;
 
 pub(crate) use files::{FileSet, WriteError, check_writable, pause_writing};
 pub(crate) use lang::Lang;
 pub(crate) use page::{Block, Table};
+pub(crate) use warnings::Warnings;
 
 /// A result in each of the forms that a command can hand over.
 pub(crate) trait Report {
@@ -38,11 +40,19 @@ pub(crate) trait Report {
     /// What the terminal and Markdown show.
     fn page(&self) -> Vec<Block>;
 
-    /// Its entry in the `--json` document.
+    /// Its entry in the `--json` document, but for `passed`.
     fn json(&self) -> impl serde::Serialize;
 
     /// Its checks as tests, which fail exactly when [`Report::passed`] is false.
     fn tests(&self) -> Vec<junit::Suite>;
 
+    /// Whether its checks let it through.
     fn passed(&self) -> bool;
+
+    fn warnings(&self) -> Warnings<'_>;
+
+    /// Whether it passes the gate, which `--deny-warnings` shuts on any warning.
+    fn passes_gate(&self, deny_warnings: bool) -> bool {
+        self.passed() && (!deny_warnings || self.warnings().is_empty())
+    }
 }

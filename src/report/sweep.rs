@@ -7,7 +7,7 @@ use super::csv::{self, Sheet};
 use super::json::OutcomeJson;
 use super::junit::{Suite, Verdict};
 use super::outline::sweep::{conclusions, point_name, points};
-use super::{Block, FileSet, Report, checks, html, plot};
+use super::{Block, FileSet, Report, Warnings, checks, html, plot};
 use crate::metrics::Metric;
 use crate::study::{CommandLine, Point, Require, Sweep, SweepPlan, SweptVariant};
 
@@ -34,7 +34,6 @@ impl Report for Sweep {
         SweepJson {
             title: &plan.title,
             command: &plan.command,
-            passed: self.passed(),
             require: plan.require,
             axes: axes.collect(),
             variants: &plan.variants,
@@ -54,6 +53,13 @@ impl Report for Sweep {
 
     fn passed(&self) -> bool {
         Sweep::passed(self)
+    }
+
+    fn warnings(&self) -> Warnings<'_> {
+        let variants = self.plan.variants.iter();
+        variants
+            .map(|it| (&*it.label, it.warnings.clone()))
+            .collect()
     }
 }
 
@@ -105,7 +111,6 @@ fn suite(sweep: &Sweep, variant: usize) -> Suite {
 struct SweepJson<'a> {
     title: &'a str,
     command: &'a CommandLine,
-    passed: bool,
     require: Require,
     axes: Vec<AxisJson<'a>>,
     variants: &'a [SweptVariant],

@@ -6,7 +6,7 @@ use super::csv::{self, Sheet};
 use super::format::counted;
 use super::json::OutcomeJson;
 use super::junit::Suite;
-use super::{Block, FileSet, Report, Table, checks, metric_table, sentence};
+use super::{Block, FileSet, Report, Table, Warnings, checks, metric_table, sentence};
 use crate::study::{Attempt, CommandLine, Tuned, Tuning, assumption};
 
 /// Of each variant's attempts, the table shows the last ones.
@@ -47,7 +47,6 @@ impl Report for Tuning {
         TuningJson {
             title: &self.title,
             command: &self.command,
-            passed: self.passed(),
             path: &self.path,
             variants: self.variants.iter().map(TunedJson::from).collect(),
         }
@@ -66,6 +65,13 @@ impl Report for Tuning {
 
     fn passed(&self) -> bool {
         self.variants.iter().all(|tuned| tuned.answer().is_some())
+    }
+
+    fn warnings(&self) -> Warnings<'_> {
+        let variants = self.variants.iter();
+        variants
+            .map(|it| (&*it.label, it.warnings.clone()))
+            .collect()
     }
 }
 
@@ -133,7 +139,6 @@ fn confidence(answer: &Attempt) -> String {
 struct TuningJson<'a> {
     title: &'a str,
     command: &'a CommandLine,
-    passed: bool,
     path: &'a str,
     variants: Vec<TunedJson<'a>>,
 }
@@ -143,6 +148,7 @@ struct TunedJson<'a> {
     variant: &'a str,
     value: Option<&'a str>,
     settings: serde_json::Value,
+    warnings: &'a [String],
     attempts: Vec<AttemptJson<'a>>,
 }
 
@@ -166,6 +172,7 @@ impl<'a> From<&'a Tuned> for TunedJson<'a> {
             variant: &tuned.label,
             value: tuned.answer().map(|answer| answer.value.as_str()),
             settings: tuned.scenario.settings(),
+            warnings: &tuned.warnings,
             attempts: attempts.collect(),
         }
     }

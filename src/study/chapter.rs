@@ -18,6 +18,19 @@ pub(crate) struct Chapter {
     pub tiers: Comparison,
 }
 
+impl Chapter {
+    pub fn comparisons(&self) -> [&Comparison; 6] {
+        [
+            &self.hot_key,
+            &self.connections,
+            &self.expiries,
+            &self.jitter_range,
+            &self.flow,
+            &self.tiers,
+        ]
+    }
+}
+
 impl Runner<'_> {
     pub fn chapter(&self) -> Result<Chapter, RunError> {
         let names = [

@@ -79,6 +79,11 @@ impl Variant {
         detail.expect("the first run is asked for its detail")
     }
 
+    /// The scenario's warnings, then those of its runs.
+    pub fn warnings(&self) -> Vec<String> {
+        [&self.scenario.warnings(), self.outcome.run_warnings()].concat()
+    }
+
     /// The run that was hardest on the pool, with its number; the first of equals.
     pub fn worst_run(&self) -> (u32, &Run) {
         let harm = |run: &Run| {

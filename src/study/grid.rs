@@ -88,11 +88,13 @@ impl<'a> Grid<'a> {
     }
 
     /// Each variant with its warnings, which say where they apply unless that is everywhere.
-    pub fn warnings(&self) -> Vec<(&str, Vec<String>)> {
-        let name = |point| self.lattice().name(&self.lattice().locate(point).1);
+    pub fn warnings(&self) -> impl Iterator<Item = (&str, Vec<String>)> {
         let variants = self.subjects.iter().zip(&self.surveys);
-        let warned = variants.map(|(subject, survey)| (subject.variant, survey.warnings(name)));
-        warned.collect()
+        variants.map(|(subject, survey)| (subject.variant, self.warnings_of(survey)))
+    }
+
+    pub(super) fn warnings_of(&self, survey: &Survey) -> Vec<String> {
+        survey.warnings(|point| self.lattice().name(&self.lattice().locate(point).1))
     }
 
     pub fn plan(&self, folder: String, command: CommandLine, require: Require) -> SweepPlan {
@@ -102,6 +104,7 @@ impl<'a> Grid<'a> {
             replay: subject.replay.clone(),
             settings: survey.first.settings(),
             assumption: survey.assumption(),
+            warnings: self.warnings_of(survey),
         });
         SweepPlan {
             title: self.surveys[0].first.title.clone(),

@@ -22,6 +22,7 @@ mod subject;
 mod survey;
 mod sweep;
 mod tune;
+mod warnings;
 
 pub(crate) use advice::{Advice, Effect, Need, Remedy};
 pub(crate) use assumption::assumption;

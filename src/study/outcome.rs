@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::runner::seed_of;
-use super::{CheckOutcome, Stats, stored};
+use super::{CheckOutcome, Stats, stored, warnings};
 use crate::metrics::{Metric, Metrics, Run, Status};
 use crate::scenario::{Check, Scenario};
 
@@ -18,6 +18,9 @@ pub(crate) struct Trial {
     pub metrics: Metrics,
     /// Empty for a scenario that declares no groups.
     pub groups: Vec<GroupTrial>,
+    /// Those read from this run, without the scenario's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +45,7 @@ impl Trial {
             status: run.status,
             metrics: run.metrics.clone(),
             groups: named.collect(),
+            warnings: warnings::of_run(scenario, run),
         }
     }
 
@@ -86,6 +90,12 @@ impl Outcome {
     /// The number of runs that passed.
     pub fn passes(&self) -> usize {
         self.trials.iter().filter(|it| self.passed_in(it)).count()
+    }
+
+    /// The warnings of the first run that has any.
+    pub fn run_warnings(&self) -> &[String] {
+        let warned = self.trials.iter().find(|it| !it.warnings.is_empty());
+        warned.map_or(&[], |trial| &trial.warnings)
     }
 
     /// The gravest status of any run.

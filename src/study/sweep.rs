@@ -39,6 +39,9 @@ pub(crate) struct SweptVariant {
     pub settings: serde_json::Value,
     /// What [`assumption`](super::assumption) says at its points.
     pub assumption: String,
+    /// Those of its scenarios and, in a [`Sweep`], of its first run that has any.
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -95,10 +98,27 @@ impl Sweep {
                 outcome,
             }
         });
-        Self {
-            points: points.collect(),
-            plan,
+        let points = points.collect();
+        let mut sweep = Self { plan, points };
+        for variant in 0..sweep.plan.variants.len() {
+            let warnings = sweep.run_warnings(variant);
+            sweep.plan.variants[variant].warnings.extend(warnings);
         }
+        sweep
+    }
+
+    fn run_warnings(&self, variant: usize) -> Vec<String> {
+        let mut warned =
+            (self.points_of(variant)).filter(|it| !it.outcome.run_warnings().is_empty());
+        let Some(first) = warned.next() else {
+            return Vec::new();
+        };
+        let place = match (self.plan.name(first), 1 + warned.count()) {
+            (name, 1) => name,
+            (name, all) => format!("{name}, the first of {all} points whose runs warn"),
+        };
+        let texts = first.outcome.run_warnings().iter();
+        texts.map(|text| format!("at {place}: {text}")).collect()
     }
 
     pub fn points_of(&self, variant: usize) -> impl Iterator<Item = &Point> + Clone {

@@ -29,6 +29,8 @@ pub(crate) struct Tuned {
     pub scenario: Scenario,
     /// Never empty, and only the last can have passed.
     pub attempts: Vec<Attempt>,
+    /// Those of the scenario at every value, then those of the runs at the best.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -90,6 +92,7 @@ impl Runner<'_> {
             label: grid.subjects[variant].variant.to_owned(),
             scenario: grid.surveys[variant].first.clone(),
             attempts: Vec::new(),
+            warnings: grid.warnings_of(&grid.surveys[variant]),
         };
         // A seed that has turned one value down has had a part in choosing the next.
         let mut fresh = grid.most_runs() + 1..;
@@ -110,6 +113,15 @@ impl Runner<'_> {
                 break;
             }
         }
+        let (path, best) = (&grid.axes[0].path, tuned.best());
+        let texts = match best.search.run_warnings() {
+            [] => best.outcome().run_warnings(),
+            texts => texts,
+        };
+        let placed = texts
+            .iter()
+            .map(|it| format!("at {path}={}: {it}", best.value));
+        tuned.warnings.extend(placed.collect::<Vec<_>>());
         Ok(tuned)
     }
 

@@ -16,7 +16,7 @@ pub(crate) fn advice(advice: &Advice) -> String {
         _ => Tone::Bad,
     };
     let opening = html! {
-        (answer(tone, &headline(advice), blocks(&conclusion(advice))))
+        (answer(advice, tone, &headline(advice), blocks(&conclusion(advice))))
         h2 { "As given" }
         (blocks(&diagnosis(advice)))
         @if !advice.remedies.is_empty() {

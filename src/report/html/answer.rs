@@ -2,6 +2,8 @@
 
 use maud::{Markup, html};
 
+use super::blocks::blocks;
+use crate::report::Report;
 use crate::report::format::printable;
 
 /// Whether the headline is good news.
@@ -12,10 +14,11 @@ pub(super) enum Tone {
     Neutral,
 }
 
-pub(super) fn answer(tone: Tone, headline: &str, details: Markup) -> Markup {
+pub(super) fn answer(report: &impl Report, tone: Tone, headline: &str, details: Markup) -> Markup {
     html! {
         section #answer {
             h2 .good[tone == Tone::Good] .bad[tone == Tone::Bad] { (printable(headline)) }
+            (blocks(&[report.warnings().list()]))
             (details)
         }
     }

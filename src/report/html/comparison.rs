@@ -17,7 +17,7 @@ pub(crate) fn comparison(comparison: &Comparison) -> String {
     let all = Series::all(comparison);
     let (tone, headline) = headline(comparison);
     opening_with(
-        answer(tone, &headline, details(comparison, &all)),
+        answer(comparison, tone, &headline, details(comparison, &all)),
         comparison,
     )
 }

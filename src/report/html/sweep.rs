@@ -26,7 +26,7 @@ pub(crate) fn sweep(sweep: &Sweep) -> String {
         .iter()
         .map(|it| (it.label.as_str(), settings_to_toml(&it.settings)));
     let body = html! {
-        (answer(tone, headline, blocks::blocks(&outline::conclusions(sweep))))
+        (answer(sweep, tone, headline, blocks::blocks(&outline::conclusions(sweep))))
         h2 { "Comparison" }
         (blocks::blocks(&outline::points(sweep)))
         h2 { "Charts" }
