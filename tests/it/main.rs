@@ -18,3 +18,4 @@ mod shards;
 mod snapshot;
 mod support;
 mod sweep;
+mod warnings;
