@@ -12,7 +12,7 @@ use crate::study::CommandLine;
 /// Of a file with variants it takes the first, or the one that --variant names. It exits 1 if a
 /// check fails and no remedy makes it pass.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct AdviseArgs {
     /// A scenario file; the results go to DIR/<file stem>/
     file: PathBuf,
     #[command(flatten)]
@@ -21,7 +21,7 @@ pub(super) struct Args {
     output: OutputFlags,
 }
 
-impl Args {
+impl AdviseArgs {
     pub fn execute(self) -> Result<Exit, Error> {
         let asked = &self.study.scenario.variant;
         let mut input = Input::open(&self.file, asked)?;

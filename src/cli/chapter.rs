@@ -11,7 +11,7 @@ use crate::study::Comparison;
 /// They go to DIR/chapter/, or in Chinese to DIR/chapter/zh/. Their scenarios are built in:
 /// `stampede init --list` names them.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct ChapterArgs {
     /// The language of the figures
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     lang: Lang,
@@ -21,7 +21,7 @@ pub(super) struct Args {
     folder: FolderFlags,
 }
 
-impl Args {
+impl ChapterArgs {
     pub fn execute(self) -> Result<Exit, Error> {
         let work = WorkFlags {
             jobs: self.jobs,

@@ -14,7 +14,7 @@ use crate::study::{Candidate, CommandLine};
 /// Variants are labelled STEM/VARIANT, or STEM for a file with none. --variant takes a label, or a
 /// name to select in every file that has variants.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct CompareArgs {
     /// Two or more scenario files; the results go to DIR/compare/
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
@@ -24,7 +24,7 @@ pub(super) struct Args {
     output: OutputFlags,
 }
 
-impl Args {
+impl CompareArgs {
     pub fn execute(self) -> Result<Exit, Error> {
         if self.files.len() < 2 {
             return Err(Error::usage(

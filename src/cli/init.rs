@@ -8,7 +8,7 @@ use crate::scenario::bundled;
 
 /// Write one of the bundled scenarios to this folder, to run as it is or to adapt
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct InitArgs {
     /// The scenario to write
     #[arg(default_value = "ttl-strategies")]
     name: String,
@@ -18,7 +18,7 @@ pub(super) struct Args {
     list: bool,
 }
 
-impl Args {
+impl InitArgs {
     pub fn execute(self) -> Result<Exit, Error> {
         if self.list {
             list()?;

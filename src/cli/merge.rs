@@ -8,7 +8,7 @@ use crate::study::merge;
 
 /// Join the shards of one sweep, and apply its checks
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct MergeArgs {
     /// Each shard's --out folder, or the folder inside it
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
@@ -16,7 +16,7 @@ pub(super) struct Args {
     output: OutputFlags,
 }
 
-impl Args {
+impl MergeArgs {
     pub fn execute(self) -> Result<Exit, Error> {
         let sweep = merge(&self.folders)?;
         self.output.ready(sweep.has_checks())?;

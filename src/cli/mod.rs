@@ -30,14 +30,14 @@ use error::{Error, Exit};
 macro_rules! commands {
     ($($(#[$only:meta])? $name:ident($args:ty),)*) => {
         #[derive(clap::Subcommand)]
-        enum Command {
+        enum Subcommand {
             $($(#[$only])? $name($args),)*
         }
 
-        impl Command {
+        impl Subcommand {
             fn execute(self) -> Result<Exit, Error> {
                 match self {
-                    $($(#[$only])? Command::$name(args) => args.execute(),)*
+                    $($(#[$only])? Subcommand::$name(args) => args.execute(),)*
                 }
             }
         }
@@ -45,19 +45,19 @@ macro_rules! commands {
 }
 
 commands! {
-    Run(run::Args),
-    Compare(compare::Args),
-    Chapter(chapter::Args),
-    Sweep(sweep::Args),
-    Merge(merge::Args),
-    Tune(tune::Args),
-    Advise(advise::Args),
-    Init(init::Args),
-    Validate(validate::Args),
-    Schema(schema::Args),
+    Run(run::RunArgs),
+    Compare(compare::CompareArgs),
+    Chapter(chapter::ChapterArgs),
+    Sweep(sweep::SweepArgs),
+    Merge(merge::MergeArgs),
+    Tune(tune::TuneArgs),
+    Advise(advise::AdviseArgs),
+    Init(init::InitArgs),
+    Validate(validate::ValidateArgs),
+    Schema(schema::SchemaArgs),
     #[cfg(feature = "redis")]
-    Snapshot(snapshot::Args),
-    Completions(completions::Args),
+    Snapshot(snapshot::SnapshotArgs),
+    Completions(completions::CompletionsArgs),
 }
 
 /// Simulates a cache stampede: will expiring keys exhaust the connection pool, and what would
@@ -71,7 +71,7 @@ commands! {
 )]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Subcommand,
 }
 
 /// The whole of the `stampede` binary.

@@ -10,7 +10,7 @@ use crate::study::{Candidate, CommandLine};
 
 /// Simulate each file on its own, with its variants side by side
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct RunArgs {
     /// Scenario files; the results of each go to DIR/<file stem>/
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
@@ -20,7 +20,7 @@ pub(super) struct Args {
     output: OutputFlags,
 }
 
-impl Args {
+impl RunArgs {
     pub fn execute(self) -> Result<Exit, Error> {
         let (mut jobs, mut shown) = (Vec::new(), Vec::new());
         for path in &self.files {

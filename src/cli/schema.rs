@@ -5,9 +5,9 @@ use crate::scenario::json_schema;
 
 /// Print the JSON Schema of scenario files, for completion and checking in editors
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct SchemaArgs {}
 
-impl Args {
+impl SchemaArgs {
     pub fn execute(self) -> Result<Exit, Error> {
         console::print(format!("{:#}\n", json_schema()))?;
         Ok(Exit::Done)

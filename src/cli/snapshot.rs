@@ -15,7 +15,7 @@ use crate::text::counted;
 /// Only reads, with SCAN and PTTL. Given any node of a cluster, it reads every primary.
 /// To simulate the result, save it and set `start = { snapshot = "ttl.csv" }` in [cache].
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct SnapshotArgs {
     /// redis://[USER:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS. The password may be in
     /// the environment variable REDISCLI_AUTH instead
     #[arg(value_name = "REDIS_URL")]
@@ -54,7 +54,7 @@ pub(super) struct Args {
     quiet: bool,
 }
 
-impl Args {
+impl SnapshotArgs {
     pub fn execute(self) -> Result<Exit, Error> {
         if !self.surplus.is_empty() {
             return Err(Error::usage(

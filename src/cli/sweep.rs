@@ -8,18 +8,18 @@ use super::input::{Input, StudyFlags, needs_a_check};
 use super::output::OutputFlags;
 use super::{Error, Exit, console};
 use crate::report::FileSet;
-use crate::study::{Axis, CommandLine, Grid, Require, Shard, Share};
+use crate::study::{CommandLine, Grid, GridAxis, Require, Share, SweepShard};
 use crate::text::{counted, printable};
 
 /// Simulate every combination of some settings' values
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct SweepArgs {
     /// A scenario file; the results go to DIR/<file stem>/
     file: PathBuf,
 
     /// A setting and its values, as a list (0%,10%,±30%) or START:STOP:STEP; may be repeated
     #[arg(long, value_name = "PATH=VALUES", required = true)]
-    vary: Vec<Axis>,
+    vary: Vec<GridAxis>,
 
     /// Whether all points must pass the checks, or any one for each variant [default: all]
     #[arg(long, value_name = "POINTS", value_parser = require())]
@@ -42,7 +42,7 @@ fn require() -> impl TypedValueParser<Value = Require> {
     })
 }
 
-impl Args {
+impl SweepArgs {
     pub fn execute(self) -> Result<Exit, Error> {
         let has_report = self.output.junit.is_some() || self.output.markdown.is_some();
         if self.shard.is_some() && (has_report || self.output.folder.deny_warnings) {
@@ -87,7 +87,7 @@ impl Args {
         self.study.reproduce(command)
     }
 
-    fn hand_over(&self, shard: &Shard) -> Result<Exit, Error> {
+    fn hand_over(&self, shard: &SweepShard) -> Result<Exit, Error> {
         let folder = self.output.folder.out.join(&shard.plan.folder);
         let (path, json) = (folder.join(shard.file_name()), shard.to_json());
         let mut files = FileSet::default();

@@ -5,18 +5,18 @@ use std::path::PathBuf;
 use super::input::{Input, StudyFlags, needs_a_check};
 use super::output::OutputFlags;
 use super::{Error, Exit, console};
-use crate::study::{Axis, CommandLine, Grid};
+use crate::study::{CommandLine, Grid, GridAxis};
 
 /// Find the first value of a setting that passes the checks
 #[derive(clap::Args)]
 #[command(mut_arg("run", |flag| flag.hide(true)))]
-pub(super) struct Args {
+pub(super) struct TuneArgs {
     /// A scenario file; the results go to DIR/<file stem>/
     file: PathBuf,
 
     /// The setting and its values in the order to try, as a list or START:STOP:STEP
     #[arg(long, value_name = "PATH=VALUES")]
-    vary: Axis,
+    vary: GridAxis,
 
     /// Fresh seeds on which the answer must pass too; 59 make it 95% sure that 95% of runs do
     #[arg(long, value_name = "N", default_value_t = 59)]
@@ -29,7 +29,7 @@ pub(super) struct Args {
     output: OutputFlags,
 }
 
-impl Args {
+impl TuneArgs {
     pub fn execute(self) -> Result<Exit, Error> {
         if self.study.work.run.is_some() {
             return Err(Error::usage(

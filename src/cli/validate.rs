@@ -9,7 +9,7 @@ use crate::report::settings::{self, Resolved};
 /// Check scenario files without running them, and show each variant's settings with the defaults
 /// filled in
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct ValidateArgs {
     /// Scenario files
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
@@ -30,7 +30,7 @@ pub(super) struct Args {
     scenario: ScenarioFlags,
 }
 
-impl Args {
+impl ValidateArgs {
     pub fn execute(self) -> Result<Exit, Error> {
         let (mut valid, mut exit) = (Vec::new(), None);
         for path in &self.files {

@@ -2,7 +2,7 @@
 
 use super::Block;
 use super::format::significant;
-use super::junit::{Case, Verdict};
+use super::junit::{Test, TestResult};
 use crate::metrics::{Status, Unit};
 use crate::study::{CheckOutcome, CommandLine, Outcome};
 
@@ -68,13 +68,13 @@ pub(super) fn failures(subject: &str, outcome: &Outcome, replay: &CommandLine) -
 }
 
 /// A test for each check.
-pub(super) fn cases(subject: &str, outcome: &Outcome, replay: &CommandLine) -> Vec<Case> {
-    let cases = outcome.checks.iter().map(|check| Case {
+pub(super) fn cases(subject: &str, outcome: &Outcome, replay: &CommandLine) -> Vec<Test> {
+    let cases = outcome.checks.iter().map(|check| Test {
         name: format!("{subject}: {}", check.text),
         verdict: if check.passed() {
-            Verdict::Passed
+            TestResult::Passed
         } else {
-            Verdict::Failed
+            TestResult::Failed
         },
         message: describe(check, outcome.trials.len()),
         replay: Some(replay.only_run(check.worst.run)),

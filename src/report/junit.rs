@@ -7,18 +7,18 @@ use crate::study::CommandLine;
 
 pub(crate) struct Suite {
     pub name: String,
-    pub cases: Vec<Case>,
+    pub cases: Vec<Test>,
 }
 
-pub(crate) struct Case {
+pub(crate) struct Test {
     pub name: String,
-    pub verdict: Verdict,
+    pub verdict: TestResult,
     pub message: String,
     pub replay: Option<CommandLine>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Verdict {
+pub(crate) enum TestResult {
     Passed,
     Failed,
     /// It failed, and the gate allows that.
@@ -36,11 +36,11 @@ pub(crate) fn render(suites: impl Iterator<Item = Suite>) -> String {
     report.to_string().expect("writing to memory cannot fail")
 }
 
-fn test_case(suite: &str, case: &Case) -> TestCase {
+fn test_case(suite: &str, case: &Test) -> TestCase {
     let mut status = match case.verdict {
-        Verdict::Passed => TestCaseStatus::success(),
-        Verdict::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        Verdict::Excused => TestCaseStatus::skipped(),
+        TestResult::Passed => TestCaseStatus::success(),
+        TestResult::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        TestResult::Excused => TestCaseStatus::skipped(),
     };
     let message = printable(&case.message);
     let replay = case.replay.as_ref().map(|it| printable(&it.to_string()));

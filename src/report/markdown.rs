@@ -1,7 +1,7 @@
 //! Sets a page as GitHub-flavoured Markdown.
 
 use super::format::printable;
-use super::{Block, Table};
+use super::{Block, PageTable};
 
 pub(crate) fn render<'a>(page: impl IntoIterator<Item = &'a Block>) -> String {
     let blocks = page.into_iter().map(block).filter(|text| !text.is_empty());
@@ -48,7 +48,7 @@ fn toml(lines: &[String]) -> String {
     }
 }
 
-fn table(table: &Table) -> String {
+fn table(table: &PageTable) -> String {
     let row = |cells: &Vec<String>| {
         let cells: Vec<String> = cells.iter().map(|cell| escape(cell)).collect();
         format!("| {} |\n", cells.join(" | "))

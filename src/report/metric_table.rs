@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::format::{self, EMPTY};
-use super::{Table, checks};
+use super::{PageTable, checks};
 use crate::metrics::{Metric, Status};
 use crate::study::{Comparison, Outcome};
 
@@ -88,7 +88,7 @@ impl<'a> Figure<'a> {
 }
 
 /// A row for each metric and a column for each variant.
-pub(crate) fn side_by_side(comparison: &Comparison) -> Table {
+pub(crate) fn side_by_side(comparison: &Comparison) -> PageTable {
     let outcomes: Vec<&Outcome> = comparison.variants.iter().map(|it| &it.outcome).collect();
     let row = |name: String, cell: &dyn Fn(&Outcome) -> String| {
         let cells = outcomes.iter().map(|outcome| cell(outcome));
@@ -104,7 +104,7 @@ pub(crate) fn side_by_side(comparison: &Comparison) -> Table {
         rows.push(row(figure.name(), &|outcome| figure.cell(outcome)));
     }
     let labels = comparison.variants.iter().map(|it| it.label.clone());
-    Table {
+    PageTable {
         header: std::iter::once(legend(&outcomes)).chain(labels).collect(),
         rows,
         label_columns: 1,
@@ -112,7 +112,7 @@ pub(crate) fn side_by_side(comparison: &Comparison) -> Table {
 }
 
 /// A row for each outcome, under its labels: the verdict, what was checked, and the price.
-pub(super) fn one_per_row(header: Vec<String>, rows: Vec<(Vec<String>, &Outcome)>) -> Table {
+pub(super) fn one_per_row(header: Vec<String>, rows: Vec<(Vec<String>, &Outcome)>) -> PageTable {
     let figures = Figure::of_sweep(rows.iter().map(|&(_, outcome)| outcome));
     let label_columns = header.len();
     let names = figures.iter().map(|figure| figure.name());
@@ -121,7 +121,7 @@ pub(super) fn one_per_row(header: Vec<String>, rows: Vec<(Vec<String>, &Outcome)
         row.extend(figures.iter().map(|figure| figure.cell(outcome)));
         row
     });
-    Table {
+    PageTable {
         header: header
             .into_iter()
             .chain(["result".to_owned()])

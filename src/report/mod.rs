@@ -29,7 +29,7 @@ mod warnings;
 
 pub(crate) use files::{FileSet, WriteError, check_writable, pause_writing};
 pub(crate) use lang::Lang;
-pub(crate) use page::{Block, Table};
+pub(crate) use page::{Block, PageTable};
 pub(crate) use warnings::Warnings;
 
 /// A result in each of the forms that a command can hand over.

@@ -8,7 +8,7 @@ pub(crate) enum Block {
     Heading(String),
     Paragraph(String),
     List(Vec<String>),
-    Table(Table),
+    Table(PageTable),
     /// A cause of trouble, with the lines of TOML to try against it.
     Finding {
         headline: String,
@@ -25,7 +25,7 @@ pub(crate) enum Block {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Table {
+pub(crate) struct PageTable {
     pub header: Vec<String>,
     pub rows: Vec<Vec<String>>,
     /// How many columns name a row; figures fill the rest.

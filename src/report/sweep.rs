@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::csv::{self, Sheet};
 use super::json::OutcomeJson;
-use super::junit::{Suite, Verdict};
+use super::junit::{Suite, TestResult};
 use super::outline::sweep::{conclusions, point_name, points};
 use super::{Block, FileSet, Report, Warnings, checks, html, plot};
 use crate::metrics::Metric;
@@ -96,8 +96,11 @@ fn suite(sweep: &Sweep, variant: usize) -> Suite {
         points.flat_map(|it| checks::cases(&point_name(plan, it), &it.outcome, &plan.replay(it)));
     let mut cases: Vec<_> = cases.collect();
     if sweep.variant_passed(variant) {
-        for case in cases.iter_mut().filter(|it| it.verdict == Verdict::Failed) {
-            case.verdict = Verdict::Excused;
+        for case in cases
+            .iter_mut()
+            .filter(|it| it.verdict == TestResult::Failed)
+        {
+            case.verdict = TestResult::Excused;
             case.message
                 .push_str(" (--require any is met by another point)");
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use unicode_width::UnicodeWidthStr;
 
 use super::format::printable;
-use super::{Block, Table};
+use super::{Block, PageTable};
 
 const WIDTH: usize = 100;
 /// Longer cells wrap.
@@ -55,7 +55,7 @@ fn wrap(text: &str, width: usize, indent: &str) -> Vec<String> {
 }
 
 /// Columns that do not fit continue below, beside the labels again.
-fn table(table: &Table) -> String {
+fn table(table: &PageTable) -> String {
     let widths = squeezed(table, column_widths(table));
     let labels = 0..table.label_columns;
     let room = WIDTH.saturating_sub(span(&widths[labels.clone()]));
@@ -70,7 +70,7 @@ fn table(table: &Table) -> String {
 }
 
 /// The labels leave room for one column of figures at least.
-fn column_widths(table: &Table) -> Vec<usize> {
+fn column_widths(table: &PageTable) -> Vec<usize> {
     let label_room = (WIDTH - WIDEST_COLUMN) / table.label_columns;
     let widest_label = label_room.saturating_sub(GAP.len()).clamp(1, WIDEST_COLUMN);
     let width = |column: usize| {
@@ -88,7 +88,7 @@ fn column_widths(table: &Table) -> Vec<usize> {
 }
 
 /// Narrows the widest columns, so that their cells wrap between words, if that makes the table fit.
-fn squeezed(table: &Table, natural: Vec<usize>) -> Vec<usize> {
+fn squeezed(table: &PageTable, natural: Vec<usize>) -> Vec<usize> {
     let longest_word = |column: usize| {
         let rows = std::iter::once(&table.header).chain(&table.rows);
         let words = rows.flat_map(|row| row[column].split(' '));

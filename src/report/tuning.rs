@@ -6,8 +6,8 @@ use super::csv::{self, Sheet};
 use super::format::counted;
 use super::json::OutcomeJson;
 use super::junit::Suite;
-use super::{Block, FileSet, Report, Table, Warnings, checks, metric_table, sentence};
-use crate::study::{Attempt, CommandLine, Tuned, Tuning, assumption};
+use super::{Block, FileSet, PageTable, Report, Warnings, checks, metric_table, sentence};
+use crate::study::{CommandLine, TriedValue, Tuned, Tuning, assumption};
 
 /// Of each variant's attempts, the table shows the last ones.
 const ROWS_AT_MOST: usize = 60;
@@ -75,7 +75,7 @@ impl Report for Tuning {
     }
 }
 
-fn table(tuning: &Tuning) -> Table {
+fn table(tuning: &Tuning) -> PageTable {
     let if_several = |label: &str| (tuning.variants.len() > 1).then(|| label.to_owned());
     let mut rows = Vec::new();
     for Tuned {
@@ -95,7 +95,7 @@ fn table(tuning: &Tuning) -> Table {
     metric_table::one_per_row(header.collect(), rows)
 }
 
-fn name(path: &str, tuned: &Tuned, attempt: &Attempt) -> String {
+fn name(path: &str, tuned: &Tuned, attempt: &TriedValue) -> String {
     format!("{} at {path}={}", tuned.label, attempt.value)
 }
 
@@ -123,7 +123,7 @@ fn verdict(path: &str, tuned: &Tuned) -> Vec<Block> {
     blocks
 }
 
-fn confidence(answer: &Attempt) -> String {
+fn confidence(answer: &TriedValue) -> String {
     let Some(confirmation) = &answer.confirmation else {
         return "It was not confirmed on fresh seeds.".to_owned();
     };

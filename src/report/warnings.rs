@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::Block;
-use super::junit::{Case, Suite, Verdict};
+use super::junit::{Suite, Test, TestResult};
 use crate::text::counted;
 
 /// Each variant's label, with its warnings.
@@ -59,11 +59,11 @@ impl Warnings<'_> {
         let cases = self.0.iter().filter_map(|(label, warnings)| {
             let verdict = match (warnings.is_empty(), are_denied) {
                 (true, false) => return None,
-                (true, true) => Verdict::Passed,
-                (false, false) => Verdict::Excused,
-                (false, true) => Verdict::Failed,
+                (true, true) => TestResult::Passed,
+                (false, false) => TestResult::Excused,
+                (false, true) => TestResult::Failed,
             };
-            Some(Case {
+            Some(Test {
                 name: format!("{label}: no warnings"),
                 verdict,
                 message: warnings.join("; "),

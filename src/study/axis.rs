@@ -9,13 +9,13 @@ use crate::scenario::{MAX_SWEEP_POINTS, Override, ScenarioError, Vary, VaryValue
 /// One `--vary`. It is stored as it was typed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub(crate) struct Axis {
+pub(crate) struct GridAxis {
     pub path: String,
     pub values: Vec<VaryValue>,
     pub text: String,
 }
 
-impl FromStr for Axis {
+impl FromStr for GridAxis {
     type Err = ScenarioError;
     fn from_str(text: &str) -> Result<Self, ScenarioError> {
         let Vary { path, values } = text.parse()?;
@@ -24,15 +24,15 @@ impl FromStr for Axis {
     }
 }
 
-impl TryFrom<String> for Axis {
+impl TryFrom<String> for GridAxis {
     type Error = ScenarioError;
     fn try_from(text: String) -> Result<Self, ScenarioError> {
         text.parse()
     }
 }
 
-impl From<Axis> for String {
-    fn from(axis: Axis) -> String {
+impl From<GridAxis> for String {
+    fn from(axis: GridAxis) -> String {
         axis.text
     }
 }
@@ -41,7 +41,7 @@ impl From<Axis> for String {
 /// slowest, and the variant fastest.
 #[derive(Clone, Copy)]
 pub(super) struct Lattice<'a> {
-    pub axes: &'a [Axis],
+    pub axes: &'a [GridAxis],
     pub variants: usize,
 }
 

@@ -11,8 +11,8 @@ use super::axis::Lattice;
 use super::runner::in_parallel;
 use super::survey::Survey;
 use super::{
-    Axis, Candidate, CommandLine, Outcome, Require, Runner, Shard, Share, Subject, Sweep,
-    SweepPlan, SweptVariant,
+    Candidate, CommandLine, GridAxis, Outcome, Require, Runner, Share, Subject, Sweep, SweepPlan,
+    SweepShard, SweptVariant,
 };
 use crate::scenario::{MAX_SWEEP_POINTS, MAX_SWEEP_RUNS, ScenarioError};
 use crate::sim::RunError;
@@ -39,7 +39,7 @@ pub(crate) enum StudyError {
 }
 
 pub(crate) struct Grid<'a> {
-    pub(super) axes: &'a [Axis],
+    pub(super) axes: &'a [GridAxis],
     /// Never empty, and all of one file.
     pub(super) subjects: &'a [Subject<'a>],
     pub(super) surveys: Vec<Survey>,
@@ -50,7 +50,10 @@ pub(crate) struct Grid<'a> {
 }
 
 impl<'a> Grid<'a> {
-    pub fn validated(subjects: &'a [Subject<'a>], axes: &'a [Axis]) -> Result<Self, StudyError> {
+    pub fn validated(
+        subjects: &'a [Subject<'a>],
+        axes: &'a [GridAxis],
+    ) -> Result<Self, StudyError> {
         let mut grid = Self {
             axes,
             subjects,
@@ -164,9 +167,9 @@ impl Runner<'_> {
         grid: &Grid<'_>,
         plan: SweepPlan,
         share: Share,
-    ) -> Result<Shard, StudyError> {
+    ) -> Result<SweepShard, StudyError> {
         let fingerprint = grid.fingerprint(&plan, self)?;
-        Ok(Shard::new(
+        Ok(SweepShard::new(
             share,
             fingerprint,
             plan,

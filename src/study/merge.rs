@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::{Shard, Share, Sweep};
+use super::{Share, Sweep, SweepShard};
 
 /// Every problem with the shards, a line each.
 #[derive(Debug, thiserror::Error)]
@@ -13,7 +13,7 @@ pub(crate) struct MergeError(String);
 
 struct Found {
     path: PathBuf,
-    shard: Shard,
+    shard: SweepShard,
 }
 
 /// Reads the shards in each of `folders`, or else in the folders just inside it.
@@ -22,7 +22,7 @@ pub(crate) fn merge(folders: &[PathBuf]) -> Result<Sweep, MergeError> {
     for folder in folders {
         for path in shard_files(folder)? {
             let json = fs::read(&path).map_err(|cause| unreadable(&path, cause))?;
-            let shard = Shard::from_json(&json)
+            let shard = SweepShard::from_json(&json)
                 .map_err(|problem| MergeError(format!("{} {problem}", path.display())))?;
             found.push(Found { path, shard });
         }
@@ -38,7 +38,7 @@ pub(crate) fn merge(folders: &[PathBuf]) -> Result<Sweep, MergeError> {
 fn shard_files(folder: &Path) -> Result<Vec<PathBuf>, MergeError> {
     let is_shard = |path: &PathBuf| {
         let name = path.file_name().and_then(|name| name.to_str());
-        name.is_some_and(Shard::is_file_name)
+        name.is_some_and(SweepShard::is_file_name)
     };
     let (mut shards, others): (Vec<_>, Vec<_>) = entries(folder)?.into_iter().partition(is_shard);
     if shards.is_empty() {
@@ -142,7 +142,7 @@ fn repeated_and_missing(found: &[&Found], count: usize) -> Vec<String> {
 }
 
 /// Deals the points of all the shards, in order, back into one sequence.
-fn join(shards: Vec<Shard>) -> Sweep {
+fn join(shards: Vec<SweepShard>) -> Sweep {
     let plan = shards[0].plan.clone();
     let size = shards.iter().map(|shard| shard.outcomes.len()).sum();
     let numbered = shards.into_iter();

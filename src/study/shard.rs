@@ -64,7 +64,7 @@ impl From<Share> for String {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Shard {
+pub(crate) struct SweepShard {
     format_version: u32,
     #[serde(rename = "shard")]
     pub share: Share,
@@ -77,7 +77,7 @@ pub(crate) struct Shard {
     pub outcomes: Vec<Outcome>,
 }
 
-impl Shard {
+impl SweepShard {
     pub(super) fn new(
         share: Share,
         fingerprint: String,

@@ -14,12 +14,11 @@ pub(super) struct Survey {
     pub always_checked: bool,
     points: usize,
     assumptions: IndexSet<String>,
-    /// By topic.
-    concerns: IndexMap<String, Concern>,
+    topics: IndexMap<String, Topic>,
 }
 
 /// The warnings on one topic.
-struct Concern {
+struct Topic {
     gravest: Warning,
     /// Where the gravest arose.
     point: usize,
@@ -34,7 +33,7 @@ impl Survey {
             always_checked: true,
             points: 0,
             assumptions: IndexSet::new(),
-            concerns: IndexMap::new(),
+            topics: IndexMap::new(),
         }
     }
 
@@ -44,17 +43,17 @@ impl Survey {
         self.assumptions.insert(assumption(scenario));
         self.assumptions.truncate(ASSUMPTIONS_AT_MOST + 1);
         for warning in scenario.concerns() {
-            let concern = self.concerns.entry(warning.topic.clone());
-            let concern = concern.or_insert_with(|| Concern {
+            let topic = self.topics.entry(warning.topic.clone());
+            let topic = topic.or_insert_with(|| Topic {
                 gravest: warning.clone(),
                 point,
                 points: 0,
                 always_alike: true,
             });
-            concern.points += 1;
-            concern.always_alike &= warning.text == concern.gravest.text;
-            if warning.gravity > concern.gravest.gravity {
-                (concern.gravest, concern.point) = (warning, point);
+            topic.points += 1;
+            topic.always_alike &= warning.text == topic.gravest.text;
+            if warning.gravity > topic.gravest.gravity {
+                (topic.gravest, topic.point) = (warning, point);
             }
         }
     }
@@ -70,10 +69,10 @@ impl Survey {
 
     /// One for each topic; `name` gives a point's varied settings.
     pub fn warnings(&self, name: impl Fn(usize) -> String) -> Vec<String> {
-        let warnings = self.concerns.values().map(|concern| {
-            let (text, point) = (&concern.gravest.text, name(concern.point));
-            match concern.points {
-                all if all >= self.points && concern.always_alike => text.clone(),
+        let warnings = self.topics.values().map(|topic| {
+            let (text, point) = (&topic.gravest.text, name(topic.point));
+            match topic.points {
+                all if all >= self.points && topic.always_alike => text.clone(),
                 1 => format!("at {point}: {text}"),
                 some => {
                     let others = counted((some - 1) as f64, "other point");

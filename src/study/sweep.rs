@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::axis::Lattice;
-use super::{Axis, CommandLine, Outcome};
+use super::{CommandLine, GridAxis, Outcome};
 use crate::scenario::VaryValue;
 
 /// Which points must pass their checks.
@@ -25,7 +25,7 @@ pub(crate) struct SweepPlan {
     /// The command that reproduces the whole sweep.
     pub command: CommandLine,
     pub require: Require,
-    pub axes: Vec<Axis>,
+    pub axes: Vec<GridAxis>,
     pub variants: Vec<SweptVariant>,
 }
 
@@ -128,7 +128,7 @@ impl Sweep {
 
     /// The axes along which no run of a variant changes at all. Runs share their seeds, so this
     /// finds a setting that does nothing, whatever the reason.
-    pub fn idle_axes(&self, variant: usize) -> impl Iterator<Item = &Axis> {
+    pub fn idle_axes(&self, variant: usize) -> impl Iterator<Item = &GridAxis> {
         let lattice = self.plan.lattice();
         let numbered = self
             .points

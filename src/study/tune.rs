@@ -28,13 +28,13 @@ pub(crate) struct Tuned {
     /// At the last value tried.
     pub scenario: Scenario,
     /// Never empty, and only the last can have passed.
-    pub attempts: Vec<Attempt>,
+    pub attempts: Vec<TriedValue>,
     /// Those of the scenario at every value, then those of the runs at the best.
     pub warnings: Vec<String>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Attempt {
+pub(crate) struct TriedValue {
     pub value: String,
     pub replay: CommandLine,
     /// On the scenario's own runs.
@@ -43,7 +43,7 @@ pub(crate) struct Attempt {
     pub confirmation: Option<Outcome>,
 }
 
-impl Attempt {
+impl TriedValue {
     /// The last stage that it reached.
     pub fn outcome(&self) -> &Outcome {
         self.confirmation.as_ref().unwrap_or(&self.search)
@@ -51,13 +51,13 @@ impl Attempt {
 }
 
 impl Tuned {
-    pub fn answer(&self) -> Option<&Attempt> {
+    pub fn answer(&self) -> Option<&TriedValue> {
         self.attempts.last().filter(|it| it.outcome().passed())
     }
 
     /// The answer, or else the first attempt that came nearest to being one.
-    pub fn best(&self) -> &Attempt {
-        let merit = |it: &&Attempt| {
+    pub fn best(&self) -> &TriedValue {
+        let merit = |it: &&TriedValue| {
             let outcome = it.outcome();
             let passes = (outcome.passed(), it.search.passes(), outcome.passes());
             let misses: Vec<f64> = outcome.checks.iter().map(CheckOutcome::miss).collect();
@@ -102,7 +102,7 @@ impl Runner<'_> {
             let search = self.measure(&candidate.scenario)?;
             let confirmation = (search.passed() && confirm > 0)
                 .then(|| self.confirm(&candidate.scenario, &mut fresh, confirm));
-            tuned.attempts.push(Attempt {
+            tuned.attempts.push(TriedValue {
                 value: value.text.clone(),
                 replay: candidate.replay,
                 search,

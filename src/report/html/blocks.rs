@@ -6,7 +6,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::metrics::Metric;
 use crate::report::format::{counted, printable};
-use crate::report::{Block, Table};
+use crate::report::{Block, PageTable};
 use crate::study::CommandLine;
 
 /// In columns of text.
@@ -63,7 +63,7 @@ pub(super) fn command(command: &CommandLine) -> Markup {
     html! { pre { code { (printable(&command.to_string())) } } }
 }
 
-pub(super) fn table(table: &Table) -> Markup {
+pub(super) fn table(table: &PageTable) -> Markup {
     html! {
         div.scroll tabindex="0" {
             table {

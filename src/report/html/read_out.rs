@@ -11,14 +11,14 @@ use crate::report::plot::{self, Quantity, Series};
 const MOST_STEPS: f64 = 1_500.0;
 
 #[derive(Serialize)]
-struct Timeline {
+struct TimelineJson {
     horizon: f64,
-    quantities: Vec<Column>,
-    variants: Vec<Variant>,
+    quantities: Vec<QuantityJson>,
+    variants: Vec<SeriesJson>,
 }
 
 #[derive(Serialize)]
-struct Column {
+struct QuantityJson {
     name: &'static str,
     lowest: bool,
     share: bool,
@@ -27,7 +27,7 @@ struct Column {
 }
 
 #[derive(Serialize)]
-struct Variant {
+struct SeriesJson {
     name: String,
     color: String,
     /// For each of the quantities.
@@ -64,13 +64,13 @@ fn scale(quantity: Quantity) -> f64 {
 }
 
 pub(super) fn script(all: &[Series], quantities: &[Quantity]) -> Markup {
-    let columns = quantities.iter().map(|&quantity| Column {
+    let columns = quantities.iter().map(|&quantity| QuantityJson {
         name: label(quantity),
         lowest: quantity.worst() == Extreme::Lowest,
         share: quantity == Quantity::HitRatio,
         scale: scale(quantity),
     });
-    let timeline = Timeline {
+    let timeline = TimelineJson {
         horizon: plot::horizon(all),
         quantities: columns.collect(),
         variants: all
@@ -86,8 +86,8 @@ pub(super) fn script(all: &[Series], quantities: &[Quantity]) -> Markup {
     }
 }
 
-fn variant(series: &Series, quantities: &[Quantity]) -> Variant {
-    Variant {
+fn variant(series: &Series, quantities: &[Quantity]) -> SeriesJson {
+    SeriesJson {
         name: printable(&series.name),
         color: series.pen.color.to_string(),
         lines: quantities

@@ -1,8 +1,8 @@
 //! A sweep's table, and what it concludes.
 
 use crate::report::format::{count, counted};
-use crate::report::{Block, Table, checks, metric_table, sentence};
-use crate::study::{Axis, Point, Sweep, SweepPlan, SweptVariant};
+use crate::report::{Block, PageTable, checks, metric_table, sentence};
+use crate::study::{GridAxis, Point, Sweep, SweepPlan, SweptVariant};
 
 /// A page is for reading, and a job summary may hold 1 MiB; the files have everything.
 const ROWS_AT_MOST: usize = 150;
@@ -22,7 +22,7 @@ pub(in crate::report) fn conclusions(sweep: &Sweep) -> Vec<Block> {
             .clone()
             .enumerate()
             .flat_map(|(variant, SweptVariant { label, .. })| {
-                let idle = sweep.idle_axes(variant).map(move |Axis { path, .. }| {
+                let idle = sweep.idle_axes(variant).map(move |GridAxis { path, .. }| {
                     format!(
                         "{label}: {path} made no difference; every value gave the same metrics."
                     )
@@ -38,7 +38,7 @@ pub(in crate::report) fn conclusions(sweep: &Sweep) -> Vec<Block> {
     blocks
 }
 
-fn table(sweep: &Sweep) -> Table {
+fn table(sweep: &Sweep) -> PageTable {
     let plan = &sweep.plan;
     let if_several = |label: &str| (plan.variants.len() > 1).then(|| label.to_owned());
     let paths = plan.axes.iter().map(|axis| axis.path.clone());

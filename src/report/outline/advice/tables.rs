@@ -6,7 +6,7 @@ use super::words;
 use crate::metrics::Metric;
 use crate::report::format::{self, EMPTY, counted};
 use crate::report::metric_table::Figure;
-use crate::report::{Table, checks};
+use crate::report::{PageTable, checks};
 use crate::study::{Advice, Variant};
 
 pub(super) fn legend(advice: &Advice) -> String {
@@ -14,7 +14,7 @@ pub(super) fn legend(advice: &Advice) -> String {
     format!("Remedies, ranked by checks, then failures, then peak demand (means of {runs}):")
 }
 
-pub(super) fn ranking(advice: &Advice) -> Table {
+pub(super) fn ranking(advice: &Advice) -> PageTable {
     let base = advice.base();
     let has_checks = !base.outcome.checks.is_empty();
     let usual = [Metric::Failed, Metric::PeakDemand, Metric::PeakQueue].map(Figure::whole);
@@ -37,14 +37,14 @@ pub(super) fn ranking(advice: &Advice) -> Table {
     let header = header
         .map(String::from)
         .chain(figures.iter().map(|it| it.name()));
-    Table {
+    PageTable {
         header: header.collect(),
         rows: rows.collect(),
         label_columns: 1,
     }
 }
 
-pub(super) fn prices(advice: &Advice) -> Table {
+pub(super) fn prices(advice: &Advice) -> PageTable {
     let figures = [
         Metric::AgeMaxS,
         Metric::DbQueries,
@@ -58,7 +58,7 @@ pub(super) fn prices(advice: &Advice) -> Table {
             .chain(cells)
             .collect()
     });
-    Table {
+    PageTable {
         header: std::iter::once("price".to_owned())
             .chain(figures.map(Figure::name))
             .collect(),
