@@ -293,7 +293,7 @@ mod tests {
     #[test]
     fn every_case_can_be_played() {
         let mut variants = 0;
-        for entry in std::fs::read_dir("../cases").unwrap() {
+        for entry in std::fs::read_dir("cases").unwrap() {
             let file = ScenarioFile::open(entry.unwrap().path()).unwrap();
             for variant in file.variants() {
                 Plan::read(&file.resolve(variant, &[]).unwrap()).unwrap();
