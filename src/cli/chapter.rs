@@ -41,11 +41,16 @@ impl ChapterArgs {
         files.add_folder(&folder, chapter::files(figures));
         files.write()?;
         let warn = |it: &Comparison| console::warn_of(it.title.as_ref(), it.warnings(), &[]);
-        let warnings = results.comparisons().into_iter().flat_map(warn).count();
+        // The figures show trouble on purpose, so their warnings are given only on request.
+        let denied = results
+            .comparisons()
+            .into_iter()
+            .filter(|_| self.folder.deny_warnings);
+        let warnings = denied.flat_map(warn).count();
         if !self.folder.quiet {
             console::print(list)?;
             console::note(format_args!("\nResults are in {}", folder.display()));
         }
-        Ok(Exit::of_gate(warnings == 0 || !self.folder.deny_warnings))
+        Ok(Exit::of_gate(warnings == 0))
     }
 }
