@@ -12,7 +12,7 @@ use crate::study::CommandLine;
 /// Of a file with variants it takes the first, or the one that --variant names. It exits 1 if a
 /// check fails and no remedy makes it pass.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct AdviseArgs {
     /// A scenario file; the results go to DIR/<file stem>/
     file: PathBuf,
     #[command(flatten)]
@@ -21,7 +21,7 @@ pub(super) struct Args {
     output: OutputFlags,
 }
 
-impl Args {
+impl AdviseArgs {
     pub fn execute(self) -> Result<Exit, Error> {
         let asked = &self.study.scenario.variant;
         let mut input = Input::open(&self.file, asked)?;
@@ -32,7 +32,7 @@ impl Args {
         }
         input.variants.truncate(1);
         let base = self.study.candidates(&input)?;
-        warn_about(&self.file.to_string_lossy(), &base);
+        let shown = warn_about(&self.file, &base);
         self.output.ready(any_check(&base))?;
 
         let subjects = self.study.subjects(&input)?;
@@ -41,6 +41,6 @@ impl Args {
             .reproduce(CommandLine::new("advise").file(&self.file));
         let (work, quiet) = (&self.study.work, self.output.folder.quiet);
         let advice = work.with_runner(quiet, |runner| runner.advise(&subjects[0], command))?;
-        self.output.publish(&[(input.folder(), advice)])
+        self.output.publish(&[(input.folder(), advice)], &shown)
     }
 }

@@ -3,14 +3,15 @@
 use super::output::FolderFlags;
 use super::work::{JobsFlag, WorkFlags};
 use super::{Error, Exit, console};
-use crate::report::{FileSet, Lang, chapter};
+use crate::report::{FileSet, Lang, Report, chapter};
+use crate::study::Comparison;
 
 /// Draw the six figures of the chapter on TTL strategies, each beside the CSV of its data
 ///
 /// They go to DIR/chapter/, or in Chinese to DIR/chapter/zh/. Their scenarios are built in:
 /// `stampede init --list` names them.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct ChapterArgs {
     /// The language of the figures
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     lang: Lang,
@@ -20,7 +21,7 @@ pub(super) struct Args {
     folder: FolderFlags,
 }
 
-impl Args {
+impl ChapterArgs {
     pub fn execute(self) -> Result<Exit, Error> {
         let work = WorkFlags {
             jobs: self.jobs,
@@ -39,10 +40,17 @@ impl Args {
         let mut files = FileSet::default();
         files.add_folder(&folder, chapter::files(figures));
         files.write()?;
+        let warn = |it: &Comparison| console::warn_of(it.title.as_ref(), it.warnings(), &[]);
+        // The figures show trouble on purpose, so their warnings are given only on request.
+        let denied = results
+            .comparisons()
+            .into_iter()
+            .filter(|_| self.folder.deny_warnings);
+        let warnings = denied.flat_map(warn).count();
         if !self.folder.quiet {
             console::print(list)?;
             console::note(format_args!("\nResults are in {}", folder.display()));
         }
-        Ok(Exit::Done)
+        Ok(Exit::of_gate(warnings == 0))
     }
 }

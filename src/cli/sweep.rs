@@ -4,22 +4,22 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::input::{Input, StudyFlags, needs_a_check, warn_once};
+use super::input::{Input, StudyFlags, needs_a_check};
 use super::output::OutputFlags;
 use super::{Error, Exit, console};
 use crate::report::FileSet;
-use crate::study::{Axis, CommandLine, Grid, Require, Shard, Share};
+use crate::study::{CommandLine, Grid, GridAxis, Require, Share, SweepShard};
 use crate::text::{counted, printable};
 
 /// Simulate every combination of some settings' values
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct SweepArgs {
     /// A scenario file; the results go to DIR/<file stem>/
     file: PathBuf,
 
     /// A setting and its values, as a list (0%,10%,±30%) or START:STOP:STEP; may be repeated
     #[arg(long, value_name = "PATH=VALUES", required = true)]
-    vary: Vec<Axis>,
+    vary: Vec<GridAxis>,
 
     /// Whether all points must pass the checks, or any one for each variant [default: all]
     #[arg(long, value_name = "POINTS", value_parser = require())]
@@ -42,12 +42,13 @@ fn require() -> impl TypedValueParser<Value = Require> {
     })
 }
 
-impl Args {
+impl SweepArgs {
     pub fn execute(self) -> Result<Exit, Error> {
-        if self.shard.is_some() && (self.output.junit.is_some() || self.output.markdown.is_some()) {
+        let has_report = self.output.junit.is_some() || self.output.markdown.is_some();
+        if self.shard.is_some() && (has_report || self.output.folder.deny_warnings) {
             return Err(Error::usage(
-                "a shard holds only part of the verdict: give --junit and --markdown to \
-                 `stampede merge`",
+                "a shard holds only part of the verdict: give --deny-warnings, --junit and \
+                 --markdown to `stampede merge`",
             ));
         }
         let input = Input::open(&self.file, &self.study.scenario.variant)?;
@@ -57,7 +58,7 @@ impl Args {
             return Err(needs_a_check("--require"));
         }
         self.output.ready(grid.has_checks())?;
-        warn_once(&self.file.to_string_lossy(), grid.warnings());
+        let shown = console::warn_of(&self.file, grid.warnings().collect(), &[]);
 
         let plan = grid.plan(
             input.folder(),
@@ -71,7 +72,7 @@ impl Args {
             }
             None => {
                 let sweep = work.with_runner(quiet, |runner| runner.sweep(&grid, plan))?;
-                self.output.publish(&[(input.folder(), sweep)])
+                self.output.publish(&[(input.folder(), sweep)], &shown)
             }
         }
     }
@@ -86,7 +87,7 @@ impl Args {
         self.study.reproduce(command)
     }
 
-    fn hand_over(&self, shard: &Shard) -> Result<Exit, Error> {
+    fn hand_over(&self, shard: &SweepShard) -> Result<Exit, Error> {
         let folder = self.output.folder.out.join(&shard.plan.folder);
         let (path, json) = (folder.join(shard.file_name()), shard.to_json());
         let mut files = FileSet::default();

@@ -2,21 +2,21 @@
 
 use std::path::PathBuf;
 
-use super::input::{Input, StudyFlags, needs_a_check, warn_once};
+use super::input::{Input, StudyFlags, needs_a_check};
 use super::output::OutputFlags;
-use super::{Error, Exit};
-use crate::study::{Axis, CommandLine, Grid};
+use super::{Error, Exit, console};
+use crate::study::{CommandLine, Grid, GridAxis};
 
 /// Find the first value of a setting that passes the checks
 #[derive(clap::Args)]
 #[command(mut_arg("run", |flag| flag.hide(true)))]
-pub(super) struct Args {
+pub(super) struct TuneArgs {
     /// A scenario file; the results go to DIR/<file stem>/
     file: PathBuf,
 
     /// The setting and its values in the order to try, as a list or START:STOP:STEP
     #[arg(long, value_name = "PATH=VALUES")]
-    vary: Axis,
+    vary: GridAxis,
 
     /// Fresh seeds on which the answer must pass too; 59 make it 95% sure that 95% of runs do
     #[arg(long, value_name = "N", default_value_t = 59)]
@@ -29,7 +29,7 @@ pub(super) struct Args {
     output: OutputFlags,
 }
 
-impl Args {
+impl TuneArgs {
     pub fn execute(self) -> Result<Exit, Error> {
         if self.study.work.run.is_some() {
             return Err(Error::usage(
@@ -47,7 +47,7 @@ impl Args {
             return Err(needs_a_check(&format!("to be tuned, variant `{variant}`")));
         }
         self.output.ready(true)?;
-        warn_once(&self.file.to_string_lossy(), grid.warnings());
+        let shown = console::warn_of(&self.file, grid.warnings().collect(), &[]);
 
         let command = CommandLine::new("tune")
             .file(&self.file)
@@ -56,6 +56,6 @@ impl Args {
         let command = self.study.reproduce(command);
         let (work, quiet) = (&self.study.work, self.output.folder.quiet);
         let tuning = work.with_runner(quiet, |it| it.tune(&grid, command, self.confirm))?;
-        self.output.publish(&[(input.folder(), tuning)])
+        self.output.publish(&[(input.folder(), tuning)], &shown)
     }
 }

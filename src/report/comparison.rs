@@ -5,7 +5,10 @@ use serde::Serialize;
 use super::findings::FindingJson;
 use super::json::OutcomeJson;
 use super::outline::comparison::conclusions;
-use super::{Block, FileSet, Report, checks, csv, html, junit, metric_table, plot, sentence};
+use super::{
+    Block, FileSet, Report, Warnings, causes, checks, csv, html, junit, metric_table, plot,
+    sentence,
+};
 use crate::metrics::Pace;
 use crate::study::{CommandLine, Comparison, Variant};
 
@@ -33,7 +36,6 @@ impl Report for Comparison {
         ComparisonJson {
             title: &self.title,
             command: &self.command,
-            passed: self.passed(),
             variants: self.variants.iter().map(VariantJson::from).collect(),
         }
     }
@@ -50,6 +52,11 @@ impl Report for Comparison {
     fn passed(&self) -> bool {
         self.variants.iter().all(|it| it.outcome.passed())
     }
+
+    fn warnings(&self) -> Warnings<'_> {
+        let variants = self.variants.iter();
+        variants.map(|it| (&*it.label, it.warnings())).collect()
+    }
 }
 
 /// Every file of a comparison but its report.
@@ -58,6 +65,7 @@ pub(super) fn data_files(comparison: &Comparison) -> FileSet {
     files.add("runs.csv", csv::runs(comparison));
     files.add("summary.csv", csv::summary(comparison));
     files.add("timeline.csv", csv::timeline(comparison));
+    files.add("causes.csv", causes::csv(comparison));
     files.add_or_remove("groups.csv", csv::groups(comparison));
     files.add("connections.svg", plot::connections_svg(comparison));
     files
@@ -68,7 +76,6 @@ pub(super) fn data_files(comparison: &Comparison) -> FileSet {
 struct ComparisonJson<'a> {
     title: &'a str,
     command: &'a CommandLine,
-    passed: bool,
     variants: Vec<VariantJson<'a>>,
 }
 
@@ -77,8 +84,10 @@ pub(super) struct VariantJson<'a> {
     variant: &'a str,
     replay: &'a CommandLine,
     settings: serde_json::Value,
+    warnings: Vec<String>,
     pace: Vec<PaceJson<'a>>,
     findings: Vec<FindingJson<'a>>,
+    causes: Vec<causes::CauseRow<'a>>,
     #[serde(flatten)]
     outcome: OutcomeJson<'a>,
 }
@@ -109,8 +118,10 @@ impl<'a> From<&'a Variant> for VariantJson<'a> {
             variant: &variant.label,
             replay: &variant.replay,
             settings: variant.scenario.settings(),
+            warnings: variant.warnings(),
             pace: pace.collect(),
             findings: variant.findings.iter().map(FindingJson::from).collect(),
+            causes: causes::rows(variant),
             outcome: (&variant.outcome).into(),
         }
     }

@@ -5,9 +5,10 @@ use serde_json::Value;
 
 use super::csv::{self, Sheet};
 use super::json::OutcomeJson;
-use super::junit::{Suite, Verdict};
+use super::junit::{Suite, TestResult};
 use super::outline::sweep::{conclusions, point_name, points};
-use super::{Block, FileSet, Report, checks, html, plot};
+use super::{Block, FileSet, Report, Warnings, checks, html, plot};
+use crate::metrics::Metric;
 use crate::study::{CommandLine, Point, Require, Sweep, SweepPlan, SweptVariant};
 
 impl Report for Sweep {
@@ -33,7 +34,6 @@ impl Report for Sweep {
         SweepJson {
             title: &plan.title,
             command: &plan.command,
-            passed: self.passed(),
             require: plan.require,
             axes: axes.collect(),
             variants: &plan.variants,
@@ -54,22 +54,39 @@ impl Report for Sweep {
     fn passed(&self) -> bool {
         Sweep::passed(self)
     }
+
+    fn warnings(&self) -> Warnings<'_> {
+        let variants = self.plan.variants.iter();
+        variants
+            .map(|it| (&*it.label, it.warnings.clone()))
+            .collect()
+    }
 }
 
 fn sheet(sweep: &Sweep) -> Vec<u8> {
     let plan = &sweep.plan;
     let paths = || plan.axes.iter().map(|axis| axis.path.as_str());
-    let mut sheet = Sheet::new(paths().chain(csv::run_columns()).chain(["passed"]));
+    let mut sheet = Sheet::new(paths().chain(with_passed(csv::run_columns(), "passed")));
     for point in &sweep.points {
         for trial in &point.outcome.trials {
             let values = paths().zip(plan.values_at(&point.at));
             let values = values.map(|(path, value)| csv::setting(path, &value.text));
             let run = csv::run_cells(&plan.variants[point.variant].label, trial);
             let passed = point.outcome.passed_in(trial).to_string();
-            sheet.row(values.chain(run).chain([passed]));
+            sheet.row(values.chain(with_passed(run, passed)));
         }
     }
     sheet.finish()
+}
+
+/// `passed` keeps its column, so any metric that is newer comes after it.
+fn with_passed<T>(cells: impl Iterator<Item = T>, passed: T) -> Vec<T> {
+    let newer = Metric::ALL
+        .iter()
+        .filter(|&&it| it > Metric::RefreshFailures);
+    let mut cells: Vec<T> = cells.collect();
+    cells.insert(cells.len() - newer.count(), passed);
+    cells
 }
 
 fn suite(sweep: &Sweep, variant: usize) -> Suite {
@@ -79,8 +96,11 @@ fn suite(sweep: &Sweep, variant: usize) -> Suite {
         points.flat_map(|it| checks::cases(&point_name(plan, it), &it.outcome, &plan.replay(it)));
     let mut cases: Vec<_> = cases.collect();
     if sweep.variant_passed(variant) {
-        for case in cases.iter_mut().filter(|it| it.verdict == Verdict::Failed) {
-            case.verdict = Verdict::Excused;
+        for case in cases
+            .iter_mut()
+            .filter(|it| it.verdict == TestResult::Failed)
+        {
+            case.verdict = TestResult::Excused;
             case.message
                 .push_str(" (--require any is met by another point)");
         }
@@ -94,7 +114,6 @@ fn suite(sweep: &Sweep, variant: usize) -> Suite {
 struct SweepJson<'a> {
     title: &'a str,
     command: &'a CommandLine,
-    passed: bool,
     require: Require,
     axes: Vec<AxisJson<'a>>,
     variants: &'a [SweptVariant],

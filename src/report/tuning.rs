@@ -6,8 +6,8 @@ use super::csv::{self, Sheet};
 use super::format::counted;
 use super::json::OutcomeJson;
 use super::junit::Suite;
-use super::{Block, FileSet, Report, Table, checks, metric_table, sentence};
-use crate::study::{Attempt, CommandLine, Tuned, Tuning, assumption};
+use super::{Block, FileSet, PageTable, Report, Warnings, checks, metric_table, sentence};
+use crate::study::{CommandLine, TriedValue, Tuned, Tuning, assumption};
 
 /// Of each variant's attempts, the table shows the last ones.
 const ROWS_AT_MOST: usize = 60;
@@ -47,7 +47,6 @@ impl Report for Tuning {
         TuningJson {
             title: &self.title,
             command: &self.command,
-            passed: self.passed(),
             path: &self.path,
             variants: self.variants.iter().map(TunedJson::from).collect(),
         }
@@ -67,9 +66,16 @@ impl Report for Tuning {
     fn passed(&self) -> bool {
         self.variants.iter().all(|tuned| tuned.answer().is_some())
     }
+
+    fn warnings(&self) -> Warnings<'_> {
+        let variants = self.variants.iter();
+        variants
+            .map(|it| (&*it.label, it.warnings.clone()))
+            .collect()
+    }
 }
 
-fn table(tuning: &Tuning) -> Table {
+fn table(tuning: &Tuning) -> PageTable {
     let if_several = |label: &str| (tuning.variants.len() > 1).then(|| label.to_owned());
     let mut rows = Vec::new();
     for Tuned {
@@ -89,7 +95,7 @@ fn table(tuning: &Tuning) -> Table {
     metric_table::one_per_row(header.collect(), rows)
 }
 
-fn name(path: &str, tuned: &Tuned, attempt: &Attempt) -> String {
+fn name(path: &str, tuned: &Tuned, attempt: &TriedValue) -> String {
     format!("{} at {path}={}", tuned.label, attempt.value)
 }
 
@@ -117,7 +123,7 @@ fn verdict(path: &str, tuned: &Tuned) -> Vec<Block> {
     blocks
 }
 
-fn confidence(answer: &Attempt) -> String {
+fn confidence(answer: &TriedValue) -> String {
     let Some(confirmation) = &answer.confirmation else {
         return "It was not confirmed on fresh seeds.".to_owned();
     };
@@ -133,7 +139,6 @@ fn confidence(answer: &Attempt) -> String {
 struct TuningJson<'a> {
     title: &'a str,
     command: &'a CommandLine,
-    passed: bool,
     path: &'a str,
     variants: Vec<TunedJson<'a>>,
 }
@@ -143,6 +148,7 @@ struct TunedJson<'a> {
     variant: &'a str,
     value: Option<&'a str>,
     settings: serde_json::Value,
+    warnings: &'a [String],
     attempts: Vec<AttemptJson<'a>>,
 }
 
@@ -166,6 +172,7 @@ impl<'a> From<&'a Tuned> for TunedJson<'a> {
             variant: &tuned.label,
             value: tuned.answer().map(|answer| answer.value.as_str()),
             settings: tuned.scenario.settings(),
+            warnings: &tuned.warnings,
             attempts: attempts.collect(),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::runner::in_parallel;
 use super::{CommandLine, Finding, Outcome, Runner, Trial, findings};
-use crate::metrics::{Detail, Metric, Run, Unplayed};
+use crate::metrics::{Detail, Metric, Run, Status, Unplayed};
 use crate::scenario::Scenario;
 use crate::sim::RunError;
 
@@ -85,12 +85,22 @@ impl Variant {
         all.max_by_key(|it| it.needs)
     }
 
+    /// The scenario's warnings, then those of its runs.
+    pub fn warnings(&self) -> Vec<String> {
+        [&self.scenario.warnings(), self.outcome.run_warnings()].concat()
+    }
+
     /// The run that was hardest on the pool, with its number; the first of equals.
     pub fn worst_run(&self) -> (u32, &Run) {
         let harm = |run: &Run| {
-            let counts = [Metric::PeakQueue, Metric::Failed, Metric::PeakDemand];
+            let counts = [Metric::PeakQueue, Metric::Failed];
             let count = |metric| run.figure(metric) as u64;
-            (run.status, counts.map(count))
+            (
+                run.status == Status::Overloaded,
+                counts.map(count),
+                run.status,
+                count(Metric::PeakDemand),
+            )
         };
         let numbers = self.outcome.trials.iter().map(|trial| trial.run);
         let worst = numbers

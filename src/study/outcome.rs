@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::runner::seed_of;
-use super::{CheckOutcome, Stats, stored};
+use super::{CheckOutcome, Stats, stored, warnings};
 use crate::metrics::{Metric, Metrics, Run, Status};
 use crate::scenario::{Check, Scenario};
+use crate::time::Span;
 
 /// A run reduced to its metrics.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,6 +19,12 @@ pub(crate) struct Trial {
     pub metrics: Metrics,
     /// Empty for a scenario that declares no groups.
     pub groups: Vec<GroupTrial>,
+    /// Those read from this run, without the scenario's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// The `duration` that a `short` run must exceed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs_duration_s: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +49,8 @@ impl Trial {
             status: run.status,
             metrics: run.metrics.clone(),
             groups: named.collect(),
+            warnings: warnings::of_run(scenario, run),
+            needs_duration_s: run.unplayed.as_ref().map(|it| it.needs.seconds()),
         }
     }
 
@@ -86,6 +95,17 @@ impl Outcome {
     /// The number of runs that passed.
     pub fn passes(&self) -> usize {
         self.trials.iter().filter(|it| self.passed_in(it)).count()
+    }
+
+    /// The warnings of the run that needs the longest duration, or else of the first that has any.
+    pub fn run_warnings(&self) -> &[String] {
+        let warned = self
+            .trials
+            .iter()
+            .rev()
+            .filter(|it| !it.warnings.is_empty());
+        let warned = warned.max_by_key(|it| it.needs_duration_s.map(Span::from_seconds));
+        warned.map_or(&[], |trial| &trial.warnings)
     }
 
     /// The gravest status of any run.

@@ -28,11 +28,13 @@ pub(crate) struct Tuned {
     /// At the last value tried.
     pub scenario: Scenario,
     /// Never empty, and only the last can have passed.
-    pub attempts: Vec<Attempt>,
+    pub attempts: Vec<TriedValue>,
+    /// Those of the scenario at every value, then those of the runs at the best.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Attempt {
+pub(crate) struct TriedValue {
     pub value: String,
     pub replay: CommandLine,
     /// On the scenario's own runs.
@@ -41,7 +43,7 @@ pub(crate) struct Attempt {
     pub confirmation: Option<Outcome>,
 }
 
-impl Attempt {
+impl TriedValue {
     /// The last stage that it reached.
     pub fn outcome(&self) -> &Outcome {
         self.confirmation.as_ref().unwrap_or(&self.search)
@@ -49,13 +51,13 @@ impl Attempt {
 }
 
 impl Tuned {
-    pub fn answer(&self) -> Option<&Attempt> {
+    pub fn answer(&self) -> Option<&TriedValue> {
         self.attempts.last().filter(|it| it.outcome().passed())
     }
 
     /// The answer, or else the first attempt that came nearest to being one.
-    pub fn best(&self) -> &Attempt {
-        let merit = |it: &&Attempt| {
+    pub fn best(&self) -> &TriedValue {
+        let merit = |it: &&TriedValue| {
             let outcome = it.outcome();
             let passes = (outcome.passed(), it.search.passes(), outcome.passes());
             let misses: Vec<f64> = outcome.checks.iter().map(CheckOutcome::miss).collect();
@@ -90,6 +92,7 @@ impl Runner<'_> {
             label: grid.subjects[variant].variant.to_owned(),
             scenario: grid.surveys[variant].first.clone(),
             attempts: Vec::new(),
+            warnings: grid.warnings_of(&grid.surveys[variant]),
         };
         // A seed that has turned one value down has had a part in choosing the next.
         let mut fresh = grid.most_runs() + 1..;
@@ -99,7 +102,7 @@ impl Runner<'_> {
             let search = self.measure(&candidate.scenario)?;
             let confirmation = (search.passed() && confirm > 0)
                 .then(|| self.confirm(&candidate.scenario, &mut fresh, confirm));
-            tuned.attempts.push(Attempt {
+            tuned.attempts.push(TriedValue {
                 value: value.text.clone(),
                 replay: candidate.replay,
                 search,
@@ -110,6 +113,15 @@ impl Runner<'_> {
                 break;
             }
         }
+        let (path, best) = (&grid.axes[0].path, tuned.best());
+        let texts = match best.search.run_warnings() {
+            [] => best.outcome().run_warnings(),
+            texts => texts,
+        };
+        let placed = texts
+            .iter()
+            .map(|it| format!("at {path}={}: {it}", best.value));
+        tuned.warnings.extend(placed.collect::<Vec<_>>());
         Ok(tuned)
     }
 

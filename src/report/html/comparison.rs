@@ -8,7 +8,7 @@ use crate::metrics::{Metric, Run, Status};
 use crate::report::format::{counted, duration, printable};
 use crate::report::outline::comparison as outline;
 use crate::report::plot::{self, Quantity, Series};
-use crate::report::{metric_table, sentence};
+use crate::report::{causes, metric_table, sentence};
 use crate::study::Comparison;
 
 const HEIGHT: f64 = 130.0;
@@ -17,7 +17,7 @@ pub(crate) fn comparison(comparison: &Comparison) -> String {
     let all = Series::all(comparison);
     let (tone, headline) = headline(comparison);
     opening_with(
-        answer(tone, &headline, details(comparison, &all)),
+        answer(comparison, tone, &headline, details(comparison, &all)),
         comparison,
     )
 }
@@ -37,6 +37,14 @@ pub(super) fn opening_with(opening: Markup, comparison: &Comparison) -> String {
         (blocks::glossary(table.rows.iter().map(|row| row[0].as_str())))
         @for premise in sentence::premises(comparison) { p.muted { (printable(&premise)) } }
         (over_time(comparison, &all))
+        @if let Some(table) = causes::table(comparison) {
+            h2 { "Why the database was asked" }
+            p.muted {
+                "The queries of each variant's worst run, by why the layer next to the database "
+                "could not answer. A duplicate was for a key that was being loaded already."
+            }
+            (blocks::table(&table))
+        }
         h2 { "Over all requests" }
         (charts::figure("Latency by percentile", |chart| plot::latency(chart, &all)))
         (charts::figure("Value age by percentile", |chart| plot::age(chart, &all)))

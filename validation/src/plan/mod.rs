@@ -99,7 +99,7 @@ impl Plan {
 
     /// Reads every section before it gives up on one, so that a refusal names no played setting.
     fn take(settings: &mut Settings) -> Option<Self> {
-        for changes_no_run in ["title", "interval", "allow_short"] {
+        for changes_no_run in ["title", "interval", "window", "allow_short"] {
             settings.take(changes_no_run, |_| Some(()));
         }
         let duration = settings.take("duration", duration);
@@ -293,7 +293,7 @@ mod tests {
     #[test]
     fn every_case_can_be_played() {
         let mut variants = 0;
-        for entry in std::fs::read_dir("../cases").unwrap() {
+        for entry in std::fs::read_dir("cases").unwrap() {
             let file = ScenarioFile::open(entry.unwrap().path()).unwrap();
             for variant in file.variants() {
                 Plan::read(&file.resolve(variant, &[]).unwrap()).unwrap();

@@ -16,7 +16,10 @@ pub(in crate::report) fn diagnosis(advice: &Advice) -> Vec<Block> {
     let runs = base.outcome.trials.len();
     let checks = base.outcome.checks.iter();
     let checks = checks.map(|check| format!("base: {}.", checks::describe(check, runs)));
-    let lines = (origin.into_iter())
+    let longer = advice.ran_for.map(|duration| {
+        format!("The given `duration` is too short to judge by, so this advice is for {duration}.")
+    });
+    let lines = (origin.into_iter().chain(longer))
         .chain([format!("base: {}.", sentence::verdict(base))])
         .chain(checks)
         .chain([sentence::assumes(&assumption(&base.scenario))]);

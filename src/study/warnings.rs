@@ -1,0 +1,41 @@
+//! What a run shows that a reader of its results should be told.
+
+use crate::metrics::{Incident, Metric, Run, Unplayed};
+use crate::scenario::Scenario;
+use crate::text::{clock, counted};
+
+/// A sentence for each warning that only the run can raise, beside [`Scenario::warnings`].
+pub(crate) fn of_run(scenario: &Scenario, run: &Run) -> Vec<String> {
+    let short = run.unplayed.as_ref().map(|Unplayed { cause, needs }| {
+        format!(
+            "the run ends at {}, {cause}, so its status is `short`: it needs a `duration` above \
+             {needs}, or `allow_short = true`",
+            scenario.duration
+        )
+    });
+    short
+        .into_iter()
+        .chain(hidden_by_warm_up(scenario, run))
+        .collect()
+}
+
+fn hidden_by_warm_up(scenario: &Scenario, run: &Run) -> Option<String> {
+    let is_worse = |hidden: f64, metric| hidden > 1.5 * run.figure(metric) + 10.0;
+    let (queue, at) = run.evidence.warm_up_queue;
+    let failures = run
+        .groups
+        .iter()
+        .map(|it| it.activity.count(Incident::FailedRequest));
+    let failed = failures.sum::<f64>() - run.figure(Metric::Failed);
+    let worst = if is_worse(queue.into(), Metric::PeakQueue) {
+        format!("{} waited at {}", counted(queue.into(), "load"), clock(at))
+    } else if is_worse(failed, Metric::Failed) {
+        format!("{} failed", counted(failed, "request"))
+    } else {
+        return None;
+    };
+    Some(format!(
+        "the `warmup` of {} covers the worst moment, when {worst}; no metric or check sees that",
+        scenario.warmup
+    ))
+}
