@@ -1,5 +1,7 @@
 //! The headline figure: connections over time under fixed, random and dynamic TTL.
 
+use itertools::Itertools;
+
 use super::{POOL_COLUMNS, Plate, timeline_csv, words};
 use crate::metrics::Metric;
 use crate::report::chart::Chart;
@@ -21,11 +23,8 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
     chart.note(&strategies(random, dynamic, lang));
     plot::over_time(&mut chart, &all, &plot::POOL);
     plot::close_ups(&mut chart, &all);
-    Plate::new(
-        "connections",
-        chart,
-        timeline_csv(comparison, .., &POOL_COLUMNS),
-    )
+    let csv = timeline_csv(comparison, .., &POOL_COLUMNS);
+    Plate::new("connections", chart, csv)
 }
 
 fn title(fixed: &Series, random: &Series, dynamic: &Series, lang: Lang) -> String {
@@ -41,22 +40,20 @@ fn title(fixed: &Series, random: &Series, dynamic: &Series, lang: Lang) -> Strin
 }
 
 fn strategies(random: &Series, dynamic: &Series, lang: Lang) -> String {
-    let random = words::jitter(words::policy(random.scenario).jitter, lang);
-    let rules = words::policy(dynamic.scenario)
-        .rules
-        .iter()
-        .filter_map(|rule| {
-            let jitter = words::jitter(rule.jitter?, lang);
-            Some(match rule.load_below.map(percent) {
-                Some(load) => say!(
-                    lang,
-                    "{jitter} below {load} pool load",
-                    "低于 {load} 时 {jitter}"
-                ),
-                None => say!(lang, "else {jitter}", "否则 {jitter}"),
-            })
-        });
-    let rules = rules.collect::<Vec<_>>().join(&say!(lang, ", ", "，"));
+    let random = words::jitter_of(random.scenario, lang);
+    let rules = words::policy(dynamic.scenario).rules.iter();
+    let mut rules = rules.filter_map(|rule| {
+        let jitter = words::jitter(rule.jitter?, lang);
+        Some(match rule.load_below.map(percent) {
+            Some(load) => say!(
+                lang,
+                "{jitter} below {load} pool load",
+                "低于 {load} 时 {jitter}"
+            ),
+            None => say!(lang, "else {jitter}", "否则 {jitter}"),
+        })
+    });
+    let rules = rules.join(&say!(lang, ", ", "，"));
     say!(
         lang,
         "Random: {random}. Dynamic: {rules}. The pool is idle during the batch write, so the first wave gets the \

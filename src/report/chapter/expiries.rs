@@ -1,25 +1,22 @@
 //! When a batch's keys expire, under each of the ranges that the chapter gives.
 
+use itertools::chain;
+
 use super::{Plate, timeline_csv, words};
 use crate::metrics::Metric;
-use crate::report::chart::{Axis, Chart, Measure, Panel, Pen};
+use crate::report::chart::{Axis, Chart, Measure, Panel, Pen, extent};
 use crate::report::format::count;
 use crate::report::lang::{Lang, say};
 use crate::report::plot::{Quantity, Series};
-use crate::study::{Comparison, ExpiryWave};
-use crate::time::Span;
+use crate::study::{Comparison, ExpiryWave, Variant};
+use crate::time::{Instant, Span};
 
 /// Seconds shown before the first expiry and after the last.
 const MARGIN: f64 = 60.0;
 
 pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
-    let jitter = |index: usize| {
-        words::jitter(
-            words::policy(&comparison.variants[index].scenario).jitter,
-            lang,
-        )
-    };
-    let [example, recommended, sample] = [1, 2, 3].map(jitter);
+    let [example, recommended, sample] =
+        [1, 2, 3].map(|index| words::jitter_of(&comparison.variants[index].scenario, lang));
     let all = words::named(
         comparison,
         [
@@ -37,23 +34,14 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
             ),
         ],
     );
-    let waves = comparison
-        .variants
-        .iter()
-        .map(|variant| variant.expiry_wave());
-    let waves: Vec<_> = waves
-        .collect::<Option<_>>()
-        .expect("every batch expires within its run");
-    let from = waves
-        .iter()
-        .map(|wave| wave.from.seconds())
-        .fold(f64::INFINITY, f64::min)
-        - MARGIN;
-    let to = waves
-        .iter()
-        .map(|wave| wave.to.seconds())
-        .fold(0.0, f64::max)
-        + MARGIN;
+    let wave = |it: &Variant| {
+        it.expiry_wave()
+            .expect("every batch expires within its run")
+    };
+    let waves: Vec<_> = comparison.variants.iter().map(wave).collect();
+    let ends = waves.iter().flat_map(|wave| [wave.from, wave.to]);
+    let (first, last) = extent(ends.map(Instant::seconds));
+    let (from, to) = (first - MARGIN, last + MARGIN);
 
     let highest = all[0].run.figure(Metric::PeakExpiriesPerS);
     let together = words::how_many(highest, lang);
@@ -71,29 +59,22 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
         "Height: keys expiring per second, on a logarithmic scale.",
         "纵轴为每秒过期的 key 数（对数刻度）。"
     ));
-    let lanes = all
-        .iter()
-        .zip(waves)
-        .enumerate()
-        .map(|(index, (series, wave))| {
-            let mut time = Axis::linear(Measure::Count, from, to);
-            if index + 1 == all.len() {
-                time = time.titled(say!(
-                    lang,
-                    "seconds since the keys were written",
-                    "写入后经过的时间（秒）"
-                ));
-            }
-            let mut panel = Panel::new(&series.name, time, Axis::log(highest), 100.0);
-            plot(&mut panel, series, wave, lang);
-            panel
-        });
-    chart.grid(&lanes.collect::<Vec<_>>(), 1);
-    Plate::new(
-        "expiries",
-        chart,
-        timeline_csv(comparison, from..to, &[("expiries", |row| row.expiries)]),
-    )
+    let lanes = all.iter().enumerate().map(|(index, series)| {
+        let mut time = Axis::linear(Measure::Count, from, to);
+        if index + 1 == all.len() {
+            time = time.titled(say!(
+                lang,
+                "seconds since the keys were written",
+                "写入后经过的时间（秒）"
+            ));
+        }
+        let mut panel = Panel::new(&series.name, time, Axis::log(highest), 100.0);
+        plot(&mut panel, series, waves[index], lang);
+        panel
+    });
+    chart.grid(lanes, 1);
+    let csv = timeline_csv(comparison, from..to, &[("expiries", |row| row.expiries)]);
+    Plate::new("expiries", chart, csv)
 }
 
 fn plot(panel: &mut Panel, series: &Series, wave: ExpiryWave, lang: Lang) {
@@ -103,30 +84,21 @@ fn plot(panel: &mut Panel, series: &Series, wave: ExpiryWave, lang: Lang) {
     let rates = steps.map(|(start, _, rate)| (start.seconds(), rate));
     let (from, to) = (wave.from.seconds(), wave.to.seconds());
     let is_instant = wave.to - wave.from <= Span::SECOND;
-    let outline: Vec<_> = [(from, 0.0)]
-        .into_iter()
-        .chain(rates)
-        .chain([(to, 0.0)])
-        .collect();
+    let outline: Vec<_> = chain!([(from, 0.0)], rates, [(to, 0.0)]).collect();
     let color = series.pen.color;
     let peak = series.run.figure(Metric::PeakExpiriesPerS);
     let (first, last, most) = (count(from), count(to), count(peak));
     panel.area(&outline, color.tint(0.45));
-    panel.line(
-        outline,
-        Pen::solid(color, if is_instant { 3.0 } else { 1.2 }),
-    );
+    let width = if is_instant { 3.0 } else { 1.2 };
+    panel.line(outline, Pen::solid(color, width));
     if is_instant {
         let most = words::how_many(peak, lang);
-        panel.callout(
-            (to, peak),
-            say!(
-                lang,
-                "all {most} at {first} s",
-                "{most}个全部在第 {first} 秒过期"
-            ),
-            color,
+        let text = say!(
+            lang,
+            "all {most} at {first} s",
+            "{most}个全部在第 {first} 秒过期"
         );
+        panel.callout((to, peak), text, color);
     } else {
         let text = say!(
             lang,

@@ -25,7 +25,7 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
          合并回源后只剩 {coalesced} 个",
     );
     let mut chart = Chart::titled(&title, lang);
-    let jitter = words::jitter(words::policy(all[1].scenario).jitter, lang);
+    let jitter = words::jitter_of(all[1].scenario, lang);
     chart.note(&words::setup(all[0].scenario, lang));
     chart.note(&say!(
         lang,
@@ -39,11 +39,8 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
         let heading = say!(lang, "{name}: {quantity}", "{name}：{quantity}");
         demand.panel(index..index + 1).headed(heading)
     });
-    chart.grid(&lanes.collect::<Vec<_>>(), 1);
+    chart.grid(lanes, 1);
     plot::close_ups(&mut chart, &all);
-    Plate::new(
-        "hot-key",
-        chart,
-        timeline_csv(comparison, .., &POOL_COLUMNS),
-    )
+    let csv = timeline_csv(comparison, .., &POOL_COLUMNS);
+    Plate::new("hot-key", chart, csv)
 }

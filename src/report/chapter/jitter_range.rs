@@ -1,10 +1,12 @@
 //! What each range of jitter buys and costs, under both readings of "a range of 10–30%".
 
+use std::iter::chain;
+
 use super::{Plate, words};
 use crate::metrics::Metric;
 use crate::report::chart::{Align, Axis, Chart, Color, Font, Panel};
 use crate::report::csv::{self, Sheet};
-use crate::report::format::count;
+use crate::report::format::{count, significant};
 use crate::report::lang::{Lang, say};
 use crate::study::{Comparison, Variant};
 
@@ -16,13 +18,14 @@ const ROOM_FOR_FIGURES: f64 = 1.45;
 pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
     let fixed = &comparison.variants[0];
     let reading = |prefix: &str| {
-        let ranges = comparison
-            .variants
-            .iter()
-            .filter(|variant| variant.label.starts_with(prefix));
-        [fixed].into_iter().chain(ranges).collect::<Vec<_>>()
+        let is_read_so = |variant: &&Variant| variant.label.starts_with(prefix);
+        Vec::from_iter(chain(
+            [fixed],
+            comparison.variants.iter().filter(is_read_so),
+        ))
     };
     let (offsets, widths) = (reading("offset"), reading("width"));
+    let panels = |rows| METRICS.map(|metric| panel(comparison, rows, metric, lang));
     let mut chart = Chart::titled(&title(fixed, widths[widths.len() - 1], lang), lang);
     let (setup, runs) = (words::setup(&fixed.scenario, lang), fixed.runs.len());
     chart.note(&setup);
@@ -42,37 +45,25 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
         "Only the width of a range spreads the keys, so two ranges of one width have much the same peak.",
         "起分散作用的只是范围的宽度，因此宽度相同的两档峰值相差无几。",
     ));
-    chart.grid(
-        &METRICS.map(|metric| panel(comparison, &offsets, metric, lang)),
-        METRICS.len(),
-    );
+    chart.grid(panels(&offsets), METRICS.len());
     chart.heading(&say!(
         lang,
         "Second reading: the offset starts at 0, and its greatest value lies in the range",
         "第二种理解：偏移量从 0 起，其上限落在给定范围内",
     ));
-    chart.grid(
-        &METRICS.map(|metric| panel(comparison, &widths, metric, lang)),
-        METRICS.len(),
-    );
+    chart.grid(panels(&widths), METRICS.len());
     Plate::new("jitter-range", chart, data(comparison))
 }
 
 fn mean(variant: &Variant, metric: Metric) -> f64 {
-    variant
-        .outcome
-        .stats(metric)
-        .map_or(f64::NAN, |stats| stats.mean)
-}
-
-fn name(variant: &Variant, lang: Lang) -> String {
-    words::jitter(words::policy(&variant.scenario).jitter, lang)
+    let stats = variant.outcome.stats(metric);
+    stats.map_or(f64::NAN, |stats| stats.mean)
 }
 
 fn title(fixed: &Variant, widest: &Variant, lang: Lang) -> String {
     let [high, low] = [fixed, widest].map(|variant| count(mean(variant, Metric::PeakDemand)));
     let [young, old] = [fixed, widest].map(|variant| count(mean(variant, Metric::AgeP99S)));
-    let range = name(widest, lang);
+    let range = words::jitter_of(&widest.scenario, lang);
     say!(
         lang,
         "Jitter costs freshness, not hits: {range} cuts the peak from {high} loads to {low}, and ages the data \
@@ -83,54 +74,40 @@ fn title(fixed: &Variant, widest: &Variant, lang: Lang) -> String {
 
 /// One metric for each of `rows`, on the scale of all variants. The first row is the fixed TTL.
 fn panel(comparison: &Comparison, rows: &[&Variant], metric: Metric, lang: Lang) -> Panel {
-    let means = comparison
-        .variants
-        .iter()
-        .map(|variant| mean(variant, metric));
-    let x = Axis::marked(
-        0.0,
-        means.fold(0.0, f64::max) * ROOM_FOR_FIGURES,
-        Vec::new(),
-    );
+    let means = comparison.variants.iter().map(|it| mean(it, metric));
+    let x = Axis::bare(means.fold(0.0, f64::max) * ROOM_FOR_FIGURES);
     let heading = match metric {
         Metric::PeakDemand => say!(lang, "Most loads at once", "同时回源数峰值"),
         Metric::HitRatio => say!(lang, "Hit ratio", "命中率"),
         _ => say!(lang, "Value age, p99 (s)", "数据年龄 P99（秒）"),
     };
-    let names = rows[1..].iter().map(|variant| name(variant, lang));
-    let y = Axis::named([words::fixed(lang)].into_iter().chain(names)).reversed();
+    let names = rows[1..]
+        .iter()
+        .map(|it| words::jitter_of(&it.scenario, lang));
+    let y = Axis::named(chain([words::fixed(lang)], names)).reversed();
     let height = ROW_HEIGHT * rows.len() as f64;
     let y = y.labelled(metric == METRICS[0]);
     let mut panel = Panel::new("", x.labelled(false), y, height).noted(heading);
     for (y, variant) in (0..).map(f64::from).zip(rows) {
-        let (value, color) = (
-            mean(variant, metric),
-            if y == 0.0 { Color::RED } else { Color::BLUE },
-        );
+        let value = mean(variant, metric);
+        let color = if y == 0.0 { Color::RED } else { Color::BLUE };
         let text = match metric {
             Metric::HitRatio => format!("{:.2}%", value * 100.0),
             _ => count(value),
         };
-        panel.block((0.0, y - 0.3), (value, y + 0.3), color);
+        panel.bar(y, 0.3, (0.0, value), color);
         panel.text((value, y), text, Font::LABEL, Align::Left);
     }
     panel
 }
 
 fn data(comparison: &Comparison) -> Vec<u8> {
-    let mut sheet = Sheet::new(
-        ["variant", "metric"]
-            .into_iter()
-            .chain(csv::SUMMARY_COLUMNS),
-    );
+    let mut sheet = Sheet::new(chain(["variant", "metric"], csv::SUMMARY_COLUMNS));
     for variant in &comparison.variants {
         for metric in METRICS {
             let figures = csv::summary_figures(&variant.outcome, metric).map(rounded);
-            sheet.row(
-                [csv::name(&variant.label), metric.name().to_owned()]
-                    .into_iter()
-                    .chain(figures),
-            );
+            let labels = [csv::name(&variant.label), metric.name().to_owned()];
+            sheet.row(chain(labels, figures));
         }
     }
     sheet.finish()
@@ -138,7 +115,5 @@ fn data(comparison: &Comparison) -> Vec<u8> {
 
 /// The last digits of a mean may differ from one platform's mathematics to another's.
 fn rounded(value: Option<f64>) -> String {
-    value.map_or_else(String::new, |value| {
-        crate::report::format::significant(value, 6)
-    })
+    value.map_or_else(String::new, |value| significant(value, 6))
 }

@@ -8,12 +8,15 @@ mod jitter_range;
 mod tiers;
 mod words;
 
+use std::iter::chain;
+
 use super::FileSet;
 use super::chart::Chart;
 use super::csv::{self, Sheet};
 use super::lang::Lang;
 use crate::metrics::TimelineRow;
 use crate::study::{Chapter, Comparison};
+use crate::time::Instant;
 
 /// A figure and its data.
 pub(crate) struct Plate {
@@ -26,10 +29,9 @@ pub(crate) struct Plate {
 
 impl Plate {
     fn new(name: &'static str, chart: Chart, csv: Vec<u8>) -> Self {
-        let title = chart.title().to_owned();
         Self {
             name,
-            title,
+            title: chart.title.clone(),
             svg: chart.finish(),
             csv,
         }
@@ -57,9 +59,9 @@ pub(crate) fn files(plates: [Plate; 6]) -> FileSet {
 }
 
 /// A column of `timeline.csv`, or one made from them.
-type Column = (&'static str, fn(&TimelineRow) -> u64);
+type CsvColumn = (&'static str, fn(&TimelineRow) -> u64);
 
-const POOL_COLUMNS: [Column; 3] = [
+const POOL_COLUMNS: [CsvColumn; 3] = [
     ("connections_max", |row| row.connections_max),
     ("queue_max", |row| row.queue_max),
     ("demand_max", |row| row.demand_max),
@@ -69,20 +71,28 @@ const POOL_COLUMNS: [Column; 3] = [
 fn timeline_csv(
     comparison: &Comparison,
     seconds: impl std::ops::RangeBounds<f64>,
-    columns: &[Column],
+    columns: &[CsvColumn],
 ) -> Vec<u8> {
-    let mut sheet = Sheet::new(
-        ["variant", "time_s"]
-            .into_iter()
-            .chain(columns.iter().map(|column| column.0)),
-    );
-    for series in super::plot::Series::all(comparison) {
+    let all = super::plot::Series::all(comparison);
+    let rows = all.iter().flat_map(|series| {
         let steps = series.steps(series.detail.interval);
-        for (start, _, rows) in steps.filter(|(start, ..)| seconds.contains(&start.seconds())) {
-            let labels = [csv::name(&series.name), start.seconds().to_string()];
-            let cells = columns.iter().map(|(_, of)| of(&rows[0]).to_string());
-            sheet.row(labels.into_iter().chain(cells));
-        }
+        steps.map(|(start, _, rows)| (series.name.as_str(), start, &rows[0]))
+    });
+    let in_view = rows.filter(|(_, start, _)| seconds.contains(&start.seconds()));
+    rows_csv(in_view, columns)
+}
+
+/// The given columns of some rows, each with its variant and its start.
+fn rows_csv<'a>(
+    rows: impl Iterator<Item = (&'a str, Instant, &'a TimelineRow)>,
+    columns: &[CsvColumn],
+) -> Vec<u8> {
+    let names = columns.iter().map(|column| column.0);
+    let mut sheet = Sheet::new(chain(["variant", "time_s"], names));
+    for (variant, start, row) in rows {
+        let labels = [csv::name(variant), start.seconds().to_string()];
+        let cells = columns.iter().map(|(_, of)| of(row).to_string());
+        sheet.row(chain(labels, cells));
     }
     sheet.finish()
 }

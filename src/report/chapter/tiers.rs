@@ -1,14 +1,14 @@
 //! TTLs by heat: nearly all keys are cold, and together they get most of the requests.
 
-use super::{Column, Plate, timeline_csv, words};
+use super::{CsvColumn, Plate, timeline_csv, words};
 use crate::metrics::Metric;
-use crate::report::chart::{Align, Axis, Chart, Color, Font, Panel};
+use crate::report::chart::{Align, Axis, Chart, Color, Font, Panel, Swatch};
 use crate::report::format::{count, significant};
 use crate::report::lang::{Lang, say};
-use crate::report::plot::{self, Quantity, Series, Timeline};
+use crate::report::plot::{Quantity, Series, Timeline};
 use crate::study::{self, Comparison, Tier};
 
-const COLUMNS: [Column; 3] = [
+const COLUMNS: [CsvColumn; 3] = [
     ("requests", |row| row.requests),
     ("misses", |row| row.requests - row.hits),
     ("queue_max", |row| row.queue_max),
@@ -33,10 +33,8 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
     ];
     let all = words::named(comparison, names);
     let tiers = tiers(0);
-    let (share, capacity) = (
-        whole_percent(tiers[2].share),
-        words::capacity(all[0].scenario),
-    );
+    let share = whole_percent(tiers[2].share);
+    let capacity = words::capacity(all[0].scenario);
     let most = count(capacity);
     let title = say!(
         lang,
@@ -46,25 +44,20 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
     );
     let mut chart = Chart::titled(&title, lang);
     chart.note(&words::setup(all[0].scenario, lang));
-    chart.grid(&[shares(tiers, lang)], 1);
+    chart.grid([shares(tiers, lang)], 1);
 
     let mut misses = Timeline::new(&chart, &all, Quantity::Misses, 220.0).panel(0..all.len());
-    misses.limit(
-        capacity,
-        say!(lang, "database limit {most}", "数据库上限 {most}"),
-    );
+    let limit = say!(lang, "database limit {most}", "数据库上限 {most}");
+    misses.limit(capacity, limit);
     explain_the_rise(&mut misses, &all[0], tiers[1], lang);
-    let outcomes = all.each_ref().map(|series| outcome(series, lang));
     chart.heading(&say!(
         lang,
         "Three choices for the cold keys",
         "冷数据的三种处理方式"
     ));
-    let lines = all.iter().zip(&outcomes);
-    chart.legend(&plot::legend(
-        lines.map(|(series, text)| (series.pen, text.as_str())),
-    ));
-    chart.grid(&[misses], 1);
+    let entry = |series: &Series| (Swatch::Line(series.pen), outcome(series, lang));
+    chart.legend(&all.each_ref().map(entry));
+    chart.grid([misses], 1);
     Plate::new("tiers", chart, timeline_csv(comparison, .., &COLUMNS))
 }
 
@@ -136,14 +129,11 @@ fn shares([hot, warm, cold]: [Tier; 3], lang: Lang) -> Panel {
         "Share of all requests, by the heat of the key",
         "各热度的 key 占全部请求的比例"
     );
-    let x = Axis::marked(0.0, 1.0, Vec::new()).labelled(false);
+    let x = Axis::bare(1.0).labelled(false);
     let mut panel = Panel::new(heading, x, Axis::named(names).reversed(), 84.0);
     for (y, tier) in (0..).map(f64::from).zip([hot, warm, cold]) {
-        let (share, keys, jitter) = (
-            whole_percent(tier.share),
-            count(tier.keys.into()),
-            jitter(tier, lang),
-        );
+        let (share, keys) = (whole_percent(tier.share), count(tier.keys.into()));
+        let jitter = jitter(tier, lang);
         let text = match tier.lifetime {
             Some(_) => say!(
                 lang,
@@ -157,7 +147,7 @@ fn shares([hot, warm, cold]: [Tier; 3], lang: Lang) -> Panel {
         } else {
             Color::MUTED
         };
-        panel.block((0.0, y - 0.32), (tier.share, y + 0.32), color);
+        panel.bar(y, 0.32, (0.0, tier.share), color);
         panel.text((tier.share, y), text, Font::LABEL, Align::Left);
     }
     panel

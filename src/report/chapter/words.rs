@@ -16,11 +16,8 @@ pub(super) fn named<const N: usize>(
 ) -> [Series<'_>; N] {
     assert_eq!(comparison.variants.len(), N, "each variant needs a name");
     std::array::from_fn(|index| {
-        Series::new(
-            &comparison.variants[index],
-            names[index].clone(),
-            Pen::series(index),
-        )
+        let (variant, name) = (&comparison.variants[index], names[index].clone());
+        Series::new(variant, name, Pen::series(index))
     })
 }
 
@@ -74,6 +71,11 @@ pub(super) fn jitter(Jitter { low, high }: Jitter, lang: Lang) -> String {
     }
 }
 
+/// The jitter of the cache's TTL.
+pub(super) fn jitter_of(scenario: &Scenario, lang: Lang) -> String {
+    jitter(policy(scenario).jitter, lang)
+}
+
 /// A count to stand before its noun. Chinese counts in ten thousands, and has no space after those.
 pub(super) fn how_many(value: f64, lang: Lang) -> String {
     match lang {
@@ -96,10 +98,8 @@ pub(super) fn setup(scenario: &Scenario, lang: Lang) -> String {
         ),
     };
     let rate = how_many(traffic.rate_at(Instant::START), lang);
-    let (ttl, query) = (
-        seconds(policy(scenario).base, lang),
-        query_time(scenario, lang),
-    );
+    let ttl = seconds(policy(scenario).base, lang);
+    let query = query_time(scenario, lang);
     let pool = count(pool_size(scenario));
     say!(
         lang,

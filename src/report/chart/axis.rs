@@ -1,5 +1,7 @@
 //! Axes: where a value lies along one, and which values get a label.
 
+use itertools::Itertools;
+
 use super::Font;
 use crate::report::format;
 use crate::report::lang::Lang;
@@ -79,11 +81,8 @@ impl Axis {
     /// near the whole differ in their last digits, so zero would hide all that matters.
     pub fn shares(lowest: f64, highest: f64) -> Self {
         let margin = (highest - lowest).max(0.005) * (HEADROOM - 1.0);
-        Self::linear(
-            Measure::Share,
-            (lowest - margin).max(0.0),
-            (highest + margin).min(1.0),
-        )
+        let (low, high) = ((lowest - margin).max(0.0), (highest + margin).min(1.0));
+        Self::linear(Measure::Share, low, high)
     }
 
     /// From 1 to `highest`.
@@ -95,8 +94,14 @@ impl Axis {
         Self::new(low, high, Scale::Marked(marks))
     }
 
+    /// From zero to `high`, with no ticks.
+    pub fn bare(high: f64) -> Self {
+        Self::marked(0.0, high, Vec::new())
+    }
+
     /// A slot of width 1 for each name, centred on its index.
-    pub fn named(names: impl IntoIterator<Item = String>) -> Self {
+    pub fn named(names: impl IntoIterator<Item: Into<String>>) -> Self {
+        let names = names.into_iter().map(Into::into);
         let marks: Vec<_> = (0..).map(f64::from).zip(names).collect();
         Self::marked(-0.5, marks.len().max(1) as f64 - 0.5, marks)
     }
@@ -154,21 +159,16 @@ impl Axis {
         };
         match &self.scale {
             Scale::Linear(measure) => {
-                let least = if direction == Direction::Up {
-                    26.0
-                } else {
-                    48.0
+                let least = match direction {
+                    Direction::Across => 48.0,
+                    Direction::Up => 26.0,
                 };
                 let mut step = measure.step_from((self.high - self.low) * least / length);
                 loop {
-                    let values = multiples(step, self.low, self.high);
-                    let ticks: Vec<_> = values
+                    let ticks = multiples(step, self.low, self.high)
                         .map(|value| tick(value, measure.tick(value, step, lang)))
-                        .collect();
-                    if ticks
-                        .windows(2)
-                        .all(|pair| direction.has_room(&pair[0], &pair[1]))
-                    {
+                        .collect_vec();
+                    if direction.has_room(ticks.iter()) {
                         return ticks;
                     }
                     step = measure.step_from(step * 1.01);
@@ -176,11 +176,9 @@ impl Axis {
             }
             Scale::Log => {
                 let powers = multiples(1.0, self.low, self.high).map(|power| 10_f64.powf(power));
-                direction.spaced(
-                    powers
-                        .map(|value| tick(value, Measure::Count.tick(value, value, lang)))
-                        .collect(),
-                )
+                let ticks =
+                    powers.map(|value| tick(value, Measure::Count.tick(value, value, lang)));
+                direction.spaced(ticks.collect())
             }
             Scale::Marked(marks) => {
                 let room = match direction {
@@ -197,25 +195,20 @@ impl Axis {
 }
 
 impl Direction {
-    fn has_room(self, a: &Tick, b: &Tick) -> bool {
-        let needed = match self {
+    fn has_room<'a>(self, ticks: impl Iterator<Item = &'a Tick>) -> bool {
+        let needed = |a: &Tick, b: &Tick| match self {
             Direction::Across => {
                 f64::midpoint(Font::NOTE.width(&a.label), Font::NOTE.width(&b.label)) + 6.0
             }
             Direction::Up => Font::NOTE.line_height(),
         };
-        (a.offset - b.offset).abs() >= needed
+        let mut neighbours = ticks.tuple_windows();
+        neighbours.all(|(a, b)| (a.offset - b.offset).abs() >= needed(a, b))
     }
 
     /// Every tick, or every second, third and so on: the first choice that has room.
     fn spaced(self, ticks: Vec<Tick>) -> Vec<Tick> {
-        let fits = |&stride: &usize| {
-            let chosen = ticks.iter().step_by(stride);
-            chosen
-                .clone()
-                .zip(chosen.skip(1))
-                .all(|(a, b)| self.has_room(a, b))
-        };
+        let fits = |&stride: &usize| self.has_room(ticks.iter().step_by(stride));
         let stride = (1..).find(fits).unwrap_or(1);
         ticks.into_iter().step_by(stride).collect()
     }
@@ -255,20 +248,15 @@ impl Measure {
 /// The least of 1, 2 and 5 times a power of ten that is not below `least`.
 fn round_step(least: f64) -> f64 {
     let power = 10_f64.powf(least.max(f64::MIN_POSITIVE).log10().floor());
-    let steps = [1.0, 2.0, 5.0].map(|factor| factor * power);
-    steps
-        .into_iter()
-        .find(|&step| step >= least)
-        .unwrap_or(10.0 * power)
+    let mut steps = [1.0, 2.0, 5.0].into_iter().map(|factor| factor * power);
+    steps.find(|&step| step >= least).unwrap_or(10.0 * power)
 }
 
 fn multiples(step: f64, low: f64, high: f64) -> impl Iterator<Item = f64> {
     const ROUNDING: f64 = 1e-9;
-    let (first, last) = (
-        (low / step - ROUNDING).ceil(),
-        (high / step + ROUNDING).floor(),
-    );
-    (first as i64..=last as i64).map(move |index| index as f64 * step)
+    let first = (low / step - ROUNDING).ceil() as i64;
+    let last = (high / step + ROUNDING).floor() as i64;
+    (first..=last).map(move |index| index as f64 * step)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@
 pub(crate) type Point = (f64, f64);
 
 /// An area in pixels.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Rect {
     pub left: f64,
     pub top: f64,

@@ -1,7 +1,9 @@
 //! A whole picture, laid out from top to bottom. It grows as tall as its contents need.
 
+use itertools::izip;
+
 use super::axis::{Direction, Tick};
-use super::{Align, Canvas, Color, Font, Key, Panel, Pen, Point, Rect, legend};
+use super::{Align, Canvas, Color, Font, Panel, Pen, Point, Rect, Swatch, legend};
 use crate::report::lang::Lang;
 
 const COLUMN_GAP: f64 = 22.0;
@@ -10,20 +12,15 @@ const TICK_LENGTH: f64 = 4.0;
 /// Between a vertical axis' labels and its plot.
 const LABEL_GAP: f64 = 7.0;
 
+#[derive(Default)]
 pub(crate) struct Chart {
     canvas: Canvas,
-    lang: Lang,
-    title: String,
+    pub lang: Lang,
+    pub title: String,
     width: f64,
     margin: f64,
     /// Where the next thing goes.
     bottom: f64,
-}
-
-/// A vertical axis' ticks, and the width that their labels take.
-struct Gutter {
-    ticks: Vec<Tick>,
-    width: f64,
 }
 
 impl Chart {
@@ -45,23 +42,11 @@ impl Chart {
 
     /// A chart for a page, which gives it a margin. Only screen readers get the `description`.
     pub fn inline(description: &str, width: f64) -> Self {
-        let (canvas, lang) = Default::default();
         Self {
-            canvas,
-            lang,
             title: description.into(),
             width,
-            margin: 0.0,
-            bottom: 0.0,
+            ..Self::default()
         }
-    }
-
-    pub fn title(&self) -> &str {
-        &self.title
-    }
-
-    pub fn lang(&self) -> Lang {
-        self.lang
     }
 
     /// The width within the margins.
@@ -95,7 +80,7 @@ impl Chart {
         self.bottom += self.write((self.margin, self.bottom), self.room(), text, font);
     }
 
-    pub fn legend(&mut self, entries: &[(Key, String)]) {
+    pub fn legend(&mut self, entries: &[(Swatch, impl AsRef<str>)]) {
         if entries.is_empty() {
             return;
         }
@@ -112,19 +97,17 @@ impl Chart {
 
     /// Draws panels in rows of `columns`, with plots of one width that line up. Returns the left
     /// and right edge of each column's plots.
-    pub fn grid(&mut self, panels: &[Panel], columns: usize) -> Vec<(f64, f64)> {
-        let gutters: Vec<_> = panels
-            .iter()
-            .map(|panel| self.gutter(panel, columns))
-            .collect();
-        let widest = |column| {
-            gutters
-                .iter()
-                .skip(column)
-                .step_by(columns)
-                .fold(0.0, |width, gutter: &Gutter| gutter.width.max(width))
-        };
-        let indents: Vec<f64> = (0..columns).map(widest).collect();
+    pub fn grid(
+        &mut self,
+        panels: impl IntoIterator<Item = Panel>,
+        columns: usize,
+    ) -> Vec<(f64, f64)> {
+        let (mut indents, mut ticked) = (vec![0.0; columns], Vec::new());
+        for (index, panel) in panels.into_iter().enumerate() {
+            let (ticks, width) = self.y_ticks(&panel, columns);
+            indents[index % columns] = width.max(indents[index % columns]);
+            ticked.push((panel, ticks));
+        }
         let taken = indents.iter().sum::<f64>() + COLUMN_GAP * (columns - 1) as f64;
         let plot_width = (self.room() - taken) / columns as f64;
         let mut edges = Vec::new();
@@ -133,11 +116,11 @@ impl Chart {
             edges.push((left + indent, left + indent + plot_width));
             left += indent + plot_width + COLUMN_GAP;
         }
-        for (panels, gutters) in panels.chunks(columns).zip(gutters.chunks(columns)) {
-            let top = self.headings(panels, &edges, &indents);
-            for ((panel, gutter), &(left, _)) in panels.iter().zip(gutters).zip(&edges) {
+        for row in ticked.chunks(columns) {
+            let top = self.headings(row, &edges, &indents);
+            for ((panel, ticks), &(left, _)) in row.iter().zip(&edges) {
                 let plot = Rect::sized((left, top), plot_width, panel.height);
-                self.plot(panel, plot, &gutter.ticks);
+                self.plot(panel, plot, ticks);
             }
         }
         edges
@@ -146,10 +129,11 @@ impl Chart {
     /// The SVG.
     pub fn finish(self) -> String {
         let size = (self.width, (self.bottom + self.margin.max(2.0)).ceil());
-        self.canvas.to_svg(size, &self.title, self.lang.tag())
+        self.canvas.into_svg(size, &self.title, self.lang.tag())
     }
 
-    fn gutter(&self, panel: &Panel, columns: usize) -> Gutter {
+    /// A vertical axis' ticks, and the width that their labels take.
+    fn y_ticks(&self, panel: &Panel, columns: usize) -> (Vec<Tick>, f64) {
         let mut ticks = panel.y.ticks(panel.height, Direction::Up, self.lang);
         let room = self.room() / (columns + 2) as f64;
         let mut width: f64 = 0.0;
@@ -157,20 +141,21 @@ impl Chart {
             tick.label = Font::NOTE.shortened(&tick.label, room);
             width = width.max(Font::NOTE.width(&tick.label) + LABEL_GAP);
         }
-        Gutter { ticks, width }
+        (ticks, width)
     }
 
     /// Writes the headings and notes of one row, and returns where its plots begin.
-    fn headings(&mut self, panels: &[Panel], edges: &[(f64, f64)], indents: &[f64]) -> f64 {
+    fn headings(
+        &mut self,
+        row: &[(Panel, Vec<Tick>)],
+        edges: &[(f64, f64)],
+        indents: &[f64],
+    ) -> f64 {
         let top = self.bottom + ROW_GAP;
         let mut bottom = top;
-        for ((panel, &(left, right)), indent) in panels.iter().zip(edges).zip(indents) {
+        for ((panel, _), &(left, right), indent) in izip!(row, edges, indents) {
             // Beside others, a heading belongs over its plot; alone, in line with the other text.
-            let left = if edges.len() == 1 {
-                left - indent
-            } else {
-                left
-            };
+            let left = left - if edges.len() == 1 { *indent } else { 0.0 };
             let mut y = top;
             for (text, font) in [(&panel.heading, Font::HEADING), (&panel.note, Font::NOTE)] {
                 y += self.write((left, y), right - left, text, font);
@@ -191,7 +176,7 @@ impl Chart {
         let mut bottom = plot.bottom + self.x_labels(panel, plot);
         for line in Font::NOTE.wrapped(&panel.x.title, plot.width(), 2) {
             let at = (plot.centre().0, bottom + Font::NOTE.line_height() / 2.0);
-            self.canvas.text(at, &line, Font::NOTE, Align::Centre);
+            self.canvas.text(at, &line, Font::NOTE, Align::Center);
             bottom += Font::NOTE.line_height();
         }
         self.bottom = self.bottom.max(bottom);
@@ -202,13 +187,9 @@ impl Chart {
         let font = Font::NOTE;
         let height = TICK_LENGTH + 6.0 + font.line_height();
         let overhang = COLUMN_GAP / 2.0 - 1.0;
-        let reach = Rect::between(
-            ((plot.left - overhang).max(0.0), plot.bottom),
-            (
-                (plot.right + overhang).min(self.width),
-                plot.bottom + height,
-            ),
-        );
+        let left = (plot.left - overhang).max(0.0);
+        let right = (plot.right + overhang).min(self.width);
+        let reach = Rect::between((left, plot.bottom), (right, plot.bottom + height));
         let mut previous: Option<Rect> = None;
         for tick in panel.x.ticks(plot.width(), Direction::Across, self.lang) {
             let x = plot.left + tick.offset;
@@ -219,7 +200,7 @@ impl Chart {
                 .moved_into(&reach);
             if panel.x.labelled && previous.is_none_or(|other| !other.touches(&spot)) {
                 self.canvas
-                    .text(spot.centre(), &tick.label, font, Align::Centre);
+                    .text(spot.centre(), &tick.label, font, Align::Center);
                 previous = Some(spot);
             }
         }

@@ -8,22 +8,22 @@ const ENTRY_GAP: f64 = 14.0;
 
 /// The sample in front of a legend's entry.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Key {
+pub(crate) enum Swatch {
     Line(Pen),
     Fill(Color),
     Dot { solid: bool },
 }
 
-impl Key {
+impl Swatch {
     fn draw(self, canvas: &mut Canvas, (left, y): Point) {
         let centre = (left + SAMPLE_WIDTH / 2.0, y);
         match self {
-            Key::Line(pen) => {
-                let width = pen.width * 1.4;
-                canvas.line([(left, y), (left + SAMPLE_WIDTH, y)], Pen { width, ..pen });
+            Swatch::Line(pen) => {
+                let ends = [(left, y), (left + SAMPLE_WIDTH, y)];
+                canvas.line(ends, pen.with_width(pen.width * 1.4));
             }
-            Key::Fill(color) => canvas.block(Rect::around(centre, SAMPLE_WIDTH, 12.0), color),
-            Key::Dot { solid } => canvas.dot((centre.0 + 6.0, y), Color::INK, solid),
+            Swatch::Fill(color) => canvas.block(Rect::around(centre, SAMPLE_WIDTH, 12.0), color),
+            Swatch::Dot { solid } => canvas.dot((centre.0 + 6.0, y), Color::INK, solid),
         }
     }
 }
@@ -31,21 +31,21 @@ impl Key {
 /// Draws the entries in rows of `width` from the top left `corner`, and returns their height.
 pub(super) fn draw(
     canvas: &mut Canvas,
-    entries: &[(Key, String)],
+    entries: &[(Swatch, impl AsRef<str>)],
     corner: Point,
     width: f64,
 ) -> f64 {
     let font = Font::BODY;
     let indent = SAMPLE_WIDTH + SAMPLE_GAP;
     let (mut x, mut top) = (0.0, 0.0);
-    for (key, name) in entries {
-        let name = font.shortened(name, width - indent);
+    for (swatch, name) in entries {
+        let name = font.shortened(name.as_ref(), width - indent);
         let needed = indent + font.width(&name);
         if x > 0.0 && x + needed > width {
             (x, top) = (0.0, top + font.line_height());
         }
         let (left, y) = (corner.0 + x, corner.1 + top + font.line_height() / 2.0);
-        key.draw(canvas, (left, y));
+        swatch.draw(canvas, (left, y));
         canvas.text((left + indent, y), &name, font, Align::Left);
         x += needed + ENTRY_GAP;
     }

@@ -16,10 +16,11 @@ mod text;
 mod thin;
 
 pub(super) use axis::{Axis, Measure};
-pub(super) use canvas::{Align, Canvas};
+pub(super) use canvas::Canvas;
 pub(super) use geometry::{Point, Rect};
 pub(super) use layout::Chart;
-pub(super) use legend::Key;
+pub(super) use legend::Swatch;
 pub(super) use panel::Panel;
+pub(super) use plotters::style::text_anchor::HPos as Align;
 pub(super) use style::{Color, Font, Pen};
-pub(super) use thin::{Extreme, thinned};
+pub(super) use thin::{Extreme, extent, thinned};

@@ -1,7 +1,7 @@
 //! One plot: two axes, and marks in their units.
 
 use super::axis::Tick;
-use super::label::{Placer, Target};
+use super::label::{Anchor, Placer};
 use super::{Align, Axis, Canvas, Color, Font, Pen, Point, Rect};
 
 /// A line that would lie hidden beneath another is drawn this much wider.
@@ -24,24 +24,22 @@ pub(crate) struct Panel {
     shades: Vec<(f64, f64, Color)>,
     fills: Vec<(Vec<Point>, Color)>,
     marks: Vec<Mark>,
-    labels: Vec<(Target, String, Font)>,
+    labels: Vec<(Anchor, Point, String, Font)>,
 }
 
 impl Panel {
     /// `height` is that of the plot alone, in pixels.
     pub fn new(heading: impl Into<String>, x: Axis, y: Axis, height: f64) -> Self {
-        let (note, shades, fills, marks, labels) = Default::default();
-        let heading = heading.into();
         Self {
             x,
             y,
             height,
-            heading,
-            note,
-            shades,
-            fills,
-            marks,
-            labels,
+            heading: heading.into(),
+            note: String::new(),
+            shades: Vec::new(),
+            fills: Vec::new(),
+            marks: Vec::new(),
+            labels: Vec::new(),
         }
     }
 
@@ -56,22 +54,20 @@ impl Panel {
         Self { note, ..self }
     }
 
-    pub fn line(&mut self, points: impl Into<Vec<Point>>, pen: Pen) {
-        self.marks.push(Mark::Line(points.into(), pen));
+    pub fn line(&mut self, points: impl IntoIterator<Item = Point>, pen: Pen) {
+        self.marks.push(Mark::Line(Vec::from_iter(points), pen));
     }
 
     /// A limit over the whole width, with its name.
     pub fn limit(&mut self, level: f64, name: impl Into<String>) {
-        self.line(
-            [(f64::NEG_INFINITY, level), (f64::INFINITY, level)],
-            Pen::LIMIT,
-        );
+        let ends = [(f64::NEG_INFINITY, level), (f64::INFINITY, level)];
+        self.line(ends, Pen::LIMIT);
         self.name_level(level, name);
     }
 
     pub fn name_level(&mut self, level: f64, name: impl Into<String>) {
-        self.labels
-            .push((Target::Level((0.0, level)), name.into(), Font::LABEL));
+        let label = (Anchor::Level, (0.0, level), name.into(), Font::LABEL);
+        self.labels.push(label);
     }
 
     /// Fills a polygon. Fills lie beneath all other marks.
@@ -87,9 +83,13 @@ impl Panel {
         }
     }
 
-    /// Fills the rectangle between two opposite corners.
-    pub fn block(&mut self, a: Point, b: Point, color: Color) {
-        self.fill(vec![a, (b.0, a.1), b, (a.0, b.1)], color);
+    /// Fills a level bar between two values of x, which reaches `half` above and below `y`.
+    pub fn bar(&mut self, y: f64, half: f64, (from, to): (f64, f64), color: Color) {
+        let (low, high) = (y - half, y + half);
+        self.fill(
+            vec![(from, low), (to, low), (to, high), (from, high)],
+            color,
+        );
     }
 
     /// Colours the background between two values of x.
@@ -114,25 +114,23 @@ impl Panel {
     /// Names a point, from wherever there is room near it.
     pub fn callout(&mut self, at: Point, text: impl Into<String>, color: Color) {
         self.labels
-            .push((Target::Point(at), text.into(), Font::callout(color)));
+            .push((Anchor::Point, at, text.into(), Font::callout(color)));
     }
 
     /// Names something wide, from above the middle of its top.
     pub fn caption(&mut self, top: Point, text: impl Into<String>, color: Color) {
         self.labels
-            .push((Target::Top(top), text.into(), Font::callout(color)));
+            .push((Anchor::Top, top, text.into(), Font::callout(color)));
     }
 
     /// Draws all that lies within the plot.
     pub(super) fn draw(&self, canvas: &mut Canvas, plot: Rect, grid: &[Tick]) {
         // The grid lies beneath the marks, but has to know where the labels are to avoid them.
         let (marks, placer) = self.marks_and_labels(plot);
+        let pixel = |&point: &Point| self.pixel(plot, point);
         for &(from, to, color) in &self.shades {
             let (from, to) = ((from, f64::NEG_INFINITY), (to, f64::INFINITY));
-            canvas.block(
-                Rect::between(self.pixel(plot, from), self.pixel(plot, to)),
-                color,
-            );
+            canvas.block(Rect::between(pixel(&from), pixel(&to)), color);
         }
         for tick in grid {
             for stretch in placer.clear_stretches(plot.bottom - tick.offset) {
@@ -141,12 +139,7 @@ impl Panel {
         }
         for (corners, color) in &self.fills {
             let known = corners.iter().filter(|point| is_known(point));
-            canvas.polygon(
-                known
-                    .map(|&point| self.pixel(plot, point))
-                    .collect::<Vec<_>>(),
-                *color,
-            );
+            canvas.polygon(known.map(pixel), *color);
         }
         if self.x.labelled {
             let floor = [(plot.left, plot.bottom), (plot.right, plot.bottom)];
@@ -156,27 +149,56 @@ impl Panel {
     }
 
     fn marks_and_labels(&self, plot: Rect) -> (Canvas, Placer) {
+        let pixel = |&point: &Point| self.pixel(plot, point);
+        let named = self.labels.iter().filter(|label| label.0 == Anchor::Point);
+        let mut placer = Placer::new(plot, named.map(|label| pixel(&label.1)).collect());
         let mut canvas = Canvas::default();
-        let targets = self
-            .labels
-            .iter()
-            .map(|(target, ..)| target.moved(|point| self.pixel(plot, point)));
-        let mut placer = Placer::new(plot, targets.clone());
         for (index, mark) in self.marks.iter().enumerate() {
-            let later = self.marks[index + 1..].iter();
-            let covers = later.filter(|other| self.hides(plot, other, mark)).count();
-            self.draw_mark(&mut canvas, plot, mark, covers, &mut placer);
+            match mark {
+                Mark::Line(points, pen) => {
+                    let later = self.marks[index + 1..].iter();
+                    let covers = later.filter(|mark| self.hides(plot, mark, points)).count();
+                    let width = pen.width + HALO * covers as f64;
+                    for stretch in points.split(|point| !is_known(point)) {
+                        let mut line: Vec<_> = stretch.iter().map(pixel).collect();
+                        match line[..] {
+                            [] => continue,
+                            // A line of one point would not show.
+                            [(x, y)] => line = vec![(x - 1.5, y), (x + 1.5, y)],
+                            _ => {}
+                        }
+                        placer.avoid(&line);
+                        canvas.line(line, pen.with_width(width));
+                    }
+                }
+                Mark::Dot(at, color, solid) if is_known(at) => {
+                    let (x, y) = pixel(at);
+                    placer.avoid(&[(x - 4.0, y - 4.0), (x + 4.0, y + 4.0)]);
+                    canvas.dot((x, y), *color, *solid);
+                }
+                Mark::Dot(..) => {}
+                Mark::Pin(at, color) => canvas.disc(pixel(at), 2.8, *color),
+                Mark::Text(at, text, font, align) => {
+                    let (x, y) = pixel(at);
+                    let x = match align {
+                        Align::Left => x + 7.0,
+                        Align::Center => x,
+                        Align::Right => x - 7.0,
+                    };
+                    canvas.text((x, y), text, *font, *align);
+                }
+            }
         }
-        for (target, (_, text, font)) in targets.zip(&self.labels) {
-            placer.place(&mut canvas, target, text, *font);
+        for (anchor, at, text, font) in &self.labels {
+            placer.place(&mut canvas, *anchor, pixel(at), text, *font);
         }
         (canvas, placer)
     }
 
     /// Whether `upper` is a solid line that runs along `lower` all the way. Lines that never leave
     /// the floor have nothing to show.
-    fn hides(&self, plot: Rect, upper: &Mark, lower: &Mark) -> bool {
-        let (Mark::Line(upper, pen), Mark::Line(lower, _)) = (upper, lower) else {
+    fn hides(&self, plot: Rect, upper: &Mark, lower: &[Point]) -> bool {
+        let Mark::Line(upper, pen) = upper else {
             return false;
         };
         let meet = |(&a, &b): (&Point, &Point)| {
@@ -189,56 +211,9 @@ impl Panel {
             && upper.iter().zip(lower).all(meet)
     }
 
-    fn draw_mark(
-        &self,
-        canvas: &mut Canvas,
-        plot: Rect,
-        mark: &Mark,
-        covers: usize,
-        placer: &mut Placer,
-    ) {
-        match mark {
-            Mark::Line(points, pen) => {
-                for stretch in points.split(|point| !is_known(point)) {
-                    let mut line: Vec<_> = stretch
-                        .iter()
-                        .map(|&point| self.pixel(plot, point))
-                        .collect();
-                    match line[..] {
-                        [] => continue,
-                        // A line of one point would not show.
-                        [(x, y)] => line = vec![(x - 1.5, y), (x + 1.5, y)],
-                        _ => {}
-                    }
-                    placer.avoid(&line);
-                    let width = pen.width + HALO * covers as f64;
-                    canvas.line(line, Pen { width, ..*pen });
-                }
-            }
-            Mark::Dot(at, color, solid) if is_known(at) => {
-                let (x, y) = self.pixel(plot, *at);
-                placer.avoid(&[(x - 4.0, y - 4.0), (x + 4.0, y + 4.0)]);
-                canvas.dot((x, y), *color, *solid);
-            }
-            Mark::Dot(..) => {}
-            Mark::Pin(at, color) => canvas.pin(self.pixel(plot, *at), *color),
-            Mark::Text(at, text, font, align) => {
-                let (x, y) = self.pixel(plot, *at);
-                let x = match align {
-                    Align::Left => x + 7.0,
-                    Align::Centre => x,
-                    Align::Right => x - 7.0,
-                };
-                canvas.text((x, y), text, *font, *align);
-            }
-        }
-    }
-
     fn pixel(&self, plot: Rect, (x, y): Point) -> Point {
-        (
-            plot.left + self.x.share(x) * plot.width(),
-            plot.bottom - self.y.share(y) * plot.height(),
-        )
+        let x = plot.left + self.x.share(x) * plot.width();
+        (x, plot.bottom - self.y.share(y) * plot.height())
     }
 }
 

@@ -86,16 +86,19 @@ impl Pen {
     pub const DISTINCT: usize = 4;
 
     pub const fn solid(color: Color, width: f64) -> Self {
-        let dashes = &[];
         Self {
             color,
             width,
-            dashes,
+            dashes: &[],
         }
     }
 
     pub const fn dashed(self, dashes: &'static [f64]) -> Self {
         Self { dashes, ..self }
+    }
+
+    pub const fn with_width(self, width: f64) -> Self {
+        Self { width, ..self }
     }
 
     /// The pen of the series at `index`. Neighbours differ in lightness, which every kind of colour
@@ -114,7 +117,7 @@ impl Pen {
         let pen = Self::solid(COLORS[index % COLORS.len()], 1.8);
         match (index + 1) % Self::DISTINCT {
             0 => pen.dashed(&[5.0, 2.5]),
-            2 => Self { width: 2.3, ..pen },
+            2 => pen.with_width(2.3),
             _ => pen,
         }
     }

@@ -1,5 +1,7 @@
 //! Fewer points than a series has, with none of its peaks lost.
 
+use itertools::Itertools;
+
 use super::Point;
 
 /// The end of a series' range that matters.
@@ -11,7 +13,7 @@ pub(crate) enum Extreme {
 
 impl Extreme {
     /// Whether `value` is further out than `other`. Anything is further than a missing value (NaN).
-    pub fn prefers(self, value: f64, other: f64) -> bool {
+    fn prefers(self, value: f64, other: f64) -> bool {
         other.is_nan()
             || match self {
                 Extreme::Highest => value > other,
@@ -20,27 +22,22 @@ impl Extreme {
     }
 }
 
+/// The least and greatest of the values that are not NaN; NaN if there are none.
+pub(crate) fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
+    let widen = |(min, max): (f64, f64), value| (min.min(value), max.max(value));
+    values.into_iter().fold((f64::NAN, f64::NAN), widen)
+}
+
 /// The extreme point of each stretch of x that is `stride` long. Points come in the order of x.
 pub(crate) fn thinned(
     points: impl Iterator<Item = Point>,
     stride: f64,
     keep: Extreme,
 ) -> Vec<Point> {
-    let mut kept: Vec<Point> = Vec::new();
-    let mut current = None;
-    for point in points {
-        let stretch = Some((point.0 / stride) as i64);
-        match kept.last_mut() {
-            Some(best) if stretch == current => {
-                if keep.prefers(point.1, best.1) {
-                    *best = point;
-                }
-            }
-            _ => kept.push(point),
-        }
-        current = stretch;
-    }
-    kept
+    let stretches = points.chunk_by(|point| (point.0 / stride) as i64);
+    let further = |a: Point, b: Point| if keep.prefers(b.1, a.1) { b } else { a };
+    let kept = stretches.into_iter().map(|(_, all)| all.reduce(further));
+    kept.flatten().collect()
 }
 
 #[cfg(test)]

@@ -1,8 +1,10 @@
 //! Where requests were answered: a bar for each variant, split by layer.
 
+use itertools::{Itertools, izip};
+
 use super::{Series, is_nameless};
 use crate::metrics::Metric;
-use crate::report::chart::{Chart, Color, Key, Rect};
+use crate::report::chart::{Chart, Color, Rect, Swatch};
 use crate::report::format;
 
 /// The layers as `answered_by` orders them, then the requests that got no value.
@@ -22,33 +24,29 @@ pub(crate) fn answered_by_layer(chart: &mut Chart, all: &[Series]) {
     let counts: Vec<_> = all.iter().map(counts).collect();
     let used =
         (0..SOURCES.len()).filter(|&source| counts.iter().any(|counts| counts[source] > 0.0));
-    let keys = used.map(|source| (Key::Fill(SOURCES[source].1), SOURCES[source].0.to_owned()));
+    let entries = used.map(|source| (Swatch::Fill(SOURCES[source].1), SOURCES[source].0));
     chart.heading("Where requests were answered");
-    chart.legend(&keys.collect::<Vec<_>>());
+    chart.legend(&entries.collect_vec());
     for (series, counts) in all.iter().zip(counts) {
         let requests: f64 = counts.iter().sum();
-        let parts = SOURCES
-            .into_iter()
-            .zip(counts)
-            .filter(|&(_, count)| count > 0.0);
-        let parts: Vec<_> = parts
-            .map(|(source, count)| (source, count / requests))
-            .collect();
-        let shares = parts
-            .iter()
-            .map(|((source, _), share)| format!("{source}\u{a0}{}", format::percent(*share)));
-        let shares = match parts.len() {
-            0 => "no requests".to_owned(),
-            _ => shares.collect::<Vec<_>>().join(", "),
-        };
+        let parts = izip!(SOURCES, counts)
+            .filter(|&(_, count)| count > 0.0)
+            .map(|((name, color), count)| (name, color, count / requests));
+        let shares = (parts.clone())
+            .map(|(name, _, share)| format!("{name}\u{a0}{}", format::percent(share)))
+            .join(", ");
         chart.gap();
         if !is_nameless(all) {
             chart.subheading(&series.name);
         }
-        chart.note(&shares);
+        chart.note(if shares.is_empty() {
+            "no requests"
+        } else {
+            &shares
+        });
         let (canvas, bar) = chart.strip(14.0);
         let mut left = bar.left;
-        for ((_, color), share) in parts {
+        for (_, color, share) in parts {
             let part = Rect::sized((left, bar.top), bar.width() * share, bar.height());
             canvas.block(part, color);
             left = part.right;
@@ -57,27 +55,14 @@ pub(crate) fn answered_by_layer(chart: &mut Chart, all: &[Series]) {
 }
 
 fn counts(series: &Series) -> [f64; 6] {
-    let answered = |source: usize| {
-        series
-            .run
-            .groups
-            .iter()
-            .map(|group| group.answered_by[source] as f64)
-            .sum()
-    };
-    let [requests, failed, pending] =
+    let [edge, local, cache, database] = std::array::from_fn(|source| {
+        let groups = series.run.groups.iter();
+        groups.map(|group| group.answered_by[source] as f64).sum()
+    });
+    let [requests, failed, mut pending] =
         [Metric::Requests, Metric::Failed, Metric::Pending].map(|metric| series.run.figure(metric));
-    let pending = if pending < FEW_PENDING * requests {
-        0.0
-    } else {
-        pending
-    };
-    [
-        answered(0),
-        answered(1),
-        answered(2),
-        answered(3),
-        failed,
-        pending,
-    ]
+    if pending < FEW_PENDING * requests {
+        pending = 0.0;
+    }
+    [edge, local, cache, database, failed, pending]
 }

@@ -1,42 +1,43 @@
 //! Each variant's worst moment, side by side. The moments may lie hours apart, so time counts from
 //! each one's peak, and the panels share their scales wherever that hides no shape.
 
+use itertools::Itertools;
+
 use super::{Series, is_nameless, pool_limit};
 use crate::metrics::{CloseUp, PoolLevel};
-use crate::report::chart::{Axis, Chart, Color, Extreme, Key, Measure, Panel, Pen, Point, thinned};
+use crate::report::chart::{
+    Axis, Chart, Color, Extreme, Measure, Panel, Pen, Point, Swatch, thinned,
+};
 use crate::report::format;
 use crate::report::lang::{Lang, say};
 
 const HEIGHT: f64 = 150.0;
 const LEAST_WIDTH: f64 = 170.0;
-/// Surges further apart in length than this cannot both be read on one time scale.
+/// Spikes further apart in length than this cannot both be read on one time scale.
 const COMPARABLE: f64 = 5.0;
 /// With fewer steps in view, a close-up has no shape.
 const FEWEST_STEPS: f64 = 3.0;
 /// The least number of steps that the time in which loads waited counts for.
 const SHORTEST_WAIT: f64 = 20.0;
-/// The share of a window that a line may leave empty at either end.
+/// The share of a view that a line may leave empty at either end.
 const UNNOTICED: f64 = 0.02;
 const WAITING_TINT: f64 = 0.3;
 const RUNNING_TINT: f64 = 0.8;
 
 /// Seconds before (negative) and after a peak.
-type Window = (f64, f64);
+type View = (f64, f64);
 
-struct Surge<'a> {
+struct Spike<'a> {
     close_up: &'a CloseUp,
     /// The first step with the most demand.
     peak: usize,
 }
 
 pub(crate) fn close_ups(chart: &mut Chart, all: &[Series]) {
-    let lang = chart.lang();
-    let surges: Vec<_> = all.iter().map(Surge::of).collect();
-    let Some(worst) = surges
-        .iter()
-        .flatten()
-        .max_by_key(|surge| surge.top().demand())
-    else {
+    let lang = chart.lang;
+    let spikes: Vec<_> = all.iter().map(Spike::of).collect();
+    let known = spikes.iter().flatten();
+    let Some(worst) = known.clone().max_by_key(|spike| spike.top().demand()) else {
         chart.gap();
         chart.note(&say!(
             lang,
@@ -50,60 +51,48 @@ pub(crate) fn close_ups(chart: &mut Chart, all: &[Series]) {
         "The worst moment, close up",
         "峰值前后的放大图"
     ));
+    let running = say!(lang, "loads with a connection", "占用连接的回源");
+    let waiting = say!(lang, "loads waiting", "排队中的回源");
+    let limit = say!(lang, "pool limit", "连接池上限");
     chart.legend(&[
-        (
-            Key::Fill(Color::MUTED.tint(RUNNING_TINT)),
-            say!(lang, "loads with a connection", "占用连接的回源"),
-        ),
-        (
-            Key::Fill(Color::MUTED.tint(WAITING_TINT)),
-            say!(lang, "loads waiting", "排队中的回源"),
-        ),
-        (
-            Key::Line(Pen::LIMIT),
-            say!(lang, "pool limit", "连接池上限"),
-        ),
+        (Swatch::Fill(Color::MUTED.tint(RUNNING_TINT)), running),
+        (Swatch::Fill(Color::MUTED.tint(WAITING_TINT)), waiting),
+        (Swatch::Line(Pen::LIMIT), limit),
     ]);
-    let shared = shared_window(worst, surges.iter().flatten());
+    let shared = shared_view(worst, known);
     let highest = f64::from(worst.top().demand()).max(pool_limit::highest(all));
     let rows = all.len().div_ceil(chart.columns_of(LEAST_WIDTH));
     let columns = all.len().div_ceil(rows);
     let width = chart.room() / columns as f64;
-    let panels = all
-        .iter()
-        .zip(&surges)
-        .enumerate()
-        .map(|(index, (series, surge))| {
-            let loads = Axis::up_to(Measure::Count, highest).labelled(index % columns == 0);
-            let panel = match surge {
-                Some(surge) => surge.panel(series, shared, loads, width, lang),
-                None => idle_panel(loads, lang),
-            };
-            panel.headed(if is_nameless(all) { "" } else { &series.name })
-        });
-    chart.grid(&panels.collect::<Vec<_>>(), columns);
+    let panels = all.iter().enumerate().map(|(index, series)| {
+        let loads = Axis::up_to(Measure::Count, highest).labelled(index % columns == 0);
+        let panel = match &spikes[index] {
+            Some(spike) => spike.panel(series, shared, loads, width, lang),
+            None => Panel::new("", Axis::bare(1.0), loads, HEIGHT).noted(say!(
+                lang,
+                "no loads at all",
+                "没有回源"
+            )),
+        };
+        panel.headed(if is_nameless(all) { "" } else { &series.name })
+    });
+    chart.grid(panels, columns);
 }
 
-/// Wide enough for the worst surge, and for every other of a similar length in which loads waited.
-fn shared_window<'a>(worst: &Surge, surges: impl Iterator<Item = &'a Surge<'a>>) -> Window {
+/// Wide enough for the worst spike, and for every other of a similar length in which loads waited.
+fn shared_view<'a>(worst: &Spike, spikes: impl Iterator<Item = &'a Spike<'a>>) -> View {
     let alike =
-        surges.filter(|surge| surge.top().queue > 0 && comparable(surge.window(), worst.window()));
+        spikes.filter(|spike| spike.top().queue > 0 && comparable(spike.view(), worst.view()));
     alike
-        .map(Surge::window)
-        .fold(worst.window(), |a, b| (a.0.min(b.0), a.1.max(b.1)))
+        .map(Spike::view)
+        .fold(worst.view(), |a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
-fn comparable(a: Window, b: Window) -> bool {
+fn comparable(a: View, b: View) -> bool {
     (COMPARABLE.recip()..=COMPARABLE).contains(&((a.1 - a.0) / (b.1 - b.0)))
 }
 
-fn idle_panel(loads: Axis, lang: Lang) -> Panel {
-    let time = Axis::marked(0.0, 1.0, Vec::new());
-    let panel = Panel::new("", time, loads, HEIGHT);
-    panel.noted(say!(lang, "no loads at all", "没有回源"))
-}
-
-impl<'a> Surge<'a> {
+impl<'a> Spike<'a> {
     fn of(series: &Series<'a>) -> Option<Self> {
         let close_up = series.detail.close_up.as_ref()?;
         let levels = close_up.levels.iter().enumerate();
@@ -120,18 +109,15 @@ impl<'a> Surge<'a> {
         (step as f64 - self.peak as f64) * self.close_up.step.seconds()
     }
 
-    fn recorded(&self) -> Window {
+    fn recorded(&self) -> View {
         (self.offset(0), self.offset(self.close_up.levels.len()))
     }
 
     /// The time in which loads waited, with its run-up and aftermath; if none did, all there is.
-    fn window(&self) -> Window {
+    fn view(&self) -> View {
         let (levels, recorded) = (&self.close_up.levels, self.recorded());
         let waits = |level: &PoolLevel| level.queue > 0;
-        let (Some(first), Some(last)) = (
-            levels.iter().position(waits),
-            levels.iter().rposition(waits),
-        ) else {
+        let Some((first, last)) = levels.iter().positions(waits).minmax().into_option() else {
             return recorded;
         };
         let (from, to) = (self.offset(first).min(0.0), self.offset(last + 1).max(0.0));
@@ -142,11 +128,11 @@ impl<'a> Surge<'a> {
         )
     }
 
-    /// Whether the `shared` window shows this surge fairly.
-    fn suits(&self, shared: Window) -> bool {
-        let own = self.window();
+    /// Whether the `shared` view shows this spike fairly.
+    fn suits(&self, shared: View) -> bool {
+        let own = self.view();
         let has_shape = shared.1 - shared.0 >= FEWEST_STEPS * self.close_up.step.seconds();
-        // Where no load waited there is no surge to cut short, only a level to compare.
+        // Where no load waited there is no spike to cut short, only a level to compare.
         let may_be_cut = self.top().queue == 0 && own.1 - own.0 > shared.1 - shared.0;
         // A line that stopped short would seem to fall to zero, unless it does.
         let (levels, recorded) = (&self.close_up.levels, self.recorded());
@@ -156,11 +142,11 @@ impl<'a> Surge<'a> {
         own == shared || has_shape && is_whole && (may_be_cut || comparable(own, shared))
     }
 
-    fn panel(&self, series: &Series, shared: Window, loads: Axis, width: f64, lang: Lang) -> Panel {
-        let (window, title) = match self.suits(shared) {
+    fn panel(&self, series: &Series, shared: View, loads: Axis, width: f64, lang: Lang) -> Panel {
+        let (view, title) = match self.suits(shared) {
             true => (shared, say!(lang, "time from the peak", "距峰值的时间")),
             false => (
-                self.window(),
+                self.view(),
                 say!(
                     lang,
                     "time from the peak (own\u{a0}scale)",
@@ -168,7 +154,7 @@ impl<'a> Surge<'a> {
                 ),
             ),
         };
-        let time = Axis::linear(Measure::Offset, window.0, window.1).titled(title);
+        let time = Axis::linear(Measure::Offset, view.0, view.1).titled(title);
         let top = self.top();
         let most = format::count(top.demand().into());
         let loads_at_once = format::counted(top.demand().into(), "load");
@@ -177,18 +163,14 @@ impl<'a> Surge<'a> {
         let mut panel = Panel::new("", time, loads, HEIGHT).noted(note);
 
         let color = series.pen.color;
-        let outline = self.line(window, width, |level| level.demand());
+        let outline = self.line(view, width, |level| level.demand());
+        let running = self.line(view, width, |level| level.connections);
         panel.area(&outline, color.tint(WAITING_TINT));
-        panel.area(
-            &self.line(window, width, |level| level.connections),
-            color.tint(RUNNING_TINT),
-        );
+        panel.area(&running, color.tint(RUNNING_TINT));
         panel.line(outline, Pen::solid(color, 1.5));
         let peak_at = self.close_up.start.seconds() - self.offset(0);
-        panel.line(
-            pool_limit::within(series.scenario, peak_at, window),
-            Pen::LIMIT,
-        );
+        let limit = pool_limit::within(series.scenario, peak_at, view);
+        panel.line(limit, Pen::LIMIT);
         if top.queue > 0 {
             let waiting = format::count(top.queue.into());
             let text = say!(lang, "{waiting} waiting", "{waiting} 个排队");
@@ -197,7 +179,7 @@ impl<'a> Surge<'a> {
         panel
     }
 
-    fn line(&self, (from, to): Window, width: f64, value: fn(&PoolLevel) -> u32) -> Vec<Point> {
+    fn line(&self, (from, to): View, width: f64, value: fn(&PoolLevel) -> u32) -> Vec<Point> {
         let step = self.close_up.step.seconds();
         let levels = self.close_up.levels.iter().enumerate();
         let points = levels

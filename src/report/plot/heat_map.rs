@@ -1,7 +1,11 @@
 //! A sweep of several paths: the first across, and every combination of the others down.
 
-use super::sweep::{Bin, bins, extent, worst};
-use crate::report::chart::{Align, Axis, Chart, Color, Extreme, Font, Key, Panel, Pen};
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::sweep::{Bin, bins, worst};
+use crate::report::chart::{Align, Axis, Chart, Color, Extreme, Font, Panel, Pen, Swatch, extent};
 use crate::report::format::{self, EMPTY};
 use crate::report::metric_table::Figure;
 use crate::study::Sweep;
@@ -30,38 +34,21 @@ pub(super) fn draw(chart: &mut Chart, sweep: &Sweep, figures: &[Figure]) {
     let values = sweep.plan.axes[0].values.len();
     let columns = chart.columns_of(100.0 + 60.0 * values as f64).min(2);
     let maps = Maps::new(sweep, chart.room() / columns as f64);
-    let cell = match maps
-        .variants
-        .iter()
-        .flatten()
-        .flatten()
-        .any(|bin| bin.0.len() > 1)
-    {
+    let cell = match maps.bins().any(|bin| bin.0.len() > 1) {
         true => "Each cell shows the worst of several neighbouring points",
         false => "Each cell is the mean over its runs",
     };
     chart.note(&format!("{cell}, and darker is worse."));
     if sweep.has_checks() {
+        let (fails, border) = (format!("fails a check ({FAILS})"), BORDER.with_width(2.2));
         chart.legend(&[
-            (Key::Fill(color(true, 0.4)), "passes".to_owned()),
-            (
-                Key::Fill(color(false, 0.4)),
-                format!("fails a check ({FAILS})"),
-            ),
-            (
-                Key::Line(Pen {
-                    width: 2.2,
-                    ..BORDER
-                }),
-                "the border between them".to_owned(),
-            ),
+            (Swatch::Fill(color(true, 0.4)), "passes"),
+            (Swatch::Fill(color(false, 0.4)), &fails),
+            (Swatch::Line(border), "the border between them"),
         ]);
     }
-    let panels: Vec<_> = figures
-        .iter()
-        .flat_map(|&figure| maps.panels(figure))
-        .collect();
-    chart.grid(&panels, columns);
+    let panels = figures.iter().flat_map(|&figure| maps.panels(figure));
+    chart.grid(panels, columns);
 }
 
 fn color(passed: bool, badness: f64) -> Color {
@@ -76,61 +63,45 @@ impl<'a> Maps<'a> {
             .map(|variant| sweep.points_of(variant).collect())
             .collect();
         let combinations = points[0].len() / first.values.len();
-        let (columns, rows) = (
-            bins(first.values.len(), MOST_COLUMNS),
-            bins(combinations, MOST_ROWS),
-        );
-        let row_name = |row: usize| {
-            let values = sweep.plan.values_at(&points[0][row].at).skip(1);
-            values
-                .map(|value| value.text.as_str())
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
+        let columns = bins(first.values.len(), MOST_COLUMNS);
+        let rows = bins(combinations, MOST_ROWS);
         let cells = |points: &Vec<&'a _>| {
-            let cell = |column: std::ops::Range<usize>, row: &std::ops::Range<usize>| {
-                let parts = column.map(|value| &points[value * combinations..][row.clone()]);
-                Bin(parts.flatten().copied().collect())
+            let cell = |column: &Range<usize>, row: &Range<usize>| {
+                let part = |value| &points[value * combinations..][row.clone()];
+                Bin(column.clone().flat_map(part).copied().collect())
             };
-            columns
-                .iter()
-                .map(|column| rows.iter().map(|row| cell(column.clone(), row)).collect())
-                .collect()
+            let column = |column| rows.iter().map(|row| cell(column, row)).collect();
+            columns.iter().map(column).collect()
         };
-        let names: Vec<_> = rows.iter().map(|row| row_name(row.start)).collect();
-        let gutter = names
-            .iter()
-            .map(|name| Font::NOTE.width(name))
-            .fold(0.0, f64::max)
-            + 20.0;
-        let others = sweep.plan.axes[1..].iter().map(|axis| axis.path.as_str());
-        let others = others.collect::<Vec<_>>().join(",\u{a0}");
+        let row_name = |row: &Range<usize>| {
+            let values = sweep.plan.values_at(&points[0][row.start].at).skip(1);
+            values.map(|value| &value.text).join(", ")
+        };
+        let names = rows.iter().map(row_name).collect_vec();
+        let (_, widest) = extent(names.iter().map(|name| Font::NOTE.width(name)));
+        let gutter = (widest + 20.0).min(width / 2.0);
+        let mut others = sweep.plan.axes[1..].iter().map(|axis| &axis.path);
+        let (path, others) = (&first.path, others.join(",\u{a0}"));
         Self {
             sweep,
-            across: Axis::named(
-                columns
-                    .iter()
-                    .map(|column| first.values[column.start].text.clone()),
-            )
-            .titled(format!("across: {}; down:\u{a0}{others}", first.path)),
+            across: Axis::named(columns.iter().map(|it| &first.values[it.start].text))
+                .titled(format!("across: {path}; down:\u{a0}{others}")),
             down: Axis::named(names).reversed(),
             variants: points.iter().map(cells).collect(),
             cell: (
-                (width - gutter.min(width / 2.0)) / columns.len() as f64,
+                (width - gutter) / columns.len() as f64,
                 ROW_HEIGHT.min(GREATEST_HEIGHT / rows.len() as f64),
             ),
         }
     }
 
+    fn bins(&self) -> impl Iterator<Item = &Bin<'a>> {
+        self.variants.iter().flatten().flatten()
+    }
+
     /// A map for each variant, all with one scale of colour.
     fn panels(&self, figure: Figure) -> Vec<Panel> {
-        let (low, high) = extent(
-            self.variants
-                .iter()
-                .flatten()
-                .flatten()
-                .map(|bin| bin.mean(figure)),
-        );
+        let (low, high) = extent(self.bins().map(|bin| bin.mean(figure)));
         let range = match [low, high].map(|value| format::metric(figure.metric, value)) {
             _ if low.is_nan() => "no samples".to_owned(),
             [low, high] if low == high => format!("{low} throughout"),
@@ -143,24 +114,19 @@ impl<'a> Maps<'a> {
             Extreme::Highest => ((value - low) / (high - low)).sqrt(),
             Extreme::Lowest => (high - value) / (high - low),
         };
-        let panels = self
-            .sweep
-            .plan
-            .variants
-            .iter()
-            .zip(&self.variants)
-            .map(|(variant, cells)| {
-                let heading = match self.variants.len() {
-                    1 => figure.name(),
-                    _ => format!("{}: {}", variant.label, figure.name()),
-                };
-                let height = self.cell.1 * cells[0].len() as f64;
-                let mut panel = Panel::new(heading, self.across.clone(), self.down.clone(), height)
-                    .noted(&note);
-                self.paint(&mut panel, cells, figure, badness);
-                border(&mut panel, cells);
-                panel
-            });
+        let variants = self.sweep.plan.variants.iter().zip(&self.variants);
+        let panels = variants.map(|(variant, cells)| {
+            let heading = match self.variants.len() {
+                1 => figure.name(),
+                _ => format!("{}: {}", variant.label, figure.name()),
+            };
+            let height = self.cell.1 * cells[0].len() as f64;
+            let mut panel =
+                Panel::new(heading, self.across.clone(), self.down.clone(), height).noted(&note);
+            self.paint(&mut panel, cells, figure, badness);
+            border(&mut panel, cells);
+            panel
+        });
         panels.collect()
     }
 
@@ -175,23 +141,18 @@ impl<'a> Maps<'a> {
         let mut texts = Vec::new();
         for (x, column) in (0..).map(f64::from).zip(cells) {
             for (y, bin) in (0..).map(f64::from).zip(column) {
-                let (fill, value) = match bin.mean(figure) {
-                    mean if mean.is_nan() => (Color::WASH, EMPTY.to_owned()),
-                    mean => (
-                        color(bin.passed(), badness(mean)),
+                let (mean, passed) = (bin.mean(figure), bin.passed());
+                let (fill, value) = match mean.is_nan() {
+                    true => (Color::WASH, EMPTY.to_owned()),
+                    false => (
+                        color(passed, badness(mean)),
                         format::metric(figure.metric, mean),
                     ),
                 };
-                panel.block((x - 0.5, y - 0.5), (x + 0.5, y + 0.5), fill);
-                let mark = if bin.passed() { "" } else { FAILS };
-                texts.push((
-                    (x, y),
-                    fill,
-                    [
-                        format!("{mark} {value}").trim_start().to_owned(),
-                        mark.to_owned(),
-                    ],
-                ));
+                panel.bar(y, 0.5, (x - 0.5, x + 0.5), fill);
+                let mark = if passed { "" } else { FAILS };
+                let marked = format!("{mark} {value}").trim_start().to_owned();
+                texts.push(((x, y), fill.contrast(), [marked, mark.to_owned()]));
             }
         }
         let font = Font::SMALL;
@@ -201,13 +162,8 @@ impl<'a> Maps<'a> {
         else {
             return;
         };
-        for (at, fill, forms) in texts.iter().filter(|(_, _, forms)| !forms[form].is_empty()) {
-            panel.text(
-                *at,
-                &forms[form],
-                font.colored(fill.contrast()),
-                Align::Centre,
-            );
+        for (at, ink, forms) in texts.iter().filter(|(_, _, forms)| !forms[form].is_empty()) {
+            panel.text(*at, &forms[form], font.colored(*ink), Align::Center);
         }
     }
 }

@@ -21,7 +21,7 @@ pub(super) use series::Series;
 pub(super) use sweep::{sweep, sweep_svg};
 pub(super) use timeline::{Timeline, horizon, over_time};
 
-use super::chart::{Chart, Key, Pen};
+use super::chart::{Chart, Pen, Swatch};
 use super::lang::Lang;
 use crate::scenario::BASE;
 use crate::study::Comparison;
@@ -45,12 +45,8 @@ pub(super) fn connections_svg(comparison: &Comparison) -> String {
 /// Says which run the charts show, since tables and verdicts may cover more.
 pub(super) fn which_run(comparison: &Comparison) -> String {
     let trials = &comparison.variants[0].outcome.trials;
-    match comparison
-        .variants
-        .iter()
-        .map(|variant| variant.runs.len())
-        .max()
-    {
+    let runs = comparison.variants.iter().map(|variant| variant.runs.len());
+    match runs.max() {
         Some(runs @ 2..) => format!("Run {} of {runs}.", trials[0].run),
         _ => format!("Run {}.", trials[0].run),
     }
@@ -67,10 +63,11 @@ fn is_nameless(all: &[Series]) -> bool {
     matches!(all, [only] if only.name == BASE)
 }
 
-pub(super) fn legend<'a>(lines: impl Iterator<Item = (Pen, &'a str)>) -> Vec<(Key, String)> {
-    lines
-        .map(|(pen, name)| (Key::Line(pen), name.to_owned()))
-        .collect()
+/// The entries that name the `shown` lines, which are some of `all`.
+fn legend(all: &[Series], shown: &[Series]) -> Vec<(Swatch, String)> {
+    let named = shown.iter().filter(|_| !is_nameless(all));
+    let entries = named.map(|series| (Swatch::Line(series.pen), series.name.clone()));
+    entries.collect()
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
 //! Latency and value age by percentile, on an axis that gives each further nine the same room.
 
-use indexmap::IndexSet;
+use itertools::Itertools;
 
 use super::{Series, is_nameless};
 use crate::metrics::Metric;
-use crate::report::chart::{Axis, Chart, Measure, Panel, Point};
+use crate::report::chart::{Axis, Chart, Measure, Panel};
 use crate::report::format;
 use crate::time::Span;
 
@@ -26,44 +26,29 @@ pub(crate) fn latency(chart: &mut Chart, all: &[Series]) {
         points: &series.detail.latency,
         ..Curve::default()
     });
-    draw(
-        chart,
-        all,
-        &[("Latency by percentile".to_owned(), curves.collect())],
-    );
+    let heading = "Latency by percentile".to_owned();
+    draw(chart, all, &[(heading, curves.collect())]);
 }
 
 /// Over all keys, and then for each group that has a budget.
 pub(crate) fn age(chart: &mut Chart, all: &[Series]) {
     let whole = all.iter().map(|series| {
-        let ungrouped = series
-            .scenario
-            .groups()
-            .iter()
-            .find(|group| group.name.is_none());
+        let mut groups = series.scenario.groups().iter();
+        let ungrouped = groups.find(|group| group.name.is_none());
         Curve {
             points: &series.detail.age,
             budget: ungrouped.and_then(|group| group.traffic.stale_budget),
             over_budget: series.run.metric(Metric::OverBudgetRatio),
         }
     });
-    let mut panels = vec![(
-        "Age of the values served, by percentile".to_owned(),
-        whole.collect(),
-    )];
+    let heading = "Age of the values served";
+    let mut panels = vec![(format!("{heading}, by percentile"), whole.collect())];
     let groups = all.iter().flat_map(|series| series.scenario.groups());
     let budgeted = groups.filter(|group| group.traffic.stale_budget.is_some());
-    for name in budgeted
-        .filter_map(|group| group.name.as_deref())
-        .collect::<IndexSet<_>>()
-    {
-        let curves = all
-            .iter()
-            .map(|series| group_age(series, name).unwrap_or_default());
-        panels.push((
-            format!("Age of the values served: {name}"),
-            curves.collect(),
-        ));
+    for name in budgeted.filter_map(|group| group.name.as_deref()).unique() {
+        let curve = |series| group_age(series, name).unwrap_or_default();
+        let curves = all.iter().map(curve).collect();
+        panels.push((format!("{heading}: {name}"), curves));
     }
     draw(chart, all, &panels);
 }
@@ -84,38 +69,29 @@ fn group_age<'a>(series: &Series<'a>, name: &str) -> Option<Curve<'a>> {
 fn draw(chart: &mut Chart, all: &[Series], panels: &[(String, Vec<Curve>)]) {
     for band in super::bands(all.len()) {
         let shown = &all[band.clone()];
-        if !is_nameless(all) {
-            let lines = shown
-                .iter()
-                .map(|series| (series.pen, series.name.as_str()));
-            chart.legend(&super::legend(lines));
-        }
+        chart.legend(&super::legend(all, shown));
         let panels = panels.iter().map(|(heading, curves)| {
-            let highest = curves
-                .iter()
-                .filter_map(Curve::highest)
-                .max()
-                .unwrap_or_default();
-            let y = Axis::up_to(Measure::Seconds, highest.seconds());
+            let highest = curves.iter().filter_map(Curve::highest).max();
+            let y = Axis::up_to(Measure::Seconds, highest.unwrap_or_default().seconds());
             let curves = &curves[band.clone()];
             let mut panel =
                 Panel::new(heading, percentile_axis(), y, HEIGHT).noted(over_budget(shown, curves));
             plot(&mut panel, shown, curves);
             panel
         });
-        chart.grid(&panels.collect::<Vec<_>>(), 1);
+        chart.grid(panels, 1);
     }
 }
 
 fn over_budget(shown: &[Series], curves: &[Curve]) -> String {
-    let shares = shown.iter().zip(curves).filter_map(|(series, curve)| {
+    let mut shares = shown.iter().zip(curves).filter_map(|(series, curve)| {
         let share = format::percent(curve.budget.and(curve.over_budget)?);
         Some(match is_nameless(shown) {
             true => share,
             false => format!("{share}\u{a0}({})", series.short_name),
         })
     });
-    match shares.collect::<Vec<_>>().join(", ") {
+    match shares.join(", ") {
         shares if shares.is_empty() => shares,
         shares => format!("Older than the budget: {shares}"),
     }
@@ -123,13 +99,10 @@ fn over_budget(shown: &[Series], curves: &[Curve]) -> String {
 
 fn plot(panel: &mut Panel, shown: &[Series], curves: &[Curve]) {
     for (series, curve) in shown.iter().zip(curves).rev() {
-        panel.line(curve.line(), series.pen);
+        let point = |&(fraction, value): &(f64, Span)| (place(fraction), value.seconds());
+        panel.line(curve.points.iter().map(point), series.pen);
     }
-    for budget in curves
-        .iter()
-        .filter_map(|curve| curve.budget)
-        .collect::<IndexSet<_>>()
-    {
+    for budget in curves.iter().filter_map(|curve| curve.budget).unique() {
         panel.limit(budget.seconds(), format!("budget {budget}"));
     }
     if curves.iter().all(|curve| curve.points.is_empty()) {
@@ -147,33 +120,12 @@ fn place(fraction: f64) -> f64 {
 }
 
 fn percentile_axis() -> Axis {
-    let marks = [
-        (0.0, "0%"),
-        (1.0, "90%"),
-        (2.0, "99%"),
-        (3.0, "99.9%"),
-        (4.0, "99.99%"),
-        (NINES, "max"),
-    ];
-    Axis::marked(
-        0.0,
-        NINES,
-        marks.map(|(at, label)| (at, label.to_owned())).into(),
-    )
+    let labels = ["0%", "90%", "99%", "99.9%", "99.99%", "max"].map(String::from);
+    Axis::marked(0.0, NINES, (0..).map(f64::from).zip(labels).collect())
 }
 
 impl Curve<'_> {
     fn highest(&self) -> Option<Span> {
-        self.points
-            .last()
-            .map(|&(_, greatest)| greatest)
-            .max(self.budget)
-    }
-
-    fn line(&self) -> Vec<Point> {
-        let points = self.points.iter();
-        points
-            .map(|&(fraction, value)| (place(fraction), value.seconds()))
-            .collect()
+        self.points.last().map(|point| point.1).max(self.budget)
     }
 }

@@ -42,10 +42,10 @@ impl Quantity {
     }
 
     fn of(self, rows: &[TimelineRow], length: Span) -> f64 {
-        type Column = fn(&TimelineRow) -> u64;
-        let most = |column: Column| rows.iter().map(column).max().unwrap_or(0) as f64;
-        let total = |column: Column| rows.iter().map(column).sum::<u64>() as f64;
-        let per_second = |column: Column| total(column) / length.seconds();
+        type Getter = fn(&TimelineRow) -> u64;
+        let most = |column: Getter| rows.iter().map(column).max().unwrap_or(0) as f64;
+        let total = |column: Getter| rows.iter().map(column).sum::<u64>() as f64;
+        let per_second = |column: Getter| total(column) / length.seconds();
         match self {
             Quantity::Connections => most(|row| row.connections_max),
             Quantity::Queue => most(|row| row.queue_max),

@@ -55,10 +55,8 @@ impl<'a> Series<'a> {
         step: Span,
     ) -> impl Iterator<Item = (Instant, Span, &'a [TimelineRow])> + use<'a> {
         let ended = self.run.ended;
-        let rows = self
-            .detail
-            .timeline
-            .chunks((step.nanos() / self.detail.interval.nanos()) as usize);
+        let rows_per_step = (step.nanos() / self.detail.interval.nanos()) as usize;
+        let rows = self.detail.timeline.chunks(rows_per_step);
         let starts = std::iter::successors(Some(Instant::START), move |&start| Some(start + step));
         let steps = starts.take_while(move |&start| start < ended).zip(rows);
         steps.map(move |(start, rows)| (start, step.min(ended - start), rows))

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
-use super::sweep::{Bin, bins, extent};
+use super::sweep::{Bin, bins};
 use crate::metrics::Unit;
-use crate::report::chart::{Axis, Chart, Color, Key, Measure, Panel, Pen};
+use crate::report::chart::{Axis, Chart, Color, Measure, Panel, Pen, Swatch, extent};
 use crate::report::metric_table::Figure;
 use crate::scenario::{QuantityUnit, VaryValue};
 use crate::study::Sweep;
@@ -29,9 +30,10 @@ struct Positions {
     is_continuous: bool,
 }
 
-struct Lines<'a> {
+struct Curves<'a> {
     sweep: &'a Sweep,
-    positions: Positions,
+    axis: Axis,
+    is_continuous: bool,
     /// The middle of each bin along the axis.
     x: Vec<f64>,
     /// By variant, then along the axis.
@@ -40,20 +42,18 @@ struct Lines<'a> {
 }
 
 pub(super) fn draw(chart: &mut Chart, sweep: &Sweep, figures: &[Figure]) {
-    let lines = Lines::new(sweep);
+    let curves = Curves::new(sweep);
     let columns = match figures.len() % 3 {
         0 if chart.columns_of(230.0) >= 3 => 3,
         _ => chart.columns_of(300.0),
     };
     for band in super::bands(sweep.plan.variants.len()) {
-        chart.legend(&lines.legend(band.clone()));
-        let panels = figures
-            .iter()
-            .map(|&figure| lines.panel(figure, band.clone()));
-        chart.grid(&panels.collect::<Vec<_>>(), columns);
+        chart.legend(&curves.legend(band.clone()));
+        let panel = |&figure| curves.panel(figure, band.clone());
+        chart.grid(figures.iter().map(panel), columns);
     }
-    if lines.has_checks && sweep.plan.variants.len() > 1 {
-        chart.grid(&[lines.verdicts()], 1);
+    if curves.has_checks && sweep.plan.variants.len() > 1 {
+        chart.grid([curves.verdicts()], 1);
     }
 }
 
@@ -62,18 +62,15 @@ impl Positions {
     fn new(values: &[VaryValue]) -> Self {
         let unit = values[0].quantity.map(|quantity| quantity.unit);
         let number = |value: &VaryValue| {
-            value
-                .quantity
-                .filter(|it| Some(it.unit) == unit)
-                .map(|it| it.number)
+            let quantity = value.quantity?;
+            (Some(quantity.unit) == unit).then_some(quantity.number)
         };
         let numbers: Option<Vec<f64>> = values.iter().map(number).collect();
         let mut places: Vec<_> = numbers.iter().flatten().copied().enumerate().collect();
         places.sort_by(|a, b| a.1.total_cmp(&b.1));
         let (low, high) = extent(places.iter().map(|place| place.1));
-        let is_crowded = places
-            .windows(2)
-            .any(|pair| pair[1].1 - pair[0].1 < (high - low) / 60.0);
+        let mut gaps = places.array_windows().map(|[a, b]| b.1 - a.1);
+        let is_crowded = gaps.any(|gap| gap < (high - low) / 60.0);
         if high > low && (values.len() > MOST_DOTS || !is_crowded) {
             let measure = match unit {
                 Some(QuantityUnit::Share) => Measure::Share,
@@ -94,32 +91,31 @@ impl Positions {
             None => (0..values.len()).collect(),
         };
         Self {
-            axis: Axis::named(order.iter().map(|&index| values[index].text.clone())),
+            axis: Axis::named(order.iter().map(|&index| &values[index].text)),
             places: order.into_iter().zip((0..).map(f64::from)).collect(),
             is_continuous: numbers.is_some(),
         }
     }
 }
 
-impl<'a> Lines<'a> {
+impl<'a> Curves<'a> {
     fn new(sweep: &'a Sweep) -> Self {
         let positions = Positions::new(&sweep.plan.axes[0].values);
         let ranges = bins(positions.places.len(), MOST_BINS);
-        let binned = || ranges.iter().map(|range| &positions.places[range.clone()]);
+        let binned = ranges.iter().map(|range| &positions.places[range.clone()]);
         let bins_of = |variant| {
-            let points: Vec<_> = sweep.points_of(variant).collect();
-            binned()
-                .map(|places| Bin(places.iter().map(|place| points[place.0]).collect()))
-                .collect()
+            let points = sweep.points_of(variant).collect_vec();
+            let bin = |places: &[(usize, f64)]| Bin(places.iter().map(|it| points[it.0]).collect());
+            binned.clone().map(bin).collect()
         };
+        let middle = |places: &[(usize, f64)]| places[0].1.midpoint(places[places.len() - 1].1);
         Self {
             sweep,
-            x: binned()
-                .map(|places| f64::midpoint(places[0].1, places[places.len() - 1].1))
-                .collect(),
+            axis: positions.axis.titled(&sweep.plan.axes[0].path),
+            is_continuous: positions.is_continuous,
+            x: binned.clone().map(middle).collect(),
             bins: (0..sweep.plan.variants.len()).map(bins_of).collect(),
             has_checks: sweep.has_checks(),
-            positions,
         }
     }
 
@@ -130,76 +126,41 @@ impl<'a> Lines<'a> {
         }
     }
 
-    fn legend(&self, band: Range<usize>) -> Vec<(Key, String)> {
-        let variants = &self.sweep.plan.variants;
-        let is_alone = variants.len() == 1;
-        let name = |variant: usize| {
-            if is_alone {
-                "mean"
-            } else {
-                variants[variant].label.as_str()
-            }
+    fn legend(&self, band: Range<usize>) -> Vec<(Swatch, &str)> {
+        let Sweep { plan, points, .. } = self.sweep;
+        let entry = |at: usize| (Swatch::Line(self.pen(at)), plan.variants[at].label.as_str());
+        let (mut entries, color) = match plan.variants.len() {
+            1 => (vec![(Swatch::Line(Pen::ALONE), "mean")], Pen::ALONE.color),
+            _ => (band.clone().map(entry).collect(), Color::MUTED),
         };
-        let mut entries = super::legend(
-            band.clone()
-                .map(|variant| (self.pen(variant), name(variant))),
-        );
-        let mut add = |key, text: &str| entries.push((key, text.to_owned()));
-        if self
-            .sweep
-            .points
-            .iter()
-            .any(|point| point.outcome.trials.len() > 1)
-        {
-            let color = if is_alone {
-                self.pen(0).color
-            } else {
-                Color::MUTED
-            };
-            add(Key::Fill(color.tint(0.25)), "range over runs");
+        if points.iter().any(|point| point.outcome.trials.len() > 1) {
+            entries.push((Swatch::Fill(color.tint(0.25)), "range over runs"));
         }
         if self.has_checks {
-            add(
-                Key::Fill(Color::PASS),
-                if band.len() == 1 {
-                    "passes"
-                } else {
-                    "all of these pass"
-                },
-            );
-            add(Key::Dot { solid: false }, "fails a check");
+            let passes = match band.len() {
+                1 => "passes",
+                _ => "all of these pass",
+            };
+            entries.push((Swatch::Fill(Color::PASS), passes));
+            entries.push((Swatch::Dot { solid: false }, "fails a check"));
         }
         entries
-    }
-
-    fn x_axis(&self) -> Axis {
-        self.positions
-            .axis
-            .clone()
-            .titled(&self.sweep.plan.axes[0].path)
     }
 
     fn panel(&self, figure: Figure, band: Range<usize>) -> Panel {
         let bounds = self.bounds(figure);
         let ranges = self.bins.iter().flatten().map(|bin| bin.range(figure));
-        let (low, high) = extent(
-            ranges
-                .flat_map(<[f64; 2]>::from)
-                .chain(bounds.values().copied()),
-        );
+        let ends = ranges.flat_map(<[f64; 2]>::from);
+        let (low, high) = extent(ends.chain(bounds.values().copied()));
         let y = match figure.metric.unit() {
             Unit::Ratio => Axis::shares(low, high),
             Unit::Count => Axis::up_to(Measure::Count, high),
             _ => Axis::up_to(Measure::Number, high),
         };
-        let mut panel = Panel::new(figure.name(), self.x_axis(), y, HEIGHT)
+        let mut panel = Panel::new(figure.name(), self.axis.clone(), y, HEIGHT)
             .noted(figure.metric.meaning().replace('`', ""));
-        let passed = |bin: usize| {
-            self.has_checks
-                && self.bins[band.clone()]
-                    .iter()
-                    .all(|bins| bins[bin].passed())
-        };
+        let shown = &self.bins[band.clone()];
+        let passed = |bin: usize| self.has_checks && shown.iter().all(|bins| bins[bin].passed());
         for (from, to) in self.stretches(passed) {
             panel.shade(from, to, Color::PASS);
         }
@@ -209,7 +170,7 @@ impl<'a> Lines<'a> {
         for variant in band.clone().rev() {
             // Named values have room for their variants side by side.
             let offset = (variant - band.start) as f64 - (band.len() - 1) as f64 / 2.0;
-            let shift = if self.positions.is_continuous {
+            let shift = if self.is_continuous {
                 0.0
             } else {
                 offset * 0.16
@@ -227,28 +188,19 @@ impl<'a> Lines<'a> {
         let tint = pen.color.tint(0.25);
         let bins = || self.x.iter().map(|x| x + shift).zip(&self.bins[variant]);
         let ranges: Vec<_> = bins().map(|(x, bin)| (x, bin.range(figure))).collect();
-        if self.positions.is_continuous {
+        if self.is_continuous {
             for known in ranges.split(|(_, range)| range.0.is_nan()) {
                 let upper = known.iter().map(|&(x, (_, max))| (x, max));
-                panel.fill(
-                    upper
-                        .chain(known.iter().rev().map(|&(x, (min, _))| (x, min)))
-                        .collect(),
-                    tint,
-                );
+                let lower = known.iter().map(|&(x, (min, _))| (x, min));
+                panel.fill(upper.chain(lower.rev()).collect(), tint);
             }
-            panel.line(
-                bins()
-                    .map(|(x, bin)| (x, bin.mean(figure)))
-                    .collect::<Vec<_>>(),
-                pen,
-            );
+            panel.line(bins().map(|(x, bin)| (x, bin.mean(figure))), pen);
         } else {
             for (x, (min, max)) in ranges {
                 panel.line([(x, min), (x, max)], Pen::solid(tint, 8.0));
             }
         }
-        if self.x.len() <= MOST_DOTS || !self.positions.is_continuous {
+        if self.x.len() <= MOST_DOTS || !self.is_continuous {
             for (x, bin) in bins() {
                 panel.dot((x, bin.mean(figure)), pen.color, bin.passed());
             }
@@ -257,15 +209,10 @@ impl<'a> Lines<'a> {
 
     /// The checks on a figure, by their text.
     fn bounds(&self, figure: Figure) -> IndexMap<&'a str, f64> {
-        let checks = self
-            .sweep
-            .points
-            .iter()
-            .flat_map(|point| &point.outcome.checks);
-        let own = checks.filter(|check| {
-            (check.group.as_deref(), check.metric) == (figure.group, figure.metric)
-        });
-        let bounds: IndexMap<_, _> = own
+        let points = self.sweep.points.iter();
+        let bounds: IndexMap<_, _> = points
+            .flat_map(|point| &point.outcome.checks)
+            .filter(|check| (check.group.as_deref(), check.metric) == (figure.group, figure.metric))
             .map(|check| (check.text.as_str(), check.bound))
             .collect();
         if bounds.len() > MOST_BOUNDS {
@@ -277,28 +224,15 @@ impl<'a> Lines<'a> {
 
     /// A row for each variant, coloured where it passes.
     fn verdicts(&self) -> Panel {
-        let names = self
-            .sweep
-            .plan
-            .variants
-            .iter()
-            .map(|variant| variant.label.clone());
+        let names = self.sweep.plan.variants.iter().map(|it| &it.label);
+        let (x, y) = (self.axis.clone(), Axis::named(names).reversed());
         let height = 22.0 * self.bins.len() as f64;
-        let mut panel = Panel::new(
-            "Where each variant passes",
-            self.x_axis(),
-            Axis::named(names).reversed(),
-            height,
-        );
+        let mut panel = Panel::new("Where each variant passes", x, y, height);
         for (variant, bins) in self.bins.iter().enumerate() {
-            let (top, bottom) = (variant as f64 - 0.3, variant as f64 + 0.3);
-            panel.block(
-                (f64::NEG_INFINITY, top),
-                (f64::INFINITY, bottom),
-                Color::WASH,
-            );
+            let mut bar = |from, to, color| panel.bar(variant as f64, 0.3, (from, to), color);
+            bar(f64::NEG_INFINITY, f64::INFINITY, Color::WASH);
             for (from, to) in self.stretches(|bin| bins[bin].passed()) {
-                panel.block((from, top), (to, bottom), Color::GREEN);
+                bar(from, to, Color::GREEN);
             }
         }
         panel
@@ -309,7 +243,7 @@ impl<'a> Lines<'a> {
     fn stretches(&self, hold: impl Fn(usize) -> bool) -> Vec<(f64, f64)> {
         let (low, high) = extent(self.x.iter().copied());
         let gaps = self.x.windows(2).map(|pair| (pair[1] - pair[0]) / 2.0);
-        let reach = match self.positions.is_continuous && high > low {
+        let reach = match self.is_continuous && high > low {
             true => gaps.fold((high - low) * MARGIN, f64::min),
             false => 0.5,
         };

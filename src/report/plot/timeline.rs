@@ -1,8 +1,10 @@
 //! Charts over the whole of a run.
 
-use super::{Quantity, Series, is_nameless, pool_limit};
+use itertools::Itertools;
+
+use super::{Quantity, Series, pool_limit};
 use crate::metrics::Status;
-use crate::report::chart::{Axis, Chart, Color, Key, Measure, Panel, Pen, Point, thinned};
+use crate::report::chart::{Axis, Chart, Color, Measure, Panel, Point, Swatch, extent, thinned};
 use crate::report::format;
 use crate::report::lang::{Lang, say};
 use crate::time::Span;
@@ -28,32 +30,18 @@ pub(crate) fn over_time(
         .collect();
     let mut edges = (0.0, 0.0);
     for band in super::bands(all.len()) {
-        let mut legend = super::legend(
-            all[band.clone()]
-                .iter()
-                .map(|series| (series.pen, series.name.as_str())),
-        );
-        if is_nameless(all) {
-            legend.clear();
-        }
-        if all[band.clone()]
-            .iter()
-            .any(|series| series.scenario.warmup > Span::ZERO)
-        {
-            legend.push((
-                Key::Fill(Color::GRID),
-                say!(chart.lang(), "warm-up", "预热"),
-            ));
+        let shown = &all[band.clone()];
+        let mut legend = super::legend(all, shown);
+        if warmup(shown) > Span::ZERO {
+            let name = say!(chart.lang, "warm-up", "预热");
+            legend.push((Swatch::Fill(Color::GRID), name));
         }
         if band.start > 0 {
             chart.gap();
         }
         chart.legend(&legend);
-        let panels: Vec<_> = timelines
-            .iter()
-            .map(|timeline| timeline.panel(band.clone()))
-            .collect();
-        edges = chart.grid(&panels, 1)[0];
+        let panels = timelines.iter().map(|it| it.panel(band.clone()));
+        edges = chart.grid(panels, 1)[0];
     }
     edges
 }
@@ -62,6 +50,12 @@ pub(crate) fn over_time(
 pub(crate) fn horizon(all: &[Series]) -> f64 {
     let ends = all.iter().map(|series| series.scenario.duration.seconds());
     ends.fold(0.0, f64::max)
+}
+
+/// The longest warm-up.
+fn warmup(shown: &[Series]) -> Span {
+    let warmups = shown.iter().map(|series| series.scenario.warmup);
+    warmups.max().unwrap_or_default()
 }
 
 /// One quantity of every variant, thinned to a chart's width.
@@ -76,16 +70,12 @@ pub(crate) struct Timeline<'a> {
 impl<'a> Timeline<'a> {
     pub fn new(chart: &Chart, all: &'a [Series], quantity: Quantity, height: f64) -> Self {
         let stride = horizon(all) * STRIDE / chart.room();
-        let lines = all
-            .iter()
-            .map(|series| line(series, quantity, stride))
-            .collect();
         Self {
             all,
-            lines,
+            lines: all.iter().map(|it| line(it, quantity, stride)).collect(),
             quantity,
             height,
-            lang: chart.lang(),
+            lang: chart.lang,
         }
     }
 
@@ -102,19 +92,12 @@ impl<'a> Timeline<'a> {
         };
         let mut panel = Panel::new(self.quantity.name(self.lang), time, y, height)
             .noted(self.busiest_seconds(shown));
-        let warmup = shown.iter().map(|series| series.scenario.warmup).max();
-        if let Some(warmup) = warmup.filter(|&warmup| warmup > Span::ZERO) {
-            panel.shade(0.0, warmup.seconds(), Color::GRID.tint(0.7));
+        if warmup(shown) > Span::ZERO {
+            panel.shade(0.0, warmup(shown).seconds(), Color::GRID.tint(0.7));
         }
         // The first variant goes on top: it is usually the one that the others try to improve on.
         for (series, line) in shown.iter().zip(lines).rev() {
-            panel.line(
-                line.clone(),
-                Pen {
-                    width: series.pen.width * 0.85,
-                    ..series.pen
-                },
-            );
+            panel.line(line.clone(), series.pen.with_width(series.pen.width * 0.85));
         }
         if self.quantity.is_level() {
             self.name_peaks(&mut panel, shown, lines);
@@ -133,34 +116,21 @@ impl<'a> Timeline<'a> {
         let Some(metric) = self.quantity.peak_second() else {
             return String::new();
         };
-        let peaks = shown.iter().map(|series| {
+        let mut peaks = shown.iter().map(|series| {
             let most = format::count(series.run.figure(metric));
             match self.all.len() {
                 1 => most,
                 _ => format!("{most}\u{a0}({})", series.short_name),
             }
         });
-        let peaks = peaks.collect::<Vec<_>>().join(", ");
+        let peaks = peaks.join(", ");
         say!(self.lang, "Busiest second: {peaks}", "每秒峰值：{peaks}")
     }
 
     fn y_axis(&self) -> Axis {
-        let highest = self
-            .lines
-            .iter()
-            .flatten()
-            .map(|point| point.1)
-            .fold(0.0, f64::max);
+        let (lowest, highest) = extent(self.lines.iter().flatten().map(|point| point.1));
         match self.quantity {
-            Quantity::HitRatio => {
-                let lowest = self
-                    .lines
-                    .iter()
-                    .flatten()
-                    .map(|point| point.1)
-                    .fold(1.0, f64::min);
-                Axis::shares(lowest, 1.0)
-            }
+            Quantity::HitRatio => Axis::shares(lowest.min(1.0), 1.0),
             quantity if quantity.meets_pool_limit() => {
                 Axis::up_to(Measure::Count, highest.max(pool_limit::highest(self.all)))
             }
@@ -180,9 +150,7 @@ impl<'a> Timeline<'a> {
             Some((series, *peak))
         });
         // Labels stack upwards, so they keep the order of their peaks if the lowest goes first.
-        let mut peaks: Vec<_> = peaks.collect();
-        peaks.sort_by(|(_, a), (_, b)| a.1.total_cmp(&b.1));
-        for (series, peak) in peaks {
+        for (series, peak) in peaks.sorted_by(|(_, a), (_, b)| a.1.total_cmp(&b.1)) {
             let (name, most) = (&series.short_name, format::count(peak.1));
             let text = match (self.quantity, series.run.status) {
                 (Quantity::Queue, Status::Overloaded) => {
