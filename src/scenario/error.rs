@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
+use super::write::path_to;
 use crate::text::printable;
 
 pub(super) type Result<T, E = ScenarioError> = std::result::Result<T, E>;
@@ -79,19 +80,12 @@ impl Place {
     }
 
     pub fn path_to(&self, key: &str) -> String {
-        match self.path() {
-            "" => key.to_owned(),
-            path => format!("{path}.{key}"),
-        }
+        path_to(self.path(), key)
     }
 
     /// Whether a user gave this on the command line.
     pub fn is_typed(&self) -> bool {
-        matches!(self.source(), Source::Flag { .. })
-    }
-
-    fn source(&self) -> &Source {
-        &self.0.source
+        matches!(*self.0.source, Source::Flag { .. })
     }
 
     pub fn error(&self, message: impl Into<String>) -> ScenarioError {
@@ -115,7 +109,7 @@ impl PartialEq for Place {
 /// `file:line`, or the flag as it was given.
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.source(), &self.0.bytes) {
+        match (&*self.0.source, &self.0.bytes) {
             (Source::Flag { flag, argument }, _) => write!(f, "{flag} {argument}"),
             (Source::Proposal, _) => write!(f, "the proposed {}", self.path()),
             (Source::File { name, .. }, None) => f.write_str(name),
@@ -176,7 +170,7 @@ impl fmt::Display for ScenarioError {
         let title = Level::ERROR.no_name().primary_title(&problem.message);
         let mut group = Group::with_title(title);
         if let Some(place) = &problem.place {
-            group = match (place.source(), &place.0.bytes) {
+            group = match (&*place.0.source, &place.0.bytes) {
                 (Source::File { name, text }, Some(bytes)) => {
                     let mark = AnnotationKind::Primary.span(bytes.clone());
                     group.element(Snippet::source(text).path(name).annotation(mark))

@@ -66,10 +66,7 @@ impl ScenarioFile {
         };
         let mut base = read::file(text, Place::of(source))?;
         let overlays = base.section("variant");
-        let mut variants: Vec<_> = base
-            .named("variant")
-            .map(|(name, _)| name.to_owned())
-            .collect();
+        let mut variants = Vec::from_iter(base.named("variant").map(|(name, _)| name.to_owned()));
         if variants.is_empty() {
             variants.push(BASE.to_owned());
         }
@@ -116,13 +113,12 @@ impl ScenarioFile {
     /// The scenario that results from the file, then `variant`, then each of `overrides`.
     pub fn resolve(&self, variant: &str, overrides: &[Override]) -> Result<Scenario> {
         self.check_variant(variant)?;
-        self.build(variant, overrides).map_err(|error| {
-            if self.declares_variants() {
-                error.note(format!("in variant `{variant}`"))
-            } else {
-                error
+        match self.build(variant, overrides) {
+            Err(error) if self.declares_variants() => {
+                Err(error.note(format!("in variant `{variant}`")))
             }
-        })
+            built => built,
+        }
     }
 
     /// The curves, traces and snapshots that have been read so far, sorted and without repeats.
@@ -153,11 +149,8 @@ impl ScenarioFile {
         if known.clone().any(|variant| variant == name) {
             return Ok(());
         }
-        let error = self
-            .base
-            .place
-            .error(format!("there is no variant `{name}`"));
-        Err(error.suggest(name, known))
+        let message = format!("there is no variant `{name}`");
+        Err(self.base.place.error(message).suggest(name, known))
     }
 }
 

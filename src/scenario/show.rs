@@ -49,10 +49,7 @@ impl Scenario {
         let mut settings: Json = sections.collect();
         for (heading, setting) in headed_settings(Context::File) {
             let follows_top = self.is_set_for_all(heading, setting.key);
-            let written = own
-                .child(heading)
-                .and_then(|section| section.written(setting.key));
-            match written {
+            match own.child(heading).and_then(|it| it.written(setting.key)) {
                 Some(written) if follows_top => {
                     settings[heading][setting.key] = json(written, false)
                 }
@@ -80,10 +77,9 @@ fn completed(tree: &Node, group: &Group) -> Node {
         put(traffic, "popularity", Value::Word("uniform"));
     }
     for (level, layer) in group.path() {
-        let start = if matches!(layer.start, Start::Batch) {
-            "batch"
-        } else {
-            "cold"
+        let start = match layer.start {
+            Start::Batch => "batch",
+            _ => "cold",
         };
         if let Some(section) = tree.child_mut(level.name()) {
             put(section, "start", Value::Word(start));
@@ -131,10 +127,9 @@ pub(super) fn json(node: &Node, filled: bool) -> Json {
 
 fn table_json(table: &Node, filled: bool) -> Map<String, Json> {
     let Some(section) = table.declaration().filter(|_| filled) else {
-        let entries = table
+        return table
             .entries()
-            .filter(|(_, node)| !(filled && node.is_cleared()));
-        return entries
+            .filter(|(_, node)| !(filled && node.is_cleared()))
             .map(|(key, node)| (key.to_owned(), json(node, filled)))
             .collect();
     };

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use itertools::Itertools;
+
 use crate::metrics::Unit;
 use crate::scenario::{Jitter, Offset, Relation};
 use crate::time::Span;
@@ -25,12 +27,8 @@ pub const NUMBER_PATTERN: &str = r"[0-9_.]+([eE][+-]?[0-9]+)?";
 
 /// A regular expression that every duration matches.
 pub fn duration_pattern() -> String {
-    let units: Vec<_> = UNITS
-        .iter()
-        .flat_map(|(_, names)| *names)
-        .copied()
-        .collect();
-    format!(r"[+-]?([0-9_.]+\s*({})\s*)+", units.join("|"))
+    let units = UNITS.iter().flat_map(|(_, names)| *names).join("|");
+    format!(r"[+-]?([0-9_.]+\s*({units})\s*)+")
 }
 
 /// A finite number, which may have underscores or an exponent.

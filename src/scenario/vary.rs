@@ -1,5 +1,6 @@
 //! `--vary PATH=VALUES`: one setting, and the values that it is to take.
 
+use std::iter::zip;
 use std::str::FromStr;
 
 use super::Override;
@@ -58,16 +59,13 @@ impl FromStr for Vary {
                 _ => texts.push(item.to_owned()),
             }
         }
-        let values = texts
-            .iter()
-            .zip(quantities(&texts))
-            .map(|(text, quantity)| {
-                Ok(VaryValue {
-                    text: argument::unquote(text),
-                    quantity,
-                    setting: Override::from_flag("--vary", path, text)?,
-                })
-            });
+        let values = zip(&texts, quantities(&texts)).map(|(text, quantity)| {
+            Ok(VaryValue {
+                text: argument::unquote(text),
+                quantity,
+                setting: Override::from_flag("--vary", path, text)?,
+            })
+        });
         Ok(Self {
             path: path.to_owned(),
             values: values.collect::<Result<_>>()?,
@@ -158,10 +156,8 @@ fn range(texts: [&str; 3], room: usize, place: &Place) -> Result<Vec<String>> {
     if step.steps == 0 {
         return Err(place.error("the step of a range cannot be zero"));
     }
-    if ![start, stop]
-        .iter()
-        .all(|end| end.unit == step.unit || end.is_bare_zero())
-    {
+    let goes_with_step = |end: Exact| end.unit == step.unit || end.is_bare_zero();
+    if !goes_with_step(start) || !goes_with_step(stop) {
         return Err(place.error("a range's start, stop and step need the same kind of unit"));
     }
     let length = stop.steps - start.steps;
@@ -173,39 +169,30 @@ fn range(texts: [&str; 3], room: usize, place: &Place) -> Result<Vec<String>> {
     if count >= room as u128 {
         return Err(too_many(place));
     }
-    let unit_of = |text: &'_ str| {
-        text.trim_start_matches(|c: char| !c.is_alphabetic())
-            .to_owned()
+    let [_, stop_unit, step_unit] =
+        texts.map(|text| text.trim_start_matches(|c: char| !c.is_alphabetic()));
+    let time_unit = (stop_unit == step_unit).then_some(step_unit);
+    let both_ways = start.both_ways || stop.both_ways;
+    let spelt = |steps| {
+        Exact {
+            steps,
+            both_ways,
+            ..step
+        }
+        .spelt(time_unit)
     };
-    let [_, stop_unit, step_unit] = texts.map(unit_of);
-    let time_unit = (stop_unit == step_unit).then_some(&*step_unit);
-    let (unit, both_ways) = (step.unit, start.both_ways || stop.both_ways);
     let steps = (0..count as i128).map(|index| start.steps + index * step.steps);
-    let exact = |steps| Exact {
-        steps,
-        unit,
-        both_ways,
-    };
-    Ok(steps
-        .chain([stop.steps])
-        .map(|steps| exact(steps).spelt(time_unit))
-        .collect())
+    Ok(steps.chain([stop.steps]).map(spelt).collect())
 }
 
 fn quantities(texts: &[String]) -> Vec<Option<Quantity>> {
-    let exacts: Vec<_> = texts
-        .iter()
-        .map(|text| Exact::parse(&argument::unquote(text)))
-        .collect();
-    let usual = exacts.iter().flatten().find(|exact| !exact.is_bare_zero());
-    let quantity = |exact: &Exact| Quantity {
+    let exacts = texts.iter().map(|it| Exact::parse(&argument::unquote(it)));
+    let usual = exacts.clone().flatten().find(|exact| !exact.is_bare_zero());
+    let quantity = |exact: Exact| Quantity {
         number: exact.number(),
         unit: usual.filter(|_| exact.is_bare_zero()).unwrap_or(exact).unit,
     };
-    exacts
-        .iter()
-        .map(|exact| exact.as_ref().map(quantity))
-        .collect()
+    exacts.map(|exact| exact.map(quantity)).collect()
 }
 
 fn malformed(place: &Place) -> ScenarioError {

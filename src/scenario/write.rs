@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use itertools::Itertools;
 use serde_json::Value as Json;
 use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
 
@@ -15,6 +16,12 @@ pub(super) fn toml_key(key: &str) -> String {
     key.to_toml_key()
 }
 
+/// The dotted path of `key` within the table at `path`.
+pub(super) fn path_to(path: &str, key: &str) -> String {
+    let dot = if path.is_empty() { "" } else { "." };
+    format!("{path}{dot}{key}")
+}
+
 /// What [`Scenario::settings`](super::Scenario::settings) gave, as a scenario file.
 pub(crate) fn settings_to_toml(settings: &Json) -> String {
     let mut toml = String::new();
@@ -26,14 +33,10 @@ pub(crate) fn settings_to_toml(settings: &Json) -> String {
 fn write_section(toml: &mut String, heading: &str, table: &Json) {
     let holds_names = matches!(heading, "group" | "event");
     let holds_sections = heading.is_empty() || heading.starts_with("group.");
-    let is_section = |key: &str| {
-        let section = ROOT.setting(key).map(|setting| setting.shape);
-        holds_names
-            || holds_sections
-                && section.is_some_and(|shape| match shape {
-                    Shape::Table(section) => section.role == Role::Heading,
-                    shape => matches!(shape, Shape::Named(..) | Shape::Checks),
-                })
+    let is_section = |key: &str| match ROOT.setting(key).map(|setting| setting.shape) {
+        Some(Shape::Table(section)) if holds_sections => section.role == Role::Heading,
+        Some(Shape::Named(..) | Shape::Checks) if holds_sections => true,
+        _ => holds_names,
     };
     let entries = table.as_object().into_iter().flatten();
     let (sections, values): (Vec<_>, Vec<_>) =
@@ -45,28 +48,16 @@ fn write_section(toml: &mut String, heading: &str, table: &Json) {
         let _ = writeln!(toml, "{} = {}", toml_key(key), inline(value));
     }
     for (key, section) in sections {
-        let dot = if heading.is_empty() { "" } else { "." };
-        write_section(toml, &format!("{heading}{dot}{}", toml_key(key)), section);
+        write_section(toml, &path_to(heading, &toml_key(key)), section);
     }
 }
 
 fn inline(value: &Json) -> String {
+    let entry = |(key, value): (&String, _)| format!(" {} = {}", toml_key(key), inline(value));
     match value {
         Json::String(text) => toml_string(text),
-        Json::Array(items) => {
-            format!(
-                "[{}]",
-                items.iter().map(inline).collect::<Vec<_>>().join(", ")
-            )
-        }
-        Json::Object(entries) => {
-            let entry =
-                |(key, value): (&String, _)| format!(" {} = {}", toml_key(key), inline(value));
-            format!(
-                "{{{} }}",
-                entries.iter().map(entry).collect::<Vec<_>>().join(",")
-            )
-        }
+        Json::Array(items) => format!("[{}]", items.iter().map(inline).join(", ")),
+        Json::Object(entries) => format!("{{{} }}", entries.iter().map(entry).join(",")),
         scalar => scalar.to_string(),
     }
 }
@@ -75,9 +66,8 @@ fn inline(value: &Json) -> String {
 pub(super) fn dotted(path: &str, value: &Json, lines: &mut Vec<String>) {
     match value {
         Json::Object(entries) if path.is_empty() || !entries.is_empty() => {
-            let dot = if path.is_empty() { "" } else { "." };
             for (key, value) in entries {
-                dotted(&format!("{path}{dot}{}", toml_key(key)), value, lines);
+                dotted(&path_to(path, &toml_key(key)), value, lines);
             }
         }
         Json::Array(items) if items.iter().any(|it| it.is_object() || it.is_array()) => {

@@ -7,6 +7,7 @@ mod unknown;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -207,17 +208,14 @@ fn item_shapes(array: &Shape) -> impl Iterator<Item = &Shape> {
 
 /// Of the tables that `shape` allows, the one that these keys belong to.
 fn form_with<'a>(
-    keys: impl Iterator<Item = &'a str>,
+    mut keys: impl Iterator<Item = &'a str>,
     shape: &Shape,
     place: &Place,
 ) -> Result<&'static Section> {
     let forms = || shape.alternatives().iter().filter_map(Shape::section);
-    let mut known = keys.filter_map(|key| forms().find(|form| form.setting(key).is_some()));
-    let only = || forms().next().filter(|_| forms().count() == 1);
-    known
-        .next()
-        .or_else(only)
-        .ok_or_else(|| wrong_type(shape, place))
+    let known = keys.find_map(|key| forms().find(|form| form.setting(key).is_some()));
+    let form = known.or_else(|| forms().exactly_one().ok());
+    form.ok_or_else(|| wrong_type(shape, place))
 }
 
 fn bounds(toml: &DeValue, metric: Metric, place: &Place) -> Result<Value> {

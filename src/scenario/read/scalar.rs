@@ -43,11 +43,8 @@ fn within<T: PartialOrd>(
     place: &Place,
 ) -> Result<()> {
     if value < min {
-        Err(place.refuse(format!(
-            "must be at least {}, not {}",
-            show(min),
-            show(value)
-        )))
+        let [min, value] = [min, value].map(show);
+        Err(place.refuse(format!("must be at least {min}, not {value}")))
     } else if value > max {
         Err(place.refuse(format!("is above the limit of {}", show(max))))
     } else {
@@ -83,10 +80,8 @@ fn misfit(scalar: Scalar, shape: &Shape, place: &Place) -> ScenarioError {
         Scalar::Text(text) => format!("{text:?}"),
     };
     let error = place.refuse(format!("cannot be {found}"));
-    match likely_spelling(scalar, shape) {
-        Some(help) => error.help(help),
-        None => error.help(format!("it must be {}", shape.describe())),
-    }
+    let help = likely_spelling(scalar, shape);
+    error.help(help.unwrap_or_else(|| format!("it must be {}", shape.describe())))
 }
 
 fn likely_spelling(scalar: Scalar, shape: &Shape) -> Option<String> {
@@ -120,10 +115,8 @@ fn likely_spelling(scalar: Scalar, shape: &Shape) -> Option<String> {
                 format!(r#"a share needs a percent sign: "{}""#, as_share(number))
             }
             (Shape::Jitter, Some(number)) => {
-                format!(
-                    r#"a jitter needs a unit: "{}" or "{number}s""#,
-                    as_share(number)
-                )
+                let share = as_share(number);
+                format!(r#"a jitter needs a unit: "{share}" or "{number}s""#)
             }
             (Shape::Count(..) | Shape::Number(_), Some(number)) if !text.is_empty() => {
                 format!("write it without quotes: {number}")

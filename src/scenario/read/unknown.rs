@@ -1,5 +1,7 @@
 //! What to say of a key that does not belong where it stands.
 
+use itertools::Itertools;
+
 use crate::scenario::declared::{Context, ROOT, Role, Section, headed_settings};
 use crate::scenario::error::{Place, ScenarioError};
 
@@ -18,14 +20,12 @@ pub(super) fn setting(
             "quotes make one key of it: write {key} without them"
         ));
     }
-    let homes: Vec<_> = headed_settings(Context::File)
+    let homes = headed_settings(Context::File)
         .filter(|(_, setting)| setting.key == key)
         .map(|(heading, _)| format!("`{heading}.{key}`"))
-        .collect();
+        .join(" or ");
     match section.role {
-        Role::Heading if !homes.is_empty() => {
-            error.help(format!("did you mean {}?", homes.join(" or ")))
-        }
+        Role::Heading if !homes.is_empty() => error.help(format!("did you mean {homes}?")),
         Role::Heading if ROOT.setting(key).is_some() => error.help(format!(
             "`{key}` belongs to the top level, which in a file is above the first [heading]"
         )),
@@ -42,12 +42,12 @@ fn misplaced(context: Context, place: &Place) -> ScenarioError {
             .refuse("is shared by all groups, so none can have its own")
             .help("set it outside the group"),
         Context::Set => {
-            let settable: Vec<_> = headed_settings(context)
+            let settable = headed_settings(context)
                 .map(|(heading, setting)| format!("{heading}.{}", setting.key))
-                .collect();
+                .join(", ");
             place
                 .refuse("cannot change during a run")
-                .help(format!("an event can set {}", settable.join(", ")))
+                .help(format!("an event can set {settable}"))
         }
     }
 }

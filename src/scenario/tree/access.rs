@@ -70,26 +70,20 @@ impl Node {
     /// What the word at `key` stands for.
     pub fn choose<T: Clone>(&self, key: &str, meanings: &[(&str, T)]) -> Result<T> {
         let word: &str = self.require(key)?;
-        let meaning = meanings.iter().find(|(known, _)| *known == word);
-        let refusal = || {
-            self.place_of(key)
-                .refuse(format!("cannot be {word:?} here"))
-        };
-        meaning
-            .map(|(_, meaning)| meaning.clone())
-            .ok_or_else(refusal)
+        let place = self.place_of(key);
+        match meanings.iter().find(|(known, _)| *known == word) {
+            Some((_, meaning)) => Ok(meaning.clone()),
+            None => Err(place.refuse(format!("cannot be {word:?} here"))),
+        }
     }
 
     /// The items of this array that are not cleared.
     pub fn items(&self) -> Result<impl Iterator<Item = &Node>> {
-        match &self.value {
-            Value::List(items) => Ok(items.iter().filter(|item| !item.is_cleared())),
-            _ => Err(self
-                .entries()
-                .next()
-                .map_or(self, |(_, item)| item)
-                .no_such_item(0)),
-        }
+        let Value::List(items) = &self.value else {
+            let first = self.entries().next().map_or(self, |(_, item)| item);
+            return Err(first.no_such_item(0));
+        };
+        Ok(items.iter().filter(|item| !item.is_cleared()))
     }
 
     /// Where `key` was written, or else where this section was.
@@ -100,10 +94,7 @@ impl Node {
     pub fn lacks(&self, key: &str) -> ScenarioError {
         let path = self.place.path_to(key);
         let mut error = self.place_of(key).error(format!("`{path}` is required"));
-        if self
-            .declaration()
-            .is_some_and(|form| form.role == Role::Form)
-        {
+        if self.declaration().map(|section| section.role) == Some(Role::Form) {
             error = error.note("this value is replaced whole, so it takes no keys from another");
         }
         match self.setting(key) {
