@@ -39,11 +39,8 @@ impl Numbers {
         let (None, Some(at)) = (self.mark, text.rfind(['.', ','])) else {
             return;
         };
-        let (whole, last, tail) = (
-            &text[..at],
-            char::from(text.as_bytes()[at]),
-            &text[at + 1..],
-        );
+        let (whole, tail) = (&text[..at], &text[at + 1..]);
+        let last = char::from(text.as_bytes()[at]);
         let could_group = tail.len() == 3 && is_digits(tail) && is_first_group(whole);
         if whole.contains(last) {
             self.mark = Some(other_mark(last));
@@ -63,10 +60,8 @@ impl Numbers {
 
     /// A finite number.
     pub fn float(&mut self, cell: &[u8]) -> Result<f64> {
-        let number = self
-            .standard_spelling(cell)?
-            .and_then(|text| text.parse::<f64>().ok());
-        match number {
+        let text = self.standard_spelling(cell)?;
+        match text.and_then(|text| text.parse::<f64>().ok()) {
             Some(number) if number.is_finite() => Ok(number),
             _ => refuse!("expected a number, but found {}", quoted(cell)),
         }
@@ -163,11 +158,8 @@ pub(super) fn fixed_point(text: &[u8], decimals: usize) -> Option<i128> {
         100_000_000,
         1_000_000_000,
     ];
-    let value = |digits: &[u8]| {
-        digits
-            .iter()
-            .fold(0, |sum, digit| sum * 10 + u64::from(digit - b'0'))
-    };
+    let append = |number, digit: &u8| number * 10 + u64::from(digit - b'0');
+    let value = |digits: &[u8]| digits.iter().fold(0, append);
     let (whole, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
     let fraction = match rest {
         _ if !(1..=19).contains(&whole.len()) => return None,

@@ -69,10 +69,9 @@ pub(super) struct Lines<R> {
 
 impl<R: Read> Lines<R> {
     pub fn new(reader: R, longest: usize) -> Self {
-        let buffer = vec![0; 1 << 16];
         Self {
             reader,
-            buffer,
+            buffer: vec![0; 1 << 16],
             start: 0,
             end: 0,
             latest: 0,
@@ -124,10 +123,8 @@ impl<R: Read> Lines<R> {
             let line_end = memchr::memchr2(b'\n', b'\r', unseen);
             length += line_end.unwrap_or(unseen.len());
             if length > self.longest {
-                refuse!(
-                    "the line is longer than the limit of {} MiB",
-                    self.longest / MIB
-                );
+                let limit = self.longest / MIB;
+                refuse!("the line is longer than the limit of {limit} MiB");
             }
             if line_end.is_some() || !self.refill()? {
                 return Ok(length);

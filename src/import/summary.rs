@@ -34,6 +34,10 @@ impl Summary {
         self.facts.push((name, value.to_string()));
     }
 
+    pub(super) fn note(&mut self, sentence: impl Into<String>) {
+        self.notes.push(sentence.into());
+    }
+
     /// Notes that the tallied lines, each a `noun`, were passed over, and `why`.
     pub(super) fn passed_over(&mut self, tally: Tally, noun: &str, why: &str) {
         let place = match (tally.count, tally.first_line) {
@@ -43,7 +47,7 @@ impl Summary {
             (_, Some(line)) => format!(" (the first on line {line})"),
         };
         let what = counted(tally.count, noun);
-        self.notes.push(format!("passed over {what} {why}{place}"));
+        self.note(format!("passed over {what} {why}{place}"));
     }
 }
 

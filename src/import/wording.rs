@@ -1,5 +1,7 @@
 //! Numbers and users' text, as messages and summaries show them.
 
+use itertools::Itertools;
+
 use crate::text::{self, grouped, printable_bytes};
 
 pub(super) fn counted(count: u64, noun: &str) -> String {
@@ -30,7 +32,7 @@ pub(super) fn quoted(bytes: impl AsRef<[u8]>) -> String {
 /// `a, b, c`, ending in `and 7 more` if there are many.
 pub(super) fn listed(items: impl IntoIterator<Item = String>) -> String {
     let mut items = items.into_iter();
-    let list = items.by_ref().take(20).collect::<Vec<_>>().join(", ");
+    let list = items.by_ref().take(20).join(", ");
     match items.count() {
         0 => list,
         rest => format!("{list} and {rest} more"),

@@ -7,6 +7,7 @@ mod table;
 
 use std::collections::BTreeMap;
 use std::io::Read;
+use std::iter::zip;
 use std::path::Path;
 
 use self::series::{Export, Series};
@@ -109,17 +110,12 @@ fn add_up(
 
 fn describe_values(values: &[(Instant, f64)], summary: &mut Summary) {
     let numbers = || values.iter().map(|&(_, value)| value);
-    let (least, most) = (
-        numbers().fold(f64::MAX, f64::min),
-        numbers().fold(0.0, f64::max),
-    );
-    let sum: f64 = numbers().sum();
+    let least = numbers().fold(f64::MAX, f64::min);
+    let (most, sum) = (numbers().fold(0.0, f64::max), numbers().sum::<f64>());
     let [least, most, mean, sum] = [least, most, sum / values.len() as f64, sum].map(decimal);
     let count = grouped(values.len());
-    summary.fact(
-        "values",
-        format!("{count} from {least} to {most}, mean {mean}, sum {sum}"),
-    );
+    let text = format!("{count} from {least} to {most}, mean {mean}, sum {sum}");
+    summary.fact("values", text);
 }
 
 /// A counter only rises, and soon stands far above any one of its steps.
@@ -128,7 +124,7 @@ fn note_running_total(values: &[(Instant, f64)], summary: &mut Summary) {
     if values.len() >= 20 && steps.all(|step| step > 0.0 && step < values[0].1 / 100.0) {
         let note =
             "the values only rise, as a counter's running total does; they are taken as rates";
-        summary.notes.push(note.to_owned());
+        summary.note(note);
     }
 }
 
@@ -137,30 +133,21 @@ fn describe_rates(points: &[(Instant, f64)], summary: &mut Summary) {
     let span = last.0.since_start();
     summary.fact("span", format!("{span} ({} s)", decimal(span.seconds())));
 
-    let pairs = || {
-        points
-            .array_windows()
-            .map(|&[from, to]| (to.0 - from.0, from.1.midpoint(to.1)))
+    let steps = points.array_windows().map(|[from, to]| to.0 - from.0);
+    let rates = points
+        .array_windows()
+        .map(|[from, to]| from.1.midpoint(to.1));
+    let between = zip(steps.clone(), rates).map(|(step, rate)| step.seconds() * rate);
+    let mean = match span {
+        Span::ZERO => first.1,
+        _ => (first.0.seconds() * first.1 + between.sum::<f64>()) / span.seconds(),
     };
-    let requests = first.0.seconds() * first.1
-        + pairs()
-            .map(|(step, rate)| step.seconds() * rate)
-            .sum::<f64>();
-    let mean = if span > Span::ZERO {
-        requests / span.seconds()
-    } else {
-        first.1
-    };
-    let peak = points.iter().fold(
-        first,
-        |peak, &point| if point.1 > peak.1 { point } else { peak },
-    );
-    summary.fact("mean rate", format!("{}/s", decimal(mean)));
-    summary.fact(
-        "peak rate",
-        format!("{}/s, at {}", decimal(peak.1), peak.0.since_start()),
-    );
-    note_gaps(pairs().map(|(step, _)| step).collect(), summary);
+    let higher = |peak: (_, f64), &point: &(_, f64)| if point.1 > peak.1 { point } else { peak };
+    let (at, peak) = points.iter().fold(first, higher);
+    let (mean, peak, at) = (decimal(mean), decimal(peak), at.since_start());
+    summary.fact("mean rate", format!("{mean}/s"));
+    summary.fact("peak rate", format!("{peak}/s, at {at}"));
+    note_gaps(steps.collect(), summary);
 }
 
 /// Where most rows are evenly spaced, a longer step is probably missing data.
@@ -170,12 +157,9 @@ fn note_gaps(mut steps: Vec<Span>, summary: &mut Summary) {
         return;
     };
     let even = steps.iter().filter(|&&step| step == usual).count();
-    let gaps = steps
-        .iter()
-        .filter(|&&step| step >= usual.scaled(1.5))
-        .count();
+    let gaps = steps.len() - steps.partition_point(|&step| step < usual.scaled(1.5));
     if gaps > 0 && 2 * even > steps.len() {
-        summary.notes.push(format!(
+        summary.note(format!(
             "drew a straight line across {} in the steps of {usual}; where there was no traffic, add rows with 0",
             counted(gaps as u64, "gap"),
         ));

@@ -71,22 +71,15 @@ impl Address {
         }
     }
 
-    /// Another node of the same cluster. With no `host`, it is on this one's.
-    pub(super) fn sibling(&self, host: Option<String>, port: u16) -> Self {
+    /// Another node of the same cluster. With no host, it is on this one's.
+    pub(super) fn sibling(&self, its_host: Option<String>, its_port: u16) -> Self {
         let mut addr = self.0.addr().clone();
         match &mut addr {
-            ConnectionAddr::Tcp(own_host, own_port)
-            | ConnectionAddr::TcpTls {
-                host: own_host,
-                port: own_port,
-                ..
-            } => {
-                *own_port = port;
-                if let Some(host) = host {
-                    *own_host = host;
-                }
+            ConnectionAddr::Tcp(host, port) | ConnectionAddr::TcpTls { host, port, .. } => {
+                *host = its_host.unwrap_or_else(|| host.clone());
+                *port = its_port;
             }
-            _ => addr = ConnectionAddr::Tcp(host.unwrap_or_else(|| "localhost".to_owned()), port),
+            _ => addr = ConnectionAddr::Tcp(its_host.unwrap_or("localhost".into()), its_port),
         }
         Self(self.0.clone().set_addr(addr))
     }

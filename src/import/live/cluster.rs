@@ -9,45 +9,32 @@ use super::{Address, LiveError};
 
 const SLOTS: u64 = 16_384;
 
-/// A range of slots and its primary.
-struct Shard {
-    slots: u64,
-    /// `None` where the node does not know its own address.
-    host: Option<String>,
-    port: u16,
-}
+/// A primary's host, unless it does not know its own, and its port.
+type Endpoint = (Option<String>, u16);
 
 pub(super) fn primaries(address: &Address) -> Result<Vec<Node>, LiveError> {
     let mut seed = Node::connect(address)?;
-    let Some(shards) = shards(&mut seed)? else {
-        return Ok(vec![seed]);
-    };
-    let served: u64 = shards.iter().map(|shard| shard.slots).sum();
-    if served < SLOTS {
-        return Err(seed.refusal(format!(
-            "its cluster serves only {served} of the {SLOTS} slots"
-        )));
-    }
-    let endpoints: BTreeSet<_> = shards
-        .into_iter()
-        .map(|shard| (shard.host, shard.port))
-        .collect();
-    endpoints
-        .into_iter()
-        .map(|(host, port)| Node::connect(&address.sibling(host, port)))
-        .collect()
-}
-
-/// `None` for a server that stands alone.
-fn shards(seed: &mut Node) -> Result<Option<Vec<Shard>>, LiveError> {
     let reply = seed.ask::<Vec<Vec<Value>>>(redis::cmd("CLUSTER").arg("SLOTS"));
-    match reply.and_then(|ranges| ranges.into_iter().map(Shard::parse).collect()) {
-        Ok(shards) => Ok(Some(shards)),
-        Err(error) if !matches!(error.code(), Some("ERR" | "NOPERM")) => Err(seed.failure(&error)),
-        Err(_) if is_in_cluster(seed) => Err(seed
-            .refusal("it is part of a cluster, so the user also needs +cluster|slots".to_owned())),
-        Err(_) => Ok(None),
+    let ranges = reply.and_then(|ranges| ranges.into_iter().map(slot_range).collect());
+    let (slots, endpoints): (Vec<u64>, BTreeSet<Endpoint>) = match ranges {
+        Ok(ranges) => ranges,
+        Err(error) if !matches!(error.code(), Some("ERR" | "NOPERM")) => {
+            return Err(seed.failure(&error));
+        }
+        Err(_) if is_in_cluster(&mut seed) => {
+            let cause = "it is part of a cluster, so the user also needs +cluster|slots";
+            return Err(seed.refusal(cause.to_owned()));
+        }
+        // The server stands alone.
+        Err(_) => return Ok(vec![seed]),
+    };
+    let served: u64 = slots.iter().sum();
+    if served < SLOTS {
+        let cause = format!("its cluster serves only {served} of the {SLOTS} slots");
+        return Err(seed.refusal(cause));
     }
+    let connect = |(host, port)| Node::connect(&address.sibling(host, port));
+    endpoints.into_iter().map(connect).collect()
 }
 
 /// Asks by `HELLO`, which no ACL can forbid.
@@ -58,21 +45,12 @@ fn is_in_cluster(node: &mut Node) -> bool {
     )
 }
 
-impl Shard {
-    /// From `[FIRST, LAST, [HOST, PORT, …], replicas…]`.
-    fn parse(range: Vec<Value>) -> RedisResult<Self> {
-        let leading = |mut values: Vec<Value>, count| {
-            values.truncate(count);
-            Value::Array(values)
-        };
-        let (first, last, primary): (u16, u16, _) =
-            FromRedisValue::from_redis_value(leading(range, 3))?;
-        let (host, port): (Option<String>, _) =
-            FromRedisValue::from_redis_value(leading(primary, 2))?;
-        Ok(Self {
-            slots: (first..=last).len() as u64,
-            host: host.filter(|host| !matches!(host.as_str(), "" | "?")),
-            port,
-        })
-    }
+/// The number of slots and their primary, from `[FIRST, LAST, [HOST, PORT, …], replicas…]`.
+fn slot_range(range: Vec<Value>) -> RedisResult<(u64, Endpoint)> {
+    let leading = |values: Vec<_>, count| Value::Array(values.into_iter().take(count).collect());
+    let (first, last, primary): (u16, u16, _) =
+        FromRedisValue::from_redis_value(leading(range, 3))?;
+    let (host, port) = Endpoint::from_redis_value(leading(primary, 2))?;
+    let host = host.filter(|host| !matches!(host.as_str(), "" | "?"));
+    Ok(((first..=last).len() as u64, (host, port)))
 }

@@ -87,21 +87,16 @@ impl<'a> Scan<'a> {
 
     /// How many more keys may be taken.
     fn room(&self) -> usize {
-        let limit = self
-            .options
-            .limit
-            .map_or(MOST_KEYS, |limit| MOST_KEYS.min(limit as usize));
-        limit - self.ttls.len()
+        let limit = self.options.limit.map_or(MOST_KEYS, |limit| limit as usize);
+        limit.min(MOST_KEYS) - self.ttls.len()
     }
 
     fn take_batch(&mut self, node: &mut Node) -> Result<(), LiveError> {
         if self.room() == 0 {
             return Ok(());
         }
-        thread::sleep(
-            self.next_batch_due
-                .saturating_duration_since(Instant::now()),
-        );
+        let now = Instant::now();
+        thread::sleep(self.next_batch_due.saturating_duration_since(now));
         let started = Instant::now();
         let size = (self.options.rate / 10).clamp(1, LARGEST_BATCH);
         let mut keys = node.scan(self.options.pattern, size)?;
@@ -128,26 +123,21 @@ impl<'a> Scan<'a> {
     fn describe(&self, summary: &mut Summary) {
         if self.ttls.is_empty() {
             summary.fact("keys", 0);
-            summary
-                .notes
-                .push("found no keys; check the database number and --match".to_owned());
+            summary.note("found no keys; check the database number and --match");
         } else {
             snapshot::describe(self.ttls.values().copied(), summary);
         }
         if self.gone > 0 {
-            summary.fact(
-                "vanished",
-                format!("{}, during the scan", grouped(self.gone)),
-            );
+            summary.fact("vanished", grouped(self.gone) + ", during the scan");
         }
         if self.moved > 0 {
             let keys = counted(self.moved, "key");
-            summary.notes.push(format!(
+            summary.note(format!(
                 "the cluster was resharding, so {keys} or more may be missing"
             ));
         }
         if self.room() == 0 {
-            summary.notes.push(format!(
+            summary.note(format!(
                 "stopped at the limit of {}; to simulate the whole cache from this sample, set `traffic.keys`",
                 counted(self.ttls.len() as u64, "key")
             ));

@@ -35,9 +35,8 @@ pub(super) enum Ttl {
 impl Node {
     pub fn connect(address: &Address) -> Result<Self, LiveError> {
         let connect = || {
-            let connection = address
-                .client()?
-                .get_connection_with_timeout(CONNECT_TIMEOUT)?;
+            let client = address.client()?;
+            let connection = client.get_connection_with_timeout(CONNECT_TIMEOUT)?;
             connection.set_read_timeout(Some(REPLY_TIMEOUT))?;
             connection.set_write_timeout(Some(REPLY_TIMEOUT))?;
             Ok(connection)
@@ -87,14 +86,10 @@ impl Node {
             pipeline.cmd("PTTL").arg(key);
         }
         // Not `Pipeline::query`, which would wait out the time-out once for each reply.
-        let sent = self
-            .connection
-            .send_packed_command(&pipeline.get_packed_pipeline());
-        let replies = sent.and_then(|()| {
-            keys.iter()
-                .map(|_| Ttl::of(self.connection.recv_response()?))
-                .collect()
-        });
+        let packed = pipeline.get_packed_pipeline();
+        let sent = self.connection.send_packed_command(&packed);
+        let reply = |_| Ttl::of(self.connection.recv_response()?);
+        let replies = sent.and_then(|()| keys.iter().map(reply).collect());
         replies.map_err(|error| self.failure(&error))
     }
 

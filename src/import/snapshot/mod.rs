@@ -42,11 +42,8 @@ pub(super) fn describe(
 ) -> Vec<Wave> {
     let keys = ttls.len();
     let share = |count| {
-        format!(
-            "{} ({:.1}%)",
-            grouped(count),
-            100.0 * count as f64 / keys as f64
-        )
+        let percent = 100.0 * count as f64 / keys as f64;
+        format!("{} ({percent:.1}%)", grouped(count))
     };
     let mut finite: Vec<_> = ttls.filter(|&ttl| ttl != Span::FOREVER).collect();
     finite.sort_unstable();
@@ -55,17 +52,12 @@ pub(super) fn describe(
     summary.fact("keys", grouped(keys));
     summary.fact("with no TTL", share(keys - finite.len()));
     if !expired.is_empty() {
-        summary.fact(
-            "expired",
-            format!("{}, which start absent", share(expired.len())),
-        );
+        summary.fact("expired", share(expired.len()) + ", which start absent");
     }
     if let (Some(first), Some(last)) = (expiring.first(), expiring.last()) {
         let [first, last] = [first, last].map(|ttl| decimal(ttl.seconds()));
-        summary.fact(
-            "with a TTL",
-            format!("{}, from {first} s to {last} s", share(expiring.len())),
-        );
+        let share = share(expiring.len());
+        summary.fact("with a TTL", format!("{share}, from {first} s to {last} s"));
     }
     let waves = waves::largest(expiring);
     // Beside a real wave, a few keys that chance put in one second are not worth a line.

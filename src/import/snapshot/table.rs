@@ -94,15 +94,9 @@ fn expiry_times(
         }
         Ok(ttl_from_nanos(expiry.nanos_since(taken_at)))
     })?;
-    let expired = remaining.iter().filter(|&&ttl| ttl == Span::ZERO).count();
-    let expiring = remaining
-        .iter()
-        .filter(|&&ttl| ttl != Span::FOREVER)
-        .count();
-    if 2 * expired > expiring {
-        summary.notes.push(
-            "most keys with a TTL had expired by `taken_at`; check it and its zone".to_owned(),
-        );
+    let count = |ttl| remaining.iter().filter(|&&it| it == ttl).count();
+    if 2 * count(Span::ZERO) > remaining.len() - count(Span::FOREVER) {
+        summary.note("most keys with a TTL had expired by `taken_at`; check it and its zone");
     }
     Ok(remaining)
 }
@@ -115,10 +109,8 @@ fn collect(
     let mut remaining = Vec::new();
     table.read_rows(summary, |row| {
         if remaining.len() == MOST_KEYS {
-            refuse!(
-                "there are more keys than the limit of {}",
-                grouped(MOST_KEYS)
-            );
+            let limit = grouped(MOST_KEYS);
+            refuse!("there are more keys than the limit of {limit}");
         }
         remaining.push(ttl(row)?);
         Ok(())

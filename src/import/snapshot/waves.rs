@@ -21,10 +21,7 @@ pub(crate) struct Wave {
 pub(super) fn largest(ttls: &[Span]) -> Vec<Wave> {
     let (mut stretches, mut waves) = (vec![ttls], Vec::new());
     while waves.len() < RANKS.len() {
-        let candidates = stretches
-            .iter()
-            .map(|ttls| fullest_second(ttls))
-            .enumerate();
+        let candidates = stretches.iter().copied().map(fullest_second).enumerate();
         let best = candidates.min_by_key(|(_, keys)| Reverse(keys.len()));
         let Some((index, keys)) = best.filter(|(_, keys)| !keys.is_empty()) else {
             break;

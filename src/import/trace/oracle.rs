@@ -25,11 +25,9 @@ fn read_record(bytes: &mut impl Read, recorder: &mut Recorder) -> Result<()> {
     let time = u32::from_le_bytes(field(bytes)?);
     let object: [u8; 8] = field(bytes)?;
     let _size: [u8; 4] = field(bytes)?;
+    let next_access = i64::from_le_bytes(field(bytes)?);
     // The format has no magic number, so an impossible position is the one sign of another format.
-    if !matches!(
-        i64::from_le_bytes(field(bytes)?),
-        -2..0x1_0000_0000_0000 | i64::MAX
-    ) {
+    if !matches!(next_access, -2..0x1_0000_0000_0000 | i64::MAX) {
         refuse!("this is not an oracle-general record; is `format` right?");
     }
     recorder.record(Record {

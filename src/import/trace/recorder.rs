@@ -46,23 +46,15 @@ impl Recorder {
     }
 
     #[inline]
-    pub fn record(
-        &mut self,
-        Record {
-            time,
-            key,
-            kind,
-            ttl,
-            repeats,
-        }: Record<'_>,
-    ) -> Result<()> {
+    pub fn record(&mut self, record: Record<'_>) -> Result<()> {
+        let (kind, ttl, repeats) = (record.kind, record.ttl, record.repeats);
         if repeats > MOST_AT_ONCE {
             refuse!(
                 "the row stands for more operations than the limit of {}",
                 grouped(MOST_AT_ONCE)
             );
         }
-        match (&mut self.timing, time) {
+        match (&mut self.timing, record.time) {
             (Timing::Stamps(timeline), Some(time)) => timeline.add(time, kind, repeats)?,
             (Timing::Rate(_), None) => {}
             (Timing::Stamps(_), None) => {
@@ -83,7 +75,7 @@ impl Recorder {
             ttl,
             repeats,
         };
-        self.entries.push(key, entry)
+        self.entries.push(record.key, entry)
     }
 
     pub fn finish(mut self, rows: u64, mut summary: Summary) -> Result<Trace> {
@@ -98,18 +90,10 @@ impl Recorder {
             Timing::Stamps(timeline) => timeline.finish(reads).map_err(Problem::Spool)?,
             Timing::Rate(rate) => Schedule::paced(rate, reads),
         };
-        summary.fact(
-            "span",
-            format!("{} ({} s)", schedule.span, decimal(schedule.span.seconds())),
-        );
-        summary.fact(
-            "mean rate",
-            format!("{} reads/s", decimal(schedule.mean_rate)),
-        );
-        summary.fact(
-            "peak rate",
-            format!("{} reads/s", decimal(schedule.peak_rate)),
-        );
+        let span = schedule.span;
+        summary.fact("span", format!("{span} ({} s)", decimal(span.seconds())));
+        summary.fact("mean rate", decimal(schedule.mean_rate) + " reads/s");
+        summary.fact("peak rate", decimal(schedule.peak_rate) + " reads/s");
         Ok(Trace {
             reads_by_key,
             entries,

@@ -161,15 +161,11 @@ impl Timeline {
     }
 
     fn spool_tick(&mut self) -> io::Result<()> {
-        let Tick {
-            at,
-            width,
-            operations,
-        } = self.tick;
-        self.ticks.push((at - self.spooled_until).nanos() as u64)?;
-        self.spooled_until = at;
-        self.ticks.push(width.nanos() as u64)?;
-        self.ticks.push(operations)
+        let since_previous = self.tick.at - self.spooled_until;
+        self.spooled_until = self.tick.at;
+        self.ticks.push(since_previous.nanos() as u64)?;
+        self.ticks.push(self.tick.width.nanos() as u64)?;
+        self.ticks.push(self.tick.operations)
     }
 
     pub fn finish(mut self, reads: u64) -> io::Result<Schedule> {

@@ -9,12 +9,7 @@ const FEWEST_TELLING_KEYS: usize = 10;
 /// A key weighs 1/rank, so that each tenfold range of ranks counts alike and the long tail does
 /// not drown the keys that take most of the traffic.
 pub(super) fn fit(reads_by_key: &[u64]) -> Option<f64> {
-    let at_least = |least| {
-        reads_by_key
-            .iter()
-            .copied()
-            .filter(move |&reads| reads >= least)
-    };
+    let at_least = |least| reads_by_key.iter().copied().filter(move |&it| it >= least);
     let has_head = at_least(TELLING_READS).count() >= FEWEST_TELLING_KEYS;
     let mut ranked: Vec<_> = at_least(if has_head { TELLING_READS } else { 1 }).collect();
     ranked.sort_unstable_by(|a, b| b.cmp(a));
