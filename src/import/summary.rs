@@ -17,7 +17,7 @@ pub(crate) struct Summary {
 
 /// The lines of a file that have something in common, such as being passed over for one reason.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Tally {
+pub(super) struct LineTally {
     count: u64,
     first_line: Option<u64>,
 }
@@ -39,7 +39,7 @@ impl Summary {
     }
 
     /// Notes that the tallied lines, each a `noun`, were passed over, and `why`.
-    pub(super) fn passed_over(&mut self, tally: Tally, noun: &str, why: &str) {
+    pub(super) fn passed_over(&mut self, tally: LineTally, noun: &str, why: &str) {
         let place = match (tally.count, tally.first_line) {
             (0, _) => return,
             (_, None) => String::new(),
@@ -51,7 +51,7 @@ impl Summary {
     }
 }
 
-impl Tally {
+impl LineTally {
     pub fn add(&mut self, line: impl Into<Option<u64>>) {
         self.count += 1;
         self.first_line = self.first_line.or(line.into());

@@ -6,7 +6,7 @@ use super::error::{Problem, Result, refuse};
 use super::number::Numbers;
 use super::row::Row;
 use super::source::{Lines, MIB};
-use super::summary::{Summary, Tally};
+use super::summary::{LineTally, Summary};
 use super::wording::{counted, quoted};
 
 const LONGEST_ROW: usize = MIB;
@@ -16,21 +16,21 @@ const MOST_RAW_BREAKS: usize = 16;
 /// The comma comes last, since it is also a decimal mark.
 const SEPARATORS: [u8; 4] = *b"\t;|,";
 
-pub(super) struct Table<R> {
+pub(super) struct TableReader<R> {
     lines: Lines<R>,
     separator: u8,
     /// The header, or the first row of a table that has none.
     pub top: Row,
     has_header: bool,
     raw_column: Option<usize>,
-    preamble: Tally,
+    preamble: LineTally,
 }
 
-impl<R: Read> Table<R> {
+impl<R: Read> TableReader<R> {
     /// Finds the first row that `is_top` under some separator. `expected` describes it in errors.
     pub fn find(text: R, expected: &str, is_top: impl Fn(&Row) -> bool) -> Result<Self> {
         let mut lines = Lines::new(text, LONGEST_ROW);
-        let (mut top, mut preamble) = (Row::default(), Tally::default());
+        let (mut top, mut preamble) = (Row::default(), LineTally::default());
         let mut first_line = None;
         while preamble.count() <= LONGEST_PREAMBLE
             && let Some((line, text)) = lines.next()?
@@ -99,7 +99,7 @@ impl<R: Read> Table<R> {
         summary: &mut Summary,
         mut visit: impl FnMut(&Row) -> Result<()>,
     ) -> Result<u64> {
-        let (mut rows, mut repeated_headers) = (0, Tally::default());
+        let (mut rows, mut repeated_headers) = (0, LineTally::default());
         let mut row = Row::default();
         while self.next_row(&mut row)? {
             if row.filled_len() == 0 {

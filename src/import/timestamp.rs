@@ -98,7 +98,7 @@ impl FromStr for Timestamp {
 
 /// What a numeric time counts; the value is its number of decimals down to a nanosecond.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Unit {
+pub(super) enum TimeUnit {
     Seconds = 9,
     Milliseconds = 6,
     Microseconds = 3,
@@ -109,7 +109,7 @@ pub(super) enum Unit {
 #[derive(Debug)]
 pub(super) struct Times {
     numbers: Numbers,
-    stated_unit: Option<Unit>,
+    stated_unit: Option<TimeUnit>,
     spelling: Option<Spelling>,
     slashed_order: Option<&'static str>,
     may_be_serial_dates: bool,
@@ -117,7 +117,7 @@ pub(super) struct Times {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Spelling {
-    Count(Unit),
+    Count(TimeUnit),
     Calendar,
     /// A date and time as digits alone, in this format.
     Packed(&'static str),
@@ -125,19 +125,19 @@ enum Spelling {
 }
 
 /// The column of times in a header, and the unit that its name states.
-pub(super) fn time_column(header: &Row) -> Option<(usize, Option<Unit>)> {
-    const NAMES: [(&str, Option<Unit>); 12] = [
+pub(super) fn time_column(header: &Row) -> Option<(usize, Option<TimeUnit>)> {
+    const NAMES: [(&str, Option<TimeUnit>); 12] = [
         ("time", None),
-        ("time_ms", Some(Unit::Milliseconds)),
-        ("time_s", Some(Unit::Seconds)),
+        ("time_ms", Some(TimeUnit::Milliseconds)),
+        ("time_s", Some(TimeUnit::Seconds)),
         ("timestamp", None),
-        ("timestamp_ms", Some(Unit::Milliseconds)),
-        ("timestamp_s", Some(Unit::Seconds)),
+        ("timestamp_ms", Some(TimeUnit::Milliseconds)),
+        ("timestamp_s", Some(TimeUnit::Seconds)),
         ("time_utc", None),
         ("timestamp_utc", None),
         ("datetime", None),
         ("ts", None),
-        ("seconds", Some(Unit::Seconds)),
+        ("seconds", Some(TimeUnit::Seconds)),
         ("date", None),
     ];
     NAMES
@@ -146,7 +146,7 @@ pub(super) fn time_column(header: &Row) -> Option<(usize, Option<Unit>)> {
 }
 
 impl Times {
-    pub fn new(numbers: Numbers, stated_unit: Option<Unit>) -> Self {
+    pub fn new(numbers: Numbers, stated_unit: Option<TimeUnit>) -> Self {
         Self {
             numbers,
             stated_unit,
@@ -190,10 +190,10 @@ impl Times {
         }
         // As seconds, 10¹¹ would be in the year 5138; as milliseconds it is in 1973.
         let unit = self.stated_unit.unwrap_or(match count {
-            ..1e11 => Unit::Seconds,
-            ..1e14 => Unit::Milliseconds,
-            ..1e17 => Unit::Microseconds,
-            _ => Unit::Nanoseconds,
+            ..1e11 => TimeUnit::Seconds,
+            ..1e14 => TimeUnit::Milliseconds,
+            ..1e17 => TimeUnit::Microseconds,
+            _ => TimeUnit::Nanoseconds,
         });
         // A spreadsheet's days for the years 2000 to 2049.
         self.may_be_serial_dates =
@@ -203,9 +203,9 @@ impl Times {
     }
 
     /// The unit, if the size of the numbers showed that they are not seconds.
-    pub fn inferred_unit(&self) -> Option<Unit> {
+    pub fn inferred_unit(&self) -> Option<TimeUnit> {
         match (self.stated_unit, self.spelling) {
-            (None, Some(Spelling::Count(unit))) if unit != Unit::Seconds => Some(unit),
+            (None, Some(Spelling::Count(unit))) if unit != TimeUnit::Seconds => Some(unit),
             _ => None,
         }
     }

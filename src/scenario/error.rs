@@ -14,12 +14,12 @@ pub(super) type Result<T, E = ScenarioError> = std::result::Result<T, E>;
 /// A scenario, or an override of one, that cannot be used. It displays as a message of several
 /// lines: the setting, the file and line or the flag that gave it, and the likely fix.
 #[derive(Clone, Debug, thiserror::Error)]
-pub struct ScenarioError(Box<Problem>);
+pub struct ScenarioError(Box<Diagnosis>);
 
 #[derive(Clone, Debug, Default)]
-struct Problem {
+struct Diagnosis {
     message: String,
-    place: Option<Place>,
+    place: Option<Site>,
     notes: Vec<String>,
     help: Option<String>,
     machine_failure: bool,
@@ -27,7 +27,7 @@ struct Problem {
 
 /// A text that settings were read from.
 #[derive(Debug)]
-pub(super) enum Source {
+pub(super) enum Provenance {
     File {
         name: String,
         text: String,
@@ -42,18 +42,21 @@ pub(super) enum Source {
 
 /// Where one setting was written. Clones are equal, and no other places are.
 #[derive(Clone, Debug)]
-pub(super) struct Place(Arc<Position>);
+pub(super) struct Site(Arc<Position>);
+
+/// The name by which `build`, `limits` and `shadow` know it.
+pub(super) use Site as Place;
 
 #[derive(Debug)]
 struct Position {
-    source: Arc<Source>,
+    source: Arc<Provenance>,
     bytes: Option<Range<usize>>,
     path: String,
 }
 
-impl Place {
+impl Site {
     /// The whole of a source.
-    pub fn of(source: Source) -> Self {
+    pub fn of(source: Provenance) -> Self {
         Self(Arc::new(Position {
             source: Arc::new(source),
             bytes: None,
@@ -63,7 +66,7 @@ impl Place {
 
     pub fn of_flag(flag: &str, argument: &str) -> Self {
         let (flag, argument) = (flag.to_owned(), argument.to_owned());
-        Self::of(Source::Flag { flag, argument })
+        Self::of(Provenance::Flag { flag, argument })
     }
 
     /// The setting `key` inside this one.
@@ -85,7 +88,7 @@ impl Place {
 
     /// Whether a user gave this on the command line.
     pub fn is_typed(&self) -> bool {
-        matches!(*self.0.source, Source::Flag { .. })
+        matches!(*self.0.source, Provenance::Flag { .. })
     }
 
     pub fn error(&self, message: impl Into<String>) -> ScenarioError {
@@ -100,20 +103,20 @@ impl Place {
     }
 }
 
-impl PartialEq for Place {
+impl PartialEq for Site {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 }
 
 /// `file:line`, or the flag as it was given.
-impl fmt::Display for Place {
+impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&*self.0.source, &self.0.bytes) {
-            (Source::Flag { flag, argument }, _) => write!(f, "{flag} {argument}"),
-            (Source::Proposal, _) => write!(f, "the proposed {}", self.path()),
-            (Source::File { name, .. }, None) => f.write_str(name),
-            (Source::File { name, text }, Some(bytes)) => {
+            (Provenance::Flag { flag, argument }, _) => write!(f, "{flag} {argument}"),
+            (Provenance::Proposal, _) => write!(f, "the proposed {}", self.path()),
+            (Provenance::File { name, .. }, None) => f.write_str(name),
+            (Provenance::File { name, text }, Some(bytes)) => {
                 let breaks = text.bytes().take(bytes.start).filter(|&byte| byte == b'\n');
                 write!(f, "{name}:{}", breaks.count() + 1)
             }
@@ -123,9 +126,9 @@ impl fmt::Display for Place {
 
 impl ScenarioError {
     pub(super) fn new(message: impl Into<String>) -> Self {
-        Self(Box::new(Problem {
+        Self(Box::new(Diagnosis {
             message: message.into(),
-            ..Problem::default()
+            ..Diagnosis::default()
         }))
     }
 
@@ -171,7 +174,7 @@ impl fmt::Display for ScenarioError {
         let mut group = Group::with_title(title);
         if let Some(place) = &problem.place {
             group = match (&*place.0.source, &place.0.bytes) {
-                (Source::File { name, text }, Some(bytes)) => {
+                (Provenance::File { name, text }, Some(bytes)) => {
                     let mark = AnnotationKind::Primary.span(bytes.clone());
                     group.element(Snippet::source(text).path(name).annotation(mark))
                 }

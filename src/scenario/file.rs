@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::attachments::Attachments;
-use super::error::{Place, Result, ScenarioError, Source};
+use super::error::{Provenance, Result, ScenarioError, Site};
 use super::limits::MAX_FILE_BYTES;
 use super::overrides::overlay;
 use super::tree::Node;
@@ -60,11 +60,11 @@ impl ScenarioFile {
 
     fn read(path: &Path, text: &str, folder: Option<PathBuf>) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}');
-        let source = Source::File {
+        let source = Provenance::File {
             name: path.display().to_string(),
             text: text.to_owned(),
         };
-        let mut base = read::file(text, Place::of(source))?;
+        let mut base = read::file(text, Site::of(source))?;
         let overlays = base.section("variant");
         let mut variants = Vec::from_iter(base.named("variant").map(|(name, _)| name.to_owned()));
         if variants.is_empty() {

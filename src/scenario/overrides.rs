@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::error::{Place, Result, ScenarioError, Source};
+use super::error::{Provenance, Result, ScenarioError, Site};
 use super::read::{self, argument};
 use super::tree::{Node, Value};
 use super::write::toml_key;
@@ -24,8 +24,8 @@ impl Override {
     /// `path` set to `value` by `flag`, which errors name.
     pub(crate) fn from_flag(flag: &str, path: &str, value: &str) -> Result<Self> {
         let place = match flag.strip_prefix("--") {
-            Some(name) if name == path => Place::of_flag(flag, value),
-            _ => Place::of_flag(flag, &format!("{path}={value}")),
+            Some(name) if name == path => Site::of_flag(flag, value),
+            _ => Site::of_flag(flag, &format!("{path}={value}")),
         };
         Self::read(path, value, place)
     }
@@ -33,12 +33,12 @@ impl Override {
     /// A setting that stampede chose itself, which may take the place of a user's `--set`. `None`
     /// if the value is past the setting's limits.
     pub(crate) fn proposed(path: &str, value: impl ToString) -> Option<Self> {
-        Self::read(path, &value.to_string(), Place::of(Source::Proposal)).ok()
+        Self::read(path, &value.to_string(), Site::of(Provenance::Proposal)).ok()
     }
 
     /// A further check, from `METRIC <= VALUE` or `GROUP.METRIC <= VALUE`.
     pub(crate) fn check(text: &str) -> Result<Self> {
-        let place = Place::of_flag("--check", text);
+        let place = Site::of_flag("--check", text);
         let Some(relation) = text.rfind(['<', '>', '≤', '≥']) else {
             let error = place.error("a check needs a metric, one of <, <=, > and >=, and a value");
             return Err(error.help("for example: --check 'peak_queue <= 0'"));
@@ -58,7 +58,7 @@ impl Override {
         })
     }
 
-    fn read(path: &str, value: &str, place: Place) -> Result<Self> {
+    fn read(path: &str, value: &str, place: Site) -> Result<Self> {
         Ok(Self {
             path: path.to_owned(),
             value: value.to_owned(),
@@ -126,7 +126,7 @@ impl FromStr for Override {
 
     fn from_str(text: &str) -> Result<Self> {
         let (path, value) = argument::sides(text).ok_or_else(|| {
-            let error = Place::of_flag("--set", text).error("expected PATH=VALUE");
+            let error = Site::of_flag("--set", text).error("expected PATH=VALUE");
             error.help("for example: --set cache.jitter=20%")
         })?;
         Self::from_flag("--set", path, value)
@@ -155,7 +155,7 @@ pub(super) fn overlay(root: &mut Node, over: &Node) -> Result<()> {
 }
 
 /// The position of `name` among the groups or events of `root`.
-pub(super) fn named_in(root: &Node, kind: &str, name: &str, place: &Place) -> Result<usize> {
+pub(super) fn named_in(root: &Node, kind: &str, name: &str, place: &Site) -> Result<usize> {
     let names = || root.named(kind).map(|(name, _)| name);
     names().position(|known| known == name).ok_or_else(|| {
         let error = place.error(format!("there is no {kind} `{name}`"));

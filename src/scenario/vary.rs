@@ -4,7 +4,7 @@ use std::iter::zip;
 use std::str::FromStr;
 
 use super::Override;
-use super::error::{Place, Result, ScenarioError};
+use super::error::{Result, ScenarioError, Site};
 use super::limits::MAX_SWEEP_POINTS;
 use super::read::argument;
 use super::spelling;
@@ -22,12 +22,12 @@ pub(crate) struct Vary {
 pub(crate) struct VaryValue {
     pub text: String,
     /// Its place on an axis, if it is numeric.
-    pub quantity: Option<Quantity>,
+    pub quantity: Option<VaryQuantity>,
     pub setting: Override,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Quantity {
+pub(crate) struct VaryQuantity {
     pub number: f64,
     pub unit: QuantityUnit,
 }
@@ -44,7 +44,7 @@ impl FromStr for Vary {
     type Err = ScenarioError;
 
     fn from_str(text: &str) -> Result<Self> {
-        let place = Place::of_flag("--vary", text);
+        let place = Site::of_flag("--vary", text);
         let (path, list) = argument::sides(text).ok_or_else(|| malformed(&place))?;
         let mut texts = Vec::new();
         for item in argument::split(list, ',') {
@@ -149,7 +149,7 @@ impl Exact {
 }
 
 /// The values of `START:STOP:STEP`, which are to number at most `room`.
-fn range(texts: [&str; 3], room: usize, place: &Place) -> Result<Vec<String>> {
+fn range(texts: [&str; 3], room: usize, place: &Site) -> Result<Vec<String>> {
     let [Some(start), Some(stop), Some(step)] = texts.map(Exact::parse) else {
         return Err(malformed(place));
     };
@@ -185,22 +185,22 @@ fn range(texts: [&str; 3], room: usize, place: &Place) -> Result<Vec<String>> {
     Ok(steps.chain([stop.steps]).map(spelt).collect())
 }
 
-fn quantities(texts: &[String]) -> Vec<Option<Quantity>> {
+fn quantities(texts: &[String]) -> Vec<Option<VaryQuantity>> {
     let exacts = texts.iter().map(|it| Exact::parse(&argument::unquote(it)));
     let usual = exacts.clone().flatten().find(|exact| !exact.is_bare_zero());
-    let quantity = |exact: Exact| Quantity {
+    let quantity = |exact: Exact| VaryQuantity {
         number: exact.number(),
         unit: usual.filter(|_| exact.is_bare_zero()).unwrap_or(exact).unit,
     };
     exacts.map(|exact| exact.map(quantity)).collect()
 }
 
-fn malformed(place: &Place) -> ScenarioError {
+fn malformed(place: &Site) -> ScenarioError {
     let error = place.error("expected PATH=VALUE,VALUE,... or PATH=START:STOP:STEP");
     error.help("for example: --vary cache.jitter=0%:50%:5%")
 }
 
-fn too_many(place: &Place) -> ScenarioError {
+fn too_many(place: &Site) -> ScenarioError {
     let limit = grouped(MAX_SWEEP_POINTS);
     place.error(format!(
         "this is more than the limit of {limit} sweep points"

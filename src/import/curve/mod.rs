@@ -10,10 +10,10 @@ use std::io::Read;
 use std::iter::zip;
 use std::path::Path;
 
-use self::series::{Export, Series};
+use self::series::{Export, RawSeries};
 use super::error::{Problem, Result, refuse};
 use super::source::{self, MIB};
-use super::summary::Tally;
+use super::summary::LineTally;
 use super::wording::{counted, decimal};
 use super::{ImportError, Summary};
 use crate::text::{grouped, printable};
@@ -87,12 +87,12 @@ fn whole_text(path: &Path) -> Result<Vec<u8>> {
 /// The total at each time. As in PromQL's `sum`, a series adds nothing where it has no value.
 fn add_up(
     export: &Export,
-    chosen: &[&Series],
+    chosen: &[&RawSeries],
     per: Option<Span>,
     summary: &mut Summary,
 ) -> Result<Vec<(Instant, f64)>> {
     let mut cells = export.cell_reader(per);
-    let (mut totals, mut blanks) = (BTreeMap::new(), Tally::default());
+    let (mut totals, mut blanks) = (BTreeMap::new(), LineTally::default());
     for series in chosen {
         export.check_order(series)?;
         for (stamp, text) in export.samples(series) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::series::{Export, Series, Stamp};
+use super::series::{Export, RawSeries, Stamp};
 use crate::import::error::{Problem, Result, refuse};
 use crate::import::number::Numbers;
 use crate::import::wording::quoted;
@@ -116,7 +116,7 @@ impl Range {
             .any(|suffix| self.metric_name().ends_with(suffix))
     }
 
-    fn into_series(self, stamps: &mut Vec<Stamp>) -> Result<Series> {
+    fn into_series(self, stamps: &mut Vec<Stamp>) -> Result<RawSeries> {
         let name = self.name();
         if self.histograms.is_some() {
             refuse!(
@@ -124,7 +124,7 @@ impl Range {
                 quoted(name)
             );
         }
-        let mut series = Series::new(name);
+        let mut series = RawSeries::new(name);
         for (seconds, text) in self.values {
             let millis = (seconds * 1e3).round() as i64;
             let time = Timestamp::from_nanos(i128::from(millis) * 1_000_000);

@@ -8,7 +8,7 @@ use crate::import::{Summary, Timestamp};
 use crate::time::Span;
 
 pub(super) struct Export {
-    series: Vec<Series>,
+    series: Vec<RawSeries>,
     stamps: Vec<Stamp>,
     pub rows: u64,
     /// The earliest time of any series, so that curves from one file line up.
@@ -17,7 +17,7 @@ pub(super) struct Export {
 }
 
 /// Values stay text until their series is chosen, so that no other column can cause an error.
-pub(super) struct Series {
+pub(super) struct RawSeries {
     pub name: String,
     /// All the cells, end to end.
     text: String,
@@ -34,7 +34,7 @@ pub(super) struct Stamp {
 
 impl Export {
     pub fn new(
-        series: Vec<Series>,
+        series: Vec<RawSeries>,
         stamps: Vec<Stamp>,
         rows: u64,
         numbers: Numbers,
@@ -51,12 +51,12 @@ impl Export {
         })
     }
 
-    pub fn samples<'a>(&'a self, series: &'a Series) -> impl Iterator<Item = (Stamp, &'a str)> {
+    pub fn samples<'a>(&'a self, series: &'a RawSeries) -> impl Iterator<Item = (Stamp, &'a str)> {
         let stamps = series.cells.iter().map(|&(at, _)| self.stamps[at as usize]);
         stamps.zip(series.texts())
     }
 
-    pub fn check_order(&self, series: &Series) -> Result<()> {
+    pub fn check_order(&self, series: &RawSeries) -> Result<()> {
         let stamps = || self.samples(series).map(|(stamp, _)| stamp);
         let mut pairs = stamps().zip(stamps().skip(1));
         let Some((before, stamp)) = pairs.find(|(before, stamp)| stamp.time <= before.time) else {
@@ -74,7 +74,7 @@ impl Export {
     }
 
     /// The series that `column` means, at least one and each with a number in it.
-    pub fn choose(&self, column: Option<&str>, summary: &mut Summary) -> Result<Vec<&Series>> {
+    pub fn choose(&self, column: Option<&str>, summary: &mut Summary) -> Result<Vec<&RawSeries>> {
         let (numeric, others): (Vec<_>, Vec<_>) =
             self.series.iter().partition(|series| series.has_numbers());
         if numeric.is_empty() {
@@ -114,7 +114,7 @@ impl Export {
     }
 
     /// The series with this very name, or else those with these labels.
-    fn named(&self, column: &str) -> Vec<&Series> {
+    fn named(&self, column: &str) -> Vec<&RawSeries> {
         let exact: Vec<_> = self
             .series
             .iter()
@@ -132,7 +132,7 @@ impl Export {
 
     /// A reader that has seen every cell, since any of them may show the decimal mark.
     pub fn cell_reader(&self, per: Option<Span>) -> CellReader {
-        let cells = self.series.iter().flat_map(Series::texts);
+        let cells = self.series.iter().flat_map(RawSeries::texts);
         CellReader::new(self.numbers, cells, per)
     }
 }
@@ -146,7 +146,7 @@ impl Stamp {
     }
 }
 
-impl Series {
+impl RawSeries {
     pub fn new(name: String) -> Self {
         Self {
             name,
@@ -194,6 +194,6 @@ fn terms(name: &str) -> Vec<String> {
     terms.filter(|term| !term.is_empty()).collect()
 }
 
-fn names(series: &[&Series]) -> String {
+fn names(series: &[&RawSeries]) -> String {
     listed(series.iter().map(|series| quoted(&series.name)))
 }

@@ -2,12 +2,12 @@
 
 use indexmap::IndexMap;
 
-use super::series::{Export, Series, Stamp};
+use super::series::{Export, RawSeries, Stamp};
 use crate::import::Summary;
 use crate::import::error::{Result, refuse};
 use crate::import::number::Numbers;
 use crate::import::row::Row;
-use crate::import::table::Table;
+use crate::import::table::TableReader;
 use crate::import::timestamp::{Times, time_column};
 use crate::time::Span;
 
@@ -16,12 +16,12 @@ const EXPECTED: &str = "a column of times and a column of rates";
 /// Where a row keeps its values.
 enum Layout {
     /// A column for each series.
-    Wide(Vec<(usize, Series)>),
+    Wide(Vec<(usize, RawSeries)>),
     /// A row for each series and time, as Grafana wrote before version 7.
     Long {
         name: usize,
         value: usize,
-        series: IndexMap<Vec<u8>, Series>,
+        series: IndexMap<Vec<u8>, RawSeries>,
     },
 }
 
@@ -54,16 +54,16 @@ pub(super) fn read(text: &[u8], summary: &mut Summary) -> Result<Export> {
 }
 
 /// The table and its header, which is an empty row if it has none.
-fn find_table(text: &[u8]) -> Result<(Table<&[u8]>, Row)> {
+fn find_table(text: &[u8]) -> Result<(TableReader<&[u8]>, Row)> {
     // `Date,2026-12-25` above the table is a detail of the export, not its header.
     let names_time = |row: &Row| {
         time_column(row).is_some() && !row.cells().any(|cell| cell.len() >= 8 && is_time(cell))
     };
     let has_two_columns = |row: &Row| row.filled_len() >= 2;
-    let table = Table::find(text, EXPECTED, |row| {
+    let table = TableReader::find(text, EXPECTED, |row| {
         has_two_columns(row) && names_time(row)
     })
-    .or_else(|_| Table::find(text, EXPECTED, has_two_columns))?;
+    .or_else(|_| TableReader::find(text, EXPECTED, has_two_columns))?;
     // A first time that cannot be read must be refused, and not taken for a header.
     let first = table.top.cell(0).trim_ascii();
     let is_data = is_time(first) || first.first().is_some_and(u8::is_ascii_digit);
@@ -96,8 +96,8 @@ impl Layout {
             };
         }
         let series = |column| match lossy(header.cell(column)).trim() {
-            "" => (column, Series::new(unnamed(column))),
-            name => (column, Series::new(name.to_owned())),
+            "" => (column, RawSeries::new(unnamed(column))),
+            name => (column, RawSeries::new(name.to_owned())),
         };
         Self::Wide(
             (0..width)
@@ -126,15 +126,15 @@ impl Layout {
                 let name = row.cell(*name);
                 let series = series
                     .entry(name.to_vec())
-                    .or_insert_with(|| Series::new(lossy(name)));
+                    .or_insert_with(|| RawSeries::new(lossy(name)));
                 series.push(stamp, cell(*value).trim());
             }
         }
     }
 
-    fn into_series(self) -> Vec<Series> {
+    fn into_series(self) -> Vec<RawSeries> {
         // What a separator at the end of every row leaves, or the row numbers of pandas and R.
-        let is_padding = |(column, series): &(usize, Series)| {
+        let is_padding = |(column, series): &(usize, RawSeries)| {
             let counts_from = |first: u64| {
                 series
                     .texts()

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 
 pub(crate) use self::address::{Address, TlsFiles};
 pub(crate) use self::node::LiveError;
-use self::node::{Node, Ttl};
+use self::node::{Server, Ttl};
 use super::wording::counted;
 use super::{MOST_KEYS, Summary, snapshot};
 use crate::text::grouped;
@@ -58,7 +58,7 @@ impl LiveSnapshot {
         }
         let mut scan = Scan::new(options);
         // The nodes take turns, so that a limited sample draws on them all.
-        while scan.room() > 0 && !nodes.iter().all(Node::is_scanned) {
+        while scan.room() > 0 && !nodes.iter().all(Server::is_scanned) {
             for node in nodes.iter_mut().filter(|node| !node.is_scanned()) {
                 scan.take_batch(node)?;
             }
@@ -91,7 +91,7 @@ impl<'a> Scan<'a> {
         limit.min(MOST_KEYS) - self.ttls.len()
     }
 
-    fn take_batch(&mut self, node: &mut Node) -> Result<(), LiveError> {
+    fn take_batch(&mut self, node: &mut Server) -> Result<(), LiveError> {
         if self.room() == 0 {
             return Ok(());
         }

@@ -6,8 +6,8 @@ use std::path::Path;
 use crate::import::error::{Result, refuse};
 use crate::import::number::{fixed_point, ttl_from_nanos};
 use crate::import::row::Row;
-use crate::import::table::Table;
-use crate::import::timestamp::{Times, Unit};
+use crate::import::table::TableReader;
+use crate::import::timestamp::{TimeUnit, Times};
 use crate::import::wording::quoted;
 use crate::import::{MOST_KEYS, Summary, Timestamp, source};
 use crate::text::grouped;
@@ -24,7 +24,7 @@ pub(super) fn read(
         let names = ["ttl_ms", "expiry", "expiration", "database"];
         row.column("key").is_some() && names.iter().any(|name| row.column(name).is_some())
     };
-    let table = Table::find(source::text(path)?, EXPECTED, is_header)?;
+    let table = TableReader::find(source::text(path)?, EXPECTED, is_header)?;
     match ["ttl_ms", "expiry", "expiration", "key"].map(|name| table.top.column(name)) {
         [Some(_), ..] if taken_at.is_some() => {
             refuse!("this file holds remaining TTLs, so `taken_at` has no effect; remove it")
@@ -43,14 +43,14 @@ pub(super) fn read(
 
 /// Replies of `PTTL`: −1 is no TTL, and −2 a key that is gone.
 fn remaining_ttls(
-    table: Table<impl Read>,
+    table: TableReader<impl Read>,
     column: usize,
     summary: &mut Summary,
 ) -> Result<Vec<Span>> {
     let mut numbers = table.numbers([column]);
     collect(table, summary, |row| {
         let cell = row.cell(column);
-        match numbers.fixed(cell, Unit::Milliseconds as usize)? {
+        match numbers.fixed(cell, TimeUnit::Milliseconds as usize)? {
             -1_000_000 => Ok(Span::FOREVER),
             nanos @ (0.. | -2_000_000) => Ok(ttl_from_nanos(nanos)),
             _ => refuse!(
@@ -62,7 +62,7 @@ fn remaining_ttls(
 }
 
 fn expiry_times(
-    table: Table<impl Read>,
+    table: TableReader<impl Read>,
     column: usize,
     taken_at: Option<Timestamp>,
     summary: &mut Summary,
@@ -102,7 +102,7 @@ fn expiry_times(
 }
 
 fn collect(
-    table: Table<impl Read>,
+    table: TableReader<impl Read>,
     summary: &mut Summary,
     mut ttl: impl FnMut(&Row) -> Result<Span>,
 ) -> Result<Vec<Span>> {

@@ -3,7 +3,7 @@
 use super::OperationKind;
 use crate::import::error::{Result, refuse};
 use crate::import::number::{Numbers, ttl_from_nanos};
-use crate::import::timestamp::Unit;
+use crate::import::timestamp::TimeUnit;
 use crate::import::wording::{listed, quoted};
 use crate::time::Span;
 
@@ -41,7 +41,7 @@ pub(super) fn ttl(cell: &[u8], numbers: &mut Numbers) -> Result<Option<Span>> {
     if cell.is_empty() {
         return Ok(None);
     }
-    match numbers.fixed(cell, Unit::Seconds as usize)? {
+    match numbers.fixed(cell, TimeUnit::Seconds as usize)? {
         0 => Ok(None),
         -1_000_000_000 => Ok(Some(Span::FOREVER)),
         nanos @ 1.. => Ok(Some(ttl_from_nanos(nanos))),

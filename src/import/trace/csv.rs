@@ -4,10 +4,10 @@ use std::io::Read;
 
 use super::OperationKind::{self, Delete, Write};
 use super::cells::{self, Vocabulary};
-use super::recorder::{Record, Recorder};
+use super::recorder::{Record, TraceRecorder};
 use crate::import::Summary;
 use crate::import::error::Result;
-use crate::import::table::Table;
+use crate::import::table::TableReader;
 use crate::import::timestamp::{Times, time_column};
 
 const EXPECTED: &str = "a header with the columns `time` and `key`";
@@ -18,8 +18,12 @@ const OPERATIONS: &Vocabulary = &[
     ("del", Delete),
 ];
 
-pub(super) fn read(text: impl Read, recorder: &mut Recorder, summary: &mut Summary) -> Result<u64> {
-    let table = Table::find(text, EXPECTED, |row| row.column("key").is_some())?;
+pub(super) fn read(
+    text: impl Read,
+    recorder: &mut TraceRecorder,
+    summary: &mut Summary,
+) -> Result<u64> {
+    let table = TableReader::find(text, EXPECTED, |row| row.column("key").is_some())?;
     let [key, op, ttl] = ["key", "op", "ttl"].map(|name| table.top.column(name));
     let (time, unit) = time_column(&table.top).unzip();
     let mut numbers = table.numbers(time.into_iter().chain(ttl));

@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 
 use super::OperationKind;
-use super::keys::{KeyBatch, Keys};
+use super::keys::{KeyBatch, KeyNumbers};
 use super::spool::{Spool, SpoolReader, SpoolWriter};
 use crate::import::error::{Problem, Result};
 use crate::time::Span;
@@ -24,14 +24,14 @@ pub(super) const KINDS: [OperationKind; 4] = [
 
 /// Its time is in the trace's schedule.
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
+pub(super) struct TraceEntry {
     pub key: u32,
     pub kind: OperationKind,
     pub ttl: Option<Span>,
     pub repeats: u64,
 }
 
-impl Entry {
+impl TraceEntry {
     pub const NONE: Self = Self {
         key: 0,
         kind: OperationKind::Read,
@@ -73,16 +73,16 @@ impl Entry {
 #[derive(Default)]
 struct Batch {
     keys: KeyBatch,
-    entries: Vec<Entry>,
+    entries: Vec<TraceEntry>,
 }
 
 /// The entries, and each key's reads.
-type Written = (Spool, Vec<u64>);
+type Spooled = (Spool, Vec<u64>);
 
 pub(super) struct EntryWriter {
     batch: Batch,
     /// Until it has finished.
-    worker: Option<(SyncSender<Batch>, JoinHandle<Result<Written>>)>,
+    worker: Option<(SyncSender<Batch>, JoinHandle<Result<Spooled>>)>,
 }
 
 impl EntryWriter {
@@ -97,7 +97,7 @@ impl EntryWriter {
 
     /// The entry's own `key` is replaced by the number of this one.
     #[inline]
-    pub fn push(&mut self, key: &[u8], entry: Entry) -> Result<()> {
+    pub fn push(&mut self, key: &[u8], entry: TraceEntry) -> Result<()> {
         self.batch.keys.add(key);
         self.batch.entries.push(entry);
         if self.batch.keys.is_full() && !self.hand_over() {
@@ -112,7 +112,7 @@ impl EntryWriter {
         (self.worker.as_ref()).is_some_and(|(sender, _)| sender.send(batch).is_ok())
     }
 
-    pub fn finish(&mut self) -> Result<Written> {
+    pub fn finish(&mut self) -> Result<Spooled> {
         self.hand_over();
         let (sender, thread) = self.worker.take().expect("reading stops at an error");
         drop(sender);
@@ -120,8 +120,8 @@ impl EntryWriter {
     }
 }
 
-fn write_all(batches: Receiver<Batch>, mut spool: SpoolWriter) -> Result<Written> {
-    let (mut keys, mut reads_by_key) = (Keys::default(), Vec::new());
+fn write_all(batches: Receiver<Batch>, mut spool: SpoolWriter) -> Result<Spooled> {
+    let (mut keys, mut reads_by_key) = (KeyNumbers::default(), Vec::new());
     for mut batch in batches {
         let numbers = keys.number(&batch.keys)?;
         reads_by_key.resize(keys.len(), 0);

@@ -21,7 +21,7 @@ const UNKNOWN: u32 = u32::MAX;
 type Padded = [u8; SHORT + 1];
 
 #[derive(Default)]
-pub(super) struct Keys {
+pub(super) struct KeyNumbers {
     short: FxHashMap<Padded, u32>,
     long: FxHashMap<Box<[u8]>, u32>,
 }
@@ -59,7 +59,7 @@ impl KeyBatch {
     }
 }
 
-impl Keys {
+impl KeyNumbers {
     pub fn len(&self) -> usize {
         self.short.len() + self.long.len()
     }

@@ -5,13 +5,13 @@ use std::io;
 
 use super::OperationKind::{Delete, Read, Write};
 use super::cells::{self, Vocabulary};
-use super::recorder::{Record, Recorder};
+use super::recorder::{Record, TraceRecorder};
 use crate::import::Summary;
 use crate::import::error::Result;
 use crate::import::row::Row;
-use crate::import::summary::Tally;
-use crate::import::table::Table;
-use crate::import::timestamp::{Times, Unit};
+use crate::import::summary::LineTally;
+use crate::import::table::TableReader;
+use crate::import::timestamp::{TimeUnit, Times};
 
 const EXPECTED: &str = "a header with the columns `key` and `op`";
 const OPERATIONS: &Vocabulary = &[
@@ -24,16 +24,16 @@ const OPERATIONS: &Vocabulary = &[
 
 pub(super) fn read(
     text: impl io::Read,
-    recorder: &mut Recorder,
+    recorder: &mut TraceRecorder,
     summary: &mut Summary,
 ) -> Result<u64> {
     let is_header = |row: &Row| row.column("key").and(row.column("op")).is_some();
-    let table = Table::find(text, EXPECTED, is_header)?;
+    let table = TableReader::find(text, EXPECTED, is_header)?;
     let [time, key, op, count, ttl] =
         ["op_time", "key", "op", "op_count", "ttl"].map(|name| table.top.column(name));
     let mut numbers = table.numbers([time, count, ttl].into_iter().flatten());
-    let mut times = Times::new(numbers, Some(Unit::Seconds));
-    let mut idle = Tally::default();
+    let mut times = Times::new(numbers, Some(TimeUnit::Seconds));
+    let mut idle = LineTally::default();
     let rows = table.read_rows(summary, |row| {
         let repeats = count.map_or(Ok(1), |count| numbers.count(row.cell(count)))?;
         if repeats == 0 {

@@ -1,7 +1,7 @@
 //! A request log, checked once and then replayed for each run.
 //!
-//! A format's reader hands each operation to the [`Recorder`], which numbers the keys and spools
-//! the operations to a temporary file. So memory follows the distinct keys, not the length.
+//! A format's reader hands each operation to the [`TraceRecorder`], which numbers the keys and
+//! spools the operations to a temporary file. So memory follows the distinct keys, not the length.
 
 mod cells;
 mod csv;
@@ -19,9 +19,9 @@ mod zipf;
 use std::io;
 use std::path::Path;
 
-use self::entries::Entry;
-use self::recorder::Recorder;
-use self::schedule::Schedule;
+use self::entries::TraceEntry;
+use self::recorder::TraceRecorder;
+use self::schedule::Timetable;
 use self::spool::Spool;
 use super::error::Result;
 use super::{ImportError, Summary, source};
@@ -31,7 +31,7 @@ use crate::time::{Instant, Span};
 pub(crate) struct Trace {
     reads_by_key: Vec<u64>,
     entries: Spool,
-    schedule: Schedule,
+    schedule: Timetable,
     pub has_writes: bool,
     pub has_ttls: bool,
     pub summary: Summary,
@@ -84,7 +84,7 @@ impl Trace {
     }
 
     fn parse(path: &Path, format: TraceFormat, rate: Option<f64>) -> Result<Self> {
-        let (mut recorder, mut summary) = (Recorder::new(rate)?, Summary::of(path));
+        let (mut recorder, mut summary) = (TraceRecorder::new(rate)?, Summary::of(path));
         let rows = match format {
             TraceFormat::Csv => csv::read(source::text(path)?, &mut recorder, &mut summary),
             TraceFormat::Twitter => twitter::read(source::text(path)?, &mut recorder, &mut summary),
@@ -119,16 +119,16 @@ impl Trace {
     /// The operations in time order. Several runs may replay one trace at once.
     pub fn replay(&self) -> impl Iterator<Item = io::Result<Operation>> + '_ {
         let (mut entries, mut clock) = (self.entries.reader(), self.schedule.clock());
-        let mut entry = Entry::NONE;
+        let mut entry = TraceEntry::NONE;
         let mut next = move || {
             if entry.repeats == 0 {
                 if entries.is_at_end() {
                     return Ok(None);
                 }
-                entry = Entry::read(&mut entries)?;
+                entry = TraceEntry::read(&mut entries)?;
             }
             entry.repeats -= 1;
-            let Entry { key, kind, ttl, .. } = entry;
+            let TraceEntry { key, kind, ttl, .. } = entry;
             let at = clock.next(kind)?;
             Ok(Some(Operation { at, key, kind, ttl }))
         };

@@ -9,13 +9,13 @@ use std::io;
 use memchr::{memchr2, memmem};
 
 use super::OperationKind::{self, Delete, Expire, Read, Write};
-use super::recorder::{Record, Recorder};
+use super::recorder::{Record, TraceRecorder};
 use crate::import::error::{Problem, Result, refuse};
 use crate::import::number::{fixed_point, ttl_from_nanos};
 use crate::import::source::{Lines, MIB};
-use crate::import::summary::Tally;
+use crate::import::summary::LineTally;
 use crate::import::table::LONGEST_PREAMBLE;
-use crate::import::timestamp::Unit;
+use crate::import::timestamp::TimeUnit;
 use crate::import::wording::listed;
 use crate::import::{Summary, Timestamp};
 use crate::text::{grouped, printable_bytes};
@@ -29,7 +29,7 @@ const NOT_A_COMMAND: &str =
 const MOST_NAMES: usize = 1_000;
 const LONGEST_NAME: usize = 32;
 
-struct Command<'a> {
+struct LoggedCommand<'a> {
     time: Timestamp,
     database: &'a [u8],
     /// In capitals.
@@ -39,15 +39,15 @@ struct Command<'a> {
 }
 
 /// What a command does to one key.
-type Effect<'a> = (&'a [u8], OperationKind, Option<Span>);
+type KeyEffect<'a> = (&'a [u8], OperationKind, Option<Span>);
 
 pub(super) fn read(
     text: impl io::Read,
-    recorder: &mut Recorder,
+    recorder: &mut TraceRecorder,
     summary: &mut Summary,
 ) -> Result<u64> {
     let mut lines = Lines::new(text, LONGEST_LINE);
-    let (mut commands, mut preamble, mut others) = (0, Tally::default(), Others::default());
+    let (mut commands, mut preamble, mut others) = (0, LineTally::default(), Others::default());
     let (mut first, mut captured) = (None, Span::ZERO);
     while let Some((line, text)) = lines.next()? {
         let text = text.trim_ascii();
@@ -55,7 +55,7 @@ pub(super) fn read(
             continue;
         }
         let on_line = |problem: Problem| problem.on_line(line);
-        match Command::parse(text).map_err(on_line)? {
+        match LoggedCommand::parse(text).map_err(on_line)? {
             Some(command) => {
                 commands += 1;
                 let first = *first.get_or_insert(command.time);
@@ -78,13 +78,13 @@ pub(super) fn read(
     Ok(commands)
 }
 
-impl<'a> Command<'a> {
+impl<'a> LoggedCommand<'a> {
     /// `None` if the line does not even begin like a command.
     fn parse(line: &'a [u8]) -> Result<Option<Self>> {
         let mut parts = line.splitn(3, |&byte| byte == b' ');
         let time = parts
             .next()
-            .and_then(|time| fixed_point(time, Unit::Seconds as usize));
+            .and_then(|time| fixed_point(time, TimeUnit::Seconds as usize));
         let database = parts.next().and_then(|part| part.strip_prefix(b"["));
         let (Some(time), Some(database), Some(rest)) = (time, database, parts.next()) else {
             return Ok(None);
@@ -109,7 +109,7 @@ impl<'a> Command<'a> {
     }
 
     /// False if the command does nothing that is replayed.
-    fn record(&self, recorder: &mut Recorder) -> Result<bool> {
+    fn record(&self, recorder: &mut TraceRecorder) -> Result<bool> {
         let effects = self.effects()?;
         for &(key, kind, ttl) in &effects {
             // Redis deletes a key whose new TTL is already over.
@@ -131,7 +131,7 @@ impl<'a> Command<'a> {
     }
 
     /// A script has no effect of its own, since each command that it runs has a line too.
-    fn effects(&self) -> Result<Vec<Effect<'a>>> {
+    fn effects(&self) -> Result<Vec<KeyEffect<'a>>> {
         let each = |step, kind| {
             self.arguments
                 .iter()
@@ -208,7 +208,7 @@ fn quoted_words(mut text: &[u8]) -> Option<Vec<&[u8]>> {
 /// The commands that are not replayed.
 #[derive(Default)]
 struct Others {
-    lines: Tally,
+    lines: LineTally,
     by_name: BTreeMap<Vec<u8>, u64>,
 }
 

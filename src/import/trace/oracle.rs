@@ -4,13 +4,13 @@
 use std::io::{BufRead, BufReader, Read};
 
 use super::OperationKind;
-use super::recorder::{Record, Recorder};
+use super::recorder::{Record, TraceRecorder};
 use crate::import::Timestamp;
 use crate::import::error::{Problem, Result, refuse};
 
 const RECORD_BYTES: usize = 24;
 
-pub(super) fn read(bytes: impl Read, recorder: &mut Recorder) -> Result<u64> {
+pub(super) fn read(bytes: impl Read, recorder: &mut TraceRecorder) -> Result<u64> {
     let mut bytes = BufReader::with_capacity(1 << 16, bytes);
     let mut records = 0;
     while !bytes.fill_buf().map_err(Problem::unreadable)?.is_empty() {
@@ -21,7 +21,7 @@ pub(super) fn read(bytes: impl Read, recorder: &mut Recorder) -> Result<u64> {
     Ok(records)
 }
 
-fn read_record(bytes: &mut impl Read, recorder: &mut Recorder) -> Result<()> {
+fn read_record(bytes: &mut impl Read, recorder: &mut TraceRecorder) -> Result<()> {
     let time = u32::from_le_bytes(field(bytes)?);
     let object: [u8; 8] = field(bytes)?;
     let _size: [u8; 4] = field(bytes)?;

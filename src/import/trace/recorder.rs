@@ -1,7 +1,7 @@
 //! Takes the operations that a format's reader finds, and makes a [`Trace`] of them.
 
-use super::entries::{Entry, EntryWriter, KINDS};
-use super::schedule::{MOST_AT_ONCE, Schedule, Timeline};
+use super::entries::{EntryWriter, KINDS, TraceEntry};
+use super::schedule::{MOST_AT_ONCE, Timetable, TimetableBuilder};
 use super::{OperationKind, Trace, zipf};
 use crate::import::error::{Problem, Result, refuse};
 use crate::import::wording::decimal;
@@ -20,7 +20,7 @@ pub(super) struct Record<'a> {
     pub repeats: u64,
 }
 
-pub(super) struct Recorder {
+pub(super) struct TraceRecorder {
     entries: EntryWriter,
     operations_by_kind: [u64; KINDS.len()],
     ttl_range: Option<(Span, Span)>,
@@ -28,11 +28,11 @@ pub(super) struct Recorder {
 }
 
 enum Timing {
-    Stamps(Timeline),
+    Stamps(TimetableBuilder),
     Rate(f64),
 }
 
-impl Recorder {
+impl TraceRecorder {
     pub fn new(rate: Option<f64>) -> Result<Self> {
         Ok(Self {
             entries: EntryWriter::new().map_err(Problem::Spool)?,
@@ -40,7 +40,7 @@ impl Recorder {
             ttl_range: None,
             timing: match rate {
                 Some(rate) => Timing::Rate(rate),
-                None => Timing::Stamps(Timeline::new().map_err(Problem::Spool)?),
+                None => Timing::Stamps(TimetableBuilder::new().map_err(Problem::Spool)?),
             },
         })
     }
@@ -69,7 +69,7 @@ impl Recorder {
             let (least, most) = self.ttl_range.unwrap_or((ttl, ttl));
             self.ttl_range = Some((least.min(ttl), most.max(ttl)));
         }
-        let entry = Entry {
+        let entry = TraceEntry {
             key: 0,
             kind,
             ttl,
@@ -88,7 +88,7 @@ impl Recorder {
         self.describe_operations(&reads_by_key, &mut summary);
         let schedule = match self.timing {
             Timing::Stamps(timeline) => timeline.finish(reads).map_err(Problem::Spool)?,
-            Timing::Rate(rate) => Schedule::paced(rate, reads),
+            Timing::Rate(rate) => Timetable::paced(rate, reads),
         };
         let span = schedule.span;
         summary.fact("span", format!("{span} ({} s)", decimal(span.seconds())));

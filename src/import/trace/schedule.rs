@@ -13,7 +13,7 @@ use crate::time::{Instant, Span};
 pub(super) const MOST_AT_ONCE: u64 = 100_000_000;
 
 #[derive(Debug)]
-pub(super) struct Schedule {
+pub(super) struct Timetable {
     /// `None` for a trace without times, whose reads come evenly at the mean rate.
     ticks: Option<Spool>,
     /// From the first time stamp to the last.
@@ -33,8 +33,8 @@ pub(super) struct Tick {
     operations: u64,
 }
 
-/// Builds the [`Schedule`] of a trace with times.
-pub(super) struct Timeline {
+/// Builds the [`Timetable`] of a trace with times.
+pub(super) struct TimetableBuilder {
     ticks: SpoolWriter,
     /// The first time stamp, and how far into its second it is.
     origin: Option<(Timestamp, Span)>,
@@ -58,7 +58,7 @@ pub(super) enum Clock<'a> {
     },
 }
 
-impl Schedule {
+impl Timetable {
     pub fn paced(rate: f64, reads: u64) -> Self {
         let last = paced_time(rate, reads);
         Self {
@@ -98,7 +98,7 @@ impl Tick {
     }
 }
 
-impl Timeline {
+impl TimetableBuilder {
     pub fn new() -> io::Result<Self> {
         Ok(Self {
             ticks: SpoolWriter::new()?,
@@ -168,11 +168,11 @@ impl Timeline {
         self.ticks.push(self.tick.operations)
     }
 
-    pub fn finish(mut self, reads: u64) -> io::Result<Schedule> {
+    pub fn finish(mut self, reads: u64) -> io::Result<Timetable> {
         self.spool_tick()?;
         let tick = self.tick;
         let covered = (tick.at.since_start() + tick.width).max(Span::SECOND);
-        Ok(Schedule {
+        Ok(Timetable {
             ticks: Some(self.ticks.finish()?),
             span: tick.at.since_start(),
             last: tick.time_of(tick.operations - 1),

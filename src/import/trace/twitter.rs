@@ -5,12 +5,12 @@ use std::io;
 
 use super::OperationKind::{Delete, Read, Write};
 use super::cells::{self, Vocabulary};
-use super::recorder::{Record, Recorder};
+use super::recorder::{Record, TraceRecorder};
 use crate::import::Summary;
 use crate::import::error::{Result, refuse};
 use crate::import::row::Row;
-use crate::import::table::Table;
-use crate::import::timestamp::{Times, Unit};
+use crate::import::table::TableReader;
+use crate::import::timestamp::{TimeUnit, Times};
 
 const EXPECTED: &str = "rows of `time,key,key size,value size,client id,operation,ttl`";
 const TIME: usize = 0;
@@ -33,7 +33,7 @@ const OPERATIONS: &Vocabulary = &[
 
 pub(super) fn read(
     text: impl io::Read,
-    recorder: &mut Recorder,
+    recorder: &mut TraceRecorder,
     summary: &mut Summary,
 ) -> Result<u64> {
     // Either sign will do, so that a damaged first row is not taken for a title.
@@ -42,14 +42,14 @@ pub(super) fn read(
             && (row.cell(TIME).first().is_some_and(u8::is_ascii_digit)
                 || cells::kind(row.cell(OPERATION), OPERATIONS).is_ok())
     };
-    let mut table = Table::find(text, EXPECTED, is_data)?
+    let mut table = TableReader::find(text, EXPECTED, is_data)?
         .without_header()
         .with_raw_column(KEY);
     // The first row sets the table's width, and its key too may hold commas.
     let padding = table.top.len() - table.top.filled_len();
     table.top.absorb_surplus(KEY, TTL + 1 + padding);
     let mut numbers = table.numbers([TIME, TTL]);
-    let mut times = Times::new(numbers, Some(Unit::Seconds));
+    let mut times = Times::new(numbers, Some(TimeUnit::Seconds));
     table.read_rows(summary, |row| {
         if row.cell(TTL).is_empty() {
             refuse!("the row is cut short: it has no TTL");

@@ -4,7 +4,7 @@ use itertools::chain;
 
 use super::{Plate, timeline_csv, words};
 use crate::metrics::Metric;
-use crate::report::chart::{Axis, Chart, Measure, Panel, Pen, extent};
+use crate::report::chart::{Chart, Measure, Panel, Pen, PlotAxis, extent};
 use crate::report::format::count;
 use crate::report::lang::{Lang, say};
 use crate::report::plot::{Quantity, Series};
@@ -60,7 +60,7 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
         "纵轴为每秒过期的 key 数（对数刻度）。"
     ));
     let lanes = all.iter().enumerate().map(|(index, series)| {
-        let mut time = Axis::linear(Measure::Count, from, to);
+        let mut time = PlotAxis::linear(Measure::Count, from, to);
         if index + 1 == all.len() {
             time = time.titled(say!(
                 lang,
@@ -68,7 +68,7 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
                 "写入后经过的时间（秒）"
             ));
         }
-        let mut panel = Panel::new(&series.name, time, Axis::log(highest), 100.0);
+        let mut panel = Panel::new(&series.name, time, PlotAxis::log(highest), 100.0);
         plot(&mut panel, series, waves[index], lang);
         panel
     });

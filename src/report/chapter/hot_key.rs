@@ -4,7 +4,7 @@ use super::{POOL_COLUMNS, Plate, timeline_csv, words};
 use crate::metrics::Metric;
 use crate::report::chart::Chart;
 use crate::report::lang::{Lang, say};
-use crate::report::plot::{self, Quantity, Timeline};
+use crate::report::plot::{self, Quantity, TimePlot};
 use crate::study::Comparison;
 
 pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
@@ -33,7 +33,7 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
         "随机 TTL 的偏移为 {jitter}。合并回源：只放行一个请求查询数据库，其余请求等待它的结果。",
     ));
     // The spikes may fall within a pixel of each other, so each variant has a lane of its own.
-    let demand = Timeline::new(&chart, &all, Quantity::Demand, 84.0);
+    let demand = TimePlot::new(&chart, &all, Quantity::Demand, 84.0);
     let lanes = all.iter().enumerate().map(|(index, series)| {
         let (name, quantity) = (&series.name, Quantity::Demand.name(lang).to_lowercase());
         let heading = say!(lang, "{name}: {quantity}", "{name}：{quantity}");

@@ -4,7 +4,7 @@ use std::iter::chain;
 
 use super::{Plate, words};
 use crate::metrics::Metric;
-use crate::report::chart::{Align, Axis, Chart, Color, Font, Panel};
+use crate::report::chart::{Align, Chart, Color, Font, Panel, PlotAxis};
 use crate::report::csv::{self, Sheet};
 use crate::report::format::{count, significant};
 use crate::report::lang::{Lang, say};
@@ -75,7 +75,7 @@ fn title(fixed: &Variant, widest: &Variant, lang: Lang) -> String {
 /// One metric for each of `rows`, on the scale of all variants. The first row is the fixed TTL.
 fn panel(comparison: &Comparison, rows: &[&Variant], metric: Metric, lang: Lang) -> Panel {
     let means = comparison.variants.iter().map(|it| mean(it, metric));
-    let x = Axis::bare(means.fold(0.0, f64::max) * ROOM_FOR_FIGURES);
+    let x = PlotAxis::bare(means.fold(0.0, f64::max) * ROOM_FOR_FIGURES);
     let heading = match metric {
         Metric::PeakDemand => say!(lang, "Most loads at once", "同时回源数峰值"),
         Metric::HitRatio => say!(lang, "Hit ratio", "命中率"),
@@ -84,7 +84,7 @@ fn panel(comparison: &Comparison, rows: &[&Variant], metric: Metric, lang: Lang)
     let names = rows[1..]
         .iter()
         .map(|it| words::jitter_of(&it.scenario, lang));
-    let y = Axis::named(chain([words::fixed(lang)], names)).reversed();
+    let y = PlotAxis::named(chain([words::fixed(lang)], names)).reversed();
     let height = ROW_HEIGHT * rows.len() as f64;
     let y = y.labelled(metric == METRICS[0]);
     let mut panel = Panel::new("", x.labelled(false), y, height).noted(heading);

@@ -2,10 +2,10 @@
 
 use super::{CsvColumn, Plate, timeline_csv, words};
 use crate::metrics::Metric;
-use crate::report::chart::{Align, Axis, Chart, Color, Font, Panel, Swatch};
+use crate::report::chart::{Align, Chart, Color, Font, Panel, PlotAxis, Swatch};
 use crate::report::format::{count, significant};
 use crate::report::lang::{Lang, say};
-use crate::report::plot::{Quantity, Series, Timeline};
+use crate::report::plot::{Quantity, Series, TimePlot};
 use crate::study::{self, Comparison, Tier};
 
 const COLUMNS: [CsvColumn; 3] = [
@@ -46,7 +46,7 @@ pub(super) fn draw(comparison: &Comparison, lang: Lang) -> Plate {
     chart.note(&words::setup(all[0].scenario, lang));
     chart.grid([shares(tiers, lang)], 1);
 
-    let mut misses = Timeline::new(&chart, &all, Quantity::Misses, 220.0).panel(0..all.len());
+    let mut misses = TimePlot::new(&chart, &all, Quantity::Misses, 220.0).panel(0..all.len());
     let limit = say!(lang, "database limit {most}", "数据库上限 {most}");
     misses.limit(capacity, limit);
     explain_the_rise(&mut misses, &all[0], tiers[1], lang);
@@ -129,8 +129,8 @@ fn shares([hot, warm, cold]: [Tier; 3], lang: Lang) -> Panel {
         "Share of all requests, by the heat of the key",
         "各热度的 key 占全部请求的比例"
     );
-    let x = Axis::bare(1.0).labelled(false);
-    let mut panel = Panel::new(heading, x, Axis::named(names).reversed(), 84.0);
+    let x = PlotAxis::bare(1.0).labelled(false);
+    let mut panel = Panel::new(heading, x, PlotAxis::named(names).reversed(), 84.0);
     for (y, tier) in (0..).map(f64::from).zip([hot, warm, cold]) {
         let (share, keys) = (whole_percent(tier.share), count(tier.keys.into()));
         let jitter = jitter(tier, lang);

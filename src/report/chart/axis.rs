@@ -40,7 +40,7 @@ enum Scale {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Axis {
+pub(crate) struct PlotAxis {
     low: f64,
     high: f64,
     scale: Scale,
@@ -54,13 +54,13 @@ pub(super) enum Direction {
     Up,
 }
 
-pub(super) struct Tick {
+pub(super) struct AxisTick {
     /// Pixels from the axis' low end.
     pub offset: f64,
     pub label: String,
 }
 
-impl Axis {
+impl PlotAxis {
     /// An empty or endless range gives way to one that can be drawn.
     pub fn linear(measure: Measure, low: f64, high: f64) -> Self {
         let low = if low.is_finite() { low } else { 0.0 };
@@ -152,8 +152,8 @@ impl Axis {
     }
 
     /// As many ticks as have room for their labels along `length` pixels.
-    pub(super) fn ticks(&self, length: f64, direction: Direction, lang: Lang) -> Vec<Tick> {
-        let tick = |value, label| Tick {
+    pub(super) fn ticks(&self, length: f64, direction: Direction, lang: Lang) -> Vec<AxisTick> {
+        let tick = |value, label| AxisTick {
             offset: self.share(value) * length,
             label,
         };
@@ -195,8 +195,8 @@ impl Axis {
 }
 
 impl Direction {
-    fn has_room<'a>(self, ticks: impl Iterator<Item = &'a Tick>) -> bool {
-        let needed = |a: &Tick, b: &Tick| match self {
+    fn has_room<'a>(self, ticks: impl Iterator<Item = &'a AxisTick>) -> bool {
+        let needed = |a: &AxisTick, b: &AxisTick| match self {
             Direction::Across => {
                 f64::midpoint(Font::NOTE.width(&a.label), Font::NOTE.width(&b.label)) + 6.0
             }
@@ -207,7 +207,7 @@ impl Direction {
     }
 
     /// Every tick, or every second, third and so on: the first choice that has room.
-    fn spaced(self, ticks: Vec<Tick>) -> Vec<Tick> {
+    fn spaced(self, ticks: Vec<AxisTick>) -> Vec<AxisTick> {
         let fits = |&stride: &usize| self.has_room(ticks.iter().step_by(stride));
         let stride = (1..).find(fits).unwrap_or(1);
         ticks.into_iter().step_by(stride).collect()
@@ -263,14 +263,14 @@ fn multiples(step: f64, low: f64, high: f64) -> impl Iterator<Item = f64> {
 mod tests {
     use super::*;
 
-    fn labels(axis: &Axis, length: f64) -> Vec<String> {
+    fn labels(axis: &PlotAxis, length: f64) -> Vec<String> {
         let ticks = axis.ticks(length, Direction::Across, Lang::En);
         ticks.into_iter().map(|tick| tick.label).collect()
     }
 
     #[test]
     fn time_steps_as_a_clock_does() {
-        let time = |seconds| labels(&Axis::linear(Measure::Seconds, 0.0, seconds), 300.0);
+        let time = |seconds| labels(&PlotAxis::linear(Measure::Seconds, 0.0, seconds), 300.0);
         assert_eq!(time(1_200.0), ["0", "5m", "10m", "15m", "20m"]);
         assert_eq!(time(90_000.0), ["0", "6h", "12h", "18h", "24h"]);
         assert_eq!(time(1.6), ["0", "500ms", "1s", "1.5s"]);
@@ -278,7 +278,7 @@ mod tests {
 
     #[test]
     fn close_shares_keep_the_digits_that_tell_them_apart() {
-        let axis = Axis::linear(Measure::Share, 0.9705, 0.9735);
+        let axis = PlotAxis::linear(Measure::Share, 0.9705, 0.9735);
         assert_eq!(labels(&axis, 200.0), ["97.1%", "97.2%", "97.3%"]);
     }
 
@@ -286,7 +286,7 @@ mod tests {
     fn a_range_with_nothing_in_it_can_still_be_drawn() {
         for highest in [0.0, f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
             assert_eq!(
-                labels(&Axis::up_to(Measure::Count, highest), 300.0),
+                labels(&PlotAxis::up_to(Measure::Count, highest), 300.0),
                 ["0", "1"]
             );
         }

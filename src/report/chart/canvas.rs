@@ -9,7 +9,7 @@ use plotters::style::text_anchor::{Pos, VPos};
 use plotters::style::{Color as _, FontDesc, FontFamily, FontStyle};
 
 use super::text::FAMILIES;
-use super::{Align, Color, Font, Pen, Point, Rect};
+use super::{Align, Color, Coords, Font, Pen, Rect};
 use crate::report::format::printable;
 
 /// plotters takes whole coordinates only, so it draws this much larger and the view box scales back.
@@ -26,12 +26,12 @@ pub(crate) struct Canvas {
 }
 
 impl Canvas {
-    pub fn line(&mut self, points: impl IntoIterator<Item = Point>, pen: Pen) {
+    pub fn line(&mut self, points: impl IntoIterator<Item = Coords>, pen: Pen) {
         let style = rgb(pen.color).stroke_width(unit(pen.width).unsigned_abs());
         self.draw(pen.dashes, |svg| svg.draw_path(corners(points), &style));
     }
 
-    pub fn polygon(&mut self, points: impl IntoIterator<Item = Point>, fill: Color) {
+    pub fn polygon(&mut self, points: impl IntoIterator<Item = Coords>, fill: Color) {
         self.draw(&[], |svg| svg.fill_polygon(corners(points), &rgb(fill)));
     }
 
@@ -46,20 +46,20 @@ impl Canvas {
     }
 
     /// A data point, solid or hollow.
-    pub fn dot(&mut self, centre: Point, color: Color, solid: bool) {
+    pub fn dot(&mut self, centre: Coords, color: Color, solid: bool) {
         self.disc(centre, 4.0, color);
         if !solid {
             self.disc(centre, 2.5, Color::PAPER);
         }
     }
 
-    pub(super) fn disc(&mut self, centre: Point, radius: f64, fill: Color) {
+    pub(super) fn disc(&mut self, centre: Coords, radius: f64, fill: Color) {
         let (centre, radius) = (units(centre), unit(radius).unsigned_abs());
         self.draw(&[], |svg| svg.draw_circle(centre, radius, &rgb(fill), true));
     }
 
     /// `align` says which part of the text lies at the point. Its middle always does, vertically.
-    pub fn text(&mut self, (x, y): Point, text: &str, font: Font, align: Align) {
+    pub fn text(&mut self, (x, y): Coords, text: &str, font: Font, align: Align) {
         let size = font.size * UNITS_PER_PIXEL * FONT_SHRINKAGE;
         let weight = match font.bold {
             true => FontStyle::Bold,
@@ -93,7 +93,7 @@ impl Canvas {
     }
 
     /// An `<svg>` element, fit both for a file of its own and for a page.
-    pub(super) fn into_svg(self, (width, height): Point, title: &str, lang: &str) -> String {
+    pub(super) fn into_svg(self, (width, height): Coords, title: &str, lang: &str) -> String {
         let (right, bottom) = units((width, height));
         let title = html! { title { (printable(title)) } }.into_string();
         let mut svg = format!(
@@ -116,7 +116,7 @@ impl Canvas {
 }
 
 /// The points in plotters' units, without those in the middle of a level stretch.
-fn corners(points: impl IntoIterator<Item = Point>) -> Vec<(i32, i32)> {
+fn corners(points: impl IntoIterator<Item = Coords>) -> Vec<(i32, i32)> {
     let mut corners: Vec<(i32, i32)> = Vec::new();
     for point in points.into_iter().map(units) {
         if let [.., before, last] = corners[..]
@@ -134,7 +134,7 @@ fn unit(pixels: f64) -> i32 {
     (pixels * UNITS_PER_PIXEL + 0.5) as i32
 }
 
-fn units((x, y): Point) -> (i32, i32) {
+fn units((x, y): Coords) -> (i32, i32) {
     (unit(x), unit(y))
 }
 

@@ -1,7 +1,7 @@
 //! Points and rectangles.
 
 /// `(x, y)`. In pixels, y grows downwards; in a panel's own units, as its axis says.
-pub(crate) type Point = (f64, f64);
+pub(crate) type Coords = (f64, f64);
 
 /// An area in pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -13,7 +13,7 @@ pub(crate) struct Rect {
 }
 
 impl Rect {
-    pub fn between(a: Point, b: Point) -> Self {
+    pub fn between(a: Coords, b: Coords) -> Self {
         Self {
             left: a.0.min(b.0),
             top: a.1.min(b.1),
@@ -22,11 +22,11 @@ impl Rect {
         }
     }
 
-    pub fn sized((left, top): Point, width: f64, height: f64) -> Self {
+    pub fn sized((left, top): Coords, width: f64, height: f64) -> Self {
         Self::between((left, top), (left + width, top + height))
     }
 
-    pub fn around((x, y): Point, width: f64, height: f64) -> Self {
+    pub fn around((x, y): Coords, width: f64, height: f64) -> Self {
         Self::sized((x - width / 2.0, y - height / 2.0), width, height)
     }
 
@@ -38,7 +38,7 @@ impl Rect {
         self.bottom - self.top
     }
 
-    pub fn centre(&self) -> Point {
+    pub fn centre(&self) -> Coords {
         let x = f64::midpoint(self.left, self.right);
         (x, f64::midpoint(self.top, self.bottom))
     }

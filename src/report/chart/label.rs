@@ -2,7 +2,7 @@
 
 use itertools::iproduct;
 
-use super::{Align, Canvas, Font, Pen, Point, Rect};
+use super::{Align, Canvas, Coords, Font, Pen, Rect};
 
 /// Between a label and what it names.
 const CLEARANCE: f64 = 6.0;
@@ -27,11 +27,11 @@ pub(super) struct Placer {
     strokes: Vec<Rect>,
     labels: Vec<Rect>,
     /// Points that have a label, or will.
-    named: Vec<Point>,
+    named: Vec<Coords>,
 }
 
 impl Placer {
-    pub fn new(plot: Rect, named: Vec<Point>) -> Self {
+    pub fn new(plot: Rect, named: Vec<Coords>) -> Self {
         Self {
             plot,
             named,
@@ -39,7 +39,7 @@ impl Placer {
         }
     }
 
-    pub fn avoid(&mut self, line: &[Point]) {
+    pub fn avoid(&mut self, line: &[Coords]) {
         let strokes = line.windows(2).map(|ends| Rect::between(ends[0], ends[1]));
         self.strokes.extend(strokes);
     }
@@ -50,7 +50,7 @@ impl Placer {
         &mut self,
         canvas: &mut Canvas,
         anchor: Anchor,
-        at: Point,
+        at: Coords,
         text: &str,
         font: Font,
     ) {
@@ -77,7 +77,7 @@ impl Placer {
     }
 
     /// The stretches of a level line across the plot that run through no label.
-    pub fn clear_stretches(&self, y: f64) -> Vec<[Point; 2]> {
+    pub fn clear_stretches(&self, y: f64) -> Vec<[Coords; 2]> {
         let is_met = |label: &&Rect| (label.top + 2.0..label.bottom - 2.0).contains(&y);
         let mut met: Vec<_> = self.labels.iter().filter(is_met).collect();
         met.sort_by(|a, b| a.left.total_cmp(&b.left));
@@ -87,7 +87,7 @@ impl Placer {
         stretches.map(|(from, to)| [(from, y), (to, y)]).collect()
     }
 
-    fn best_spot(&self, anchor: Anchor, at: Point, (width, height): Point) -> Option<Rect> {
+    fn best_spot(&self, anchor: Anchor, at: Coords, (width, height): Coords) -> Option<Rect> {
         let centres = self.centres(anchor, at, (width, height)).into_iter();
         let mut free = centres
             .map(|centre| Rect::around(centre, width, height).moved_into(&self.plot))
@@ -103,13 +103,13 @@ impl Placer {
     }
 
     /// Whether a label here would seem to name another point than its `own`.
-    fn misleads(&self, own: Option<Point>, spot: &Rect) -> bool {
+    fn misleads(&self, own: Option<Coords>, spot: &Rect) -> bool {
         let mut others = self.named.iter().filter(|&&point| Some(point) != own);
         others.any(|&point| Rect::around(point, CLEARANCE, 2.0 * CLEARANCE).touches(spot))
     }
 
     /// Where the centre of a label might go, the best place first.
-    fn centres(&self, anchor: Anchor, (x, y): Point, (width, height): Point) -> Vec<Point> {
+    fn centres(&self, anchor: Anchor, (x, y): Coords, (width, height): Coords) -> Vec<Coords> {
         let (aside, above) = (width / 2.0 + CLEARANCE, height / 2.0 + 1.5);
         match anchor {
             Anchor::Point => {

@@ -2,8 +2,8 @@
 
 use itertools::izip;
 
-use super::axis::{Direction, Tick};
-use super::{Align, Canvas, Color, Font, Panel, Pen, Point, Rect, Swatch, legend};
+use super::axis::{AxisTick, Direction};
+use super::{Align, Canvas, Color, Coords, Font, Panel, Pen, Rect, Swatch, legend};
 use crate::report::lang::Lang;
 
 const COLUMN_GAP: f64 = 22.0;
@@ -133,7 +133,7 @@ impl Chart {
     }
 
     /// A vertical axis' ticks, and the width that their labels take.
-    fn y_ticks(&self, panel: &Panel, columns: usize) -> (Vec<Tick>, f64) {
+    fn y_ticks(&self, panel: &Panel, columns: usize) -> (Vec<AxisTick>, f64) {
         let mut ticks = panel.y.ticks(panel.height, Direction::Up, self.lang);
         let room = self.room() / (columns + 2) as f64;
         let mut width: f64 = 0.0;
@@ -147,7 +147,7 @@ impl Chart {
     /// Writes the headings and notes of one row, and returns where its plots begin.
     fn headings(
         &mut self,
-        row: &[(Panel, Vec<Tick>)],
+        row: &[(Panel, Vec<AxisTick>)],
         edges: &[(f64, f64)],
         indents: &[f64],
     ) -> f64 {
@@ -166,7 +166,7 @@ impl Chart {
         bottom
     }
 
-    fn plot(&mut self, panel: &Panel, plot: Rect, y_ticks: &[Tick]) {
+    fn plot(&mut self, panel: &Panel, plot: Rect, y_ticks: &[AxisTick]) {
         let grid = if panel.y.has_grid() { y_ticks } else { &[] };
         panel.draw(&mut self.canvas, plot, grid);
         for tick in y_ticks.iter().filter(|_| panel.y.labelled) {
@@ -212,7 +212,7 @@ impl Chart {
     }
 
     /// Writes wrapped text from a top left corner, and returns its height.
-    fn write(&mut self, (left, top): Point, room: f64, text: &str, font: Font) -> f64 {
+    fn write(&mut self, (left, top): Coords, room: f64, text: &str, font: Font) -> f64 {
         // Enough for any of our own texts; a user's title may be any length.
         let limit = if font.bold { 3 } else { 8 };
         let mut height = 0.0;

@@ -1,6 +1,6 @@
 //! Legends, which take lines of their own and so cover no data.
 
-use super::{Align, Canvas, Color, Font, Pen, Point, Rect};
+use super::{Align, Canvas, Color, Coords, Font, Pen, Rect};
 
 const SAMPLE_WIDTH: f64 = 24.0;
 const SAMPLE_GAP: f64 = 6.0;
@@ -15,7 +15,7 @@ pub(crate) enum Swatch {
 }
 
 impl Swatch {
-    fn draw(self, canvas: &mut Canvas, (left, y): Point) {
+    fn draw(self, canvas: &mut Canvas, (left, y): Coords) {
         let centre = (left + SAMPLE_WIDTH / 2.0, y);
         match self {
             Swatch::Line(pen) => {
@@ -32,7 +32,7 @@ impl Swatch {
 pub(super) fn draw(
     canvas: &mut Canvas,
     entries: &[(Swatch, impl AsRef<str>)],
-    corner: Point,
+    corner: Coords,
     width: f64,
 ) -> f64 {
     let font = Font::BODY;

@@ -1,8 +1,8 @@
 //! The chart toolkit, which knows nothing about caches.
 //!
 //! A [`Chart`] stacks titles, legends and grids of [`Panel`]s from top to bottom. A panel holds
-//! marks in the units of its two [`Axis`] values. Everything ends up as shapes on a [`Canvas`],
-//! which plotters writes out as SVG.
+//! marks in the units of its two [`PlotAxis`] values. Everything ends up as shapes on a
+//! [`Canvas`], which plotters writes out as SVG.
 
 mod axis;
 mod canvas;
@@ -15,9 +15,9 @@ mod style;
 mod text;
 mod thin;
 
-pub(super) use axis::{Axis, Measure};
+pub(super) use axis::{Measure, PlotAxis};
 pub(super) use canvas::Canvas;
-pub(super) use geometry::{Point, Rect};
+pub(super) use geometry::{Coords, Rect};
 pub(super) use layout::Chart;
 pub(super) use legend::Swatch;
 pub(super) use panel::Panel;

@@ -1,35 +1,35 @@
 //! One plot: two axes, and marks in their units.
 
-use super::axis::Tick;
+use super::axis::AxisTick;
 use super::label::{Anchor, Placer};
-use super::{Align, Axis, Canvas, Color, Font, Pen, Point, Rect};
+use super::{Align, Canvas, Color, Coords, Font, Pen, PlotAxis, Rect};
 
 /// A line that would lie hidden beneath another is drawn this much wider.
 const HALO: f64 = 2.4;
 
-enum Mark {
-    Line(Vec<Point>, Pen),
-    Dot(Point, Color, bool),
-    Pin(Point, Color),
-    Text(Point, String, Font, Align),
+enum PanelMark {
+    Line(Vec<Coords>, Pen),
+    Dot(Coords, Color, bool),
+    Pin(Coords, Color),
+    Text(Coords, String, Font, Align),
 }
 
 /// Values beyond an axis are drawn at its end, so infinity means the edge. NaN is a missing value.
 pub(crate) struct Panel {
-    pub(super) x: Axis,
-    pub(super) y: Axis,
+    pub(super) x: PlotAxis,
+    pub(super) y: PlotAxis,
     pub(super) height: f64,
     pub(super) heading: String,
     pub(super) note: String,
     shades: Vec<(f64, f64, Color)>,
-    fills: Vec<(Vec<Point>, Color)>,
-    marks: Vec<Mark>,
-    labels: Vec<(Anchor, Point, String, Font)>,
+    fills: Vec<(Vec<Coords>, Color)>,
+    marks: Vec<PanelMark>,
+    labels: Vec<(Anchor, Coords, String, Font)>,
 }
 
 impl Panel {
     /// `height` is that of the plot alone, in pixels.
-    pub fn new(heading: impl Into<String>, x: Axis, y: Axis, height: f64) -> Self {
+    pub fn new(heading: impl Into<String>, x: PlotAxis, y: PlotAxis, height: f64) -> Self {
         Self {
             x,
             y,
@@ -54,8 +54,9 @@ impl Panel {
         Self { note, ..self }
     }
 
-    pub fn line(&mut self, points: impl IntoIterator<Item = Point>, pen: Pen) {
-        self.marks.push(Mark::Line(Vec::from_iter(points), pen));
+    pub fn line(&mut self, points: impl IntoIterator<Item = Coords>, pen: Pen) {
+        self.marks
+            .push(PanelMark::Line(Vec::from_iter(points), pen));
     }
 
     /// A limit over the whole width, with its name.
@@ -71,12 +72,12 @@ impl Panel {
     }
 
     /// Fills a polygon. Fills lie beneath all other marks.
-    pub fn fill(&mut self, corners: Vec<Point>, color: Color) {
+    pub fn fill(&mut self, corners: Vec<Coords>, color: Color) {
         self.fills.push((corners, color));
     }
 
     /// Fills from a line down to the bottom.
-    pub fn area(&mut self, line: &[Point], color: Color) {
+    pub fn area(&mut self, line: &[Coords], color: Color) {
         if let (Some(first), Some(last)) = (line.first(), line.last()) {
             let feet = [(last.0, f64::NEG_INFINITY), (first.0, f64::NEG_INFINITY)];
             self.fill([line, &feet].concat(), color);
@@ -97,37 +98,38 @@ impl Panel {
         self.shades.push((from, to, color));
     }
 
-    pub fn dot(&mut self, at: Point, color: Color, solid: bool) {
-        self.marks.push(Mark::Dot(at, color, solid));
+    pub fn dot(&mut self, at: Coords, color: Color, solid: bool) {
+        self.marks.push(PanelMark::Dot(at, color, solid));
     }
 
     /// Marks the point of a line that a label names.
-    pub fn pin(&mut self, at: Point, color: Color) {
-        self.marks.push(Mark::Pin(at, color));
+    pub fn pin(&mut self, at: Coords, color: Color) {
+        self.marks.push(PanelMark::Pin(at, color));
     }
 
     /// Text at a place known to be free. Unless centred, it starts a little way off.
-    pub fn text(&mut self, at: Point, text: impl Into<String>, font: Font, align: Align) {
-        self.marks.push(Mark::Text(at, text.into(), font, align));
+    pub fn text(&mut self, at: Coords, text: impl Into<String>, font: Font, align: Align) {
+        self.marks
+            .push(PanelMark::Text(at, text.into(), font, align));
     }
 
     /// Names a point, from wherever there is room near it.
-    pub fn callout(&mut self, at: Point, text: impl Into<String>, color: Color) {
+    pub fn callout(&mut self, at: Coords, text: impl Into<String>, color: Color) {
         self.labels
             .push((Anchor::Point, at, text.into(), Font::callout(color)));
     }
 
     /// Names something wide, from above the middle of its top.
-    pub fn caption(&mut self, top: Point, text: impl Into<String>, color: Color) {
+    pub fn caption(&mut self, top: Coords, text: impl Into<String>, color: Color) {
         self.labels
             .push((Anchor::Top, top, text.into(), Font::callout(color)));
     }
 
     /// Draws all that lies within the plot.
-    pub(super) fn draw(&self, canvas: &mut Canvas, plot: Rect, grid: &[Tick]) {
+    pub(super) fn draw(&self, canvas: &mut Canvas, plot: Rect, grid: &[AxisTick]) {
         // The grid lies beneath the marks, but has to know where the labels are to avoid them.
         let (marks, placer) = self.marks_and_labels(plot);
-        let pixel = |&point: &Point| self.pixel(plot, point);
+        let pixel = |&point: &Coords| self.pixel(plot, point);
         for &(from, to, color) in &self.shades {
             let (from, to) = ((from, f64::NEG_INFINITY), (to, f64::INFINITY));
             canvas.block(Rect::between(pixel(&from), pixel(&to)), color);
@@ -149,13 +151,13 @@ impl Panel {
     }
 
     fn marks_and_labels(&self, plot: Rect) -> (Canvas, Placer) {
-        let pixel = |&point: &Point| self.pixel(plot, point);
+        let pixel = |&point: &Coords| self.pixel(plot, point);
         let named = self.labels.iter().filter(|label| label.0 == Anchor::Point);
         let mut placer = Placer::new(plot, named.map(|label| pixel(&label.1)).collect());
         let mut canvas = Canvas::default();
         for (index, mark) in self.marks.iter().enumerate() {
             match mark {
-                Mark::Line(points, pen) => {
+                PanelMark::Line(points, pen) => {
                     let later = self.marks[index + 1..].iter();
                     let covers = later.filter(|mark| self.hides(plot, mark, points)).count();
                     let width = pen.width + HALO * covers as f64;
@@ -171,14 +173,14 @@ impl Panel {
                         canvas.line(line, pen.with_width(width));
                     }
                 }
-                Mark::Dot(at, color, solid) if is_known(at) => {
+                PanelMark::Dot(at, color, solid) if is_known(at) => {
                     let (x, y) = pixel(at);
                     placer.avoid(&[(x - 4.0, y - 4.0), (x + 4.0, y + 4.0)]);
                     canvas.dot((x, y), *color, *solid);
                 }
-                Mark::Dot(..) => {}
-                Mark::Pin(at, color) => canvas.disc(pixel(at), 2.8, *color),
-                Mark::Text(at, text, font, align) => {
+                PanelMark::Dot(..) => {}
+                PanelMark::Pin(at, color) => canvas.disc(pixel(at), 2.8, *color),
+                PanelMark::Text(at, text, font, align) => {
                     let (x, y) = pixel(at);
                     let x = match align {
                         Align::Left => x + 7.0,
@@ -197,11 +199,11 @@ impl Panel {
 
     /// Whether `upper` is a solid line that runs along `lower` all the way. Lines that never leave
     /// the floor have nothing to show.
-    fn hides(&self, plot: Rect, upper: &Mark, lower: &[Point]) -> bool {
-        let Mark::Line(upper, pen) = upper else {
+    fn hides(&self, plot: Rect, upper: &PanelMark, lower: &[Coords]) -> bool {
+        let PanelMark::Line(upper, pen) = upper else {
             return false;
         };
-        let meet = |(&a, &b): (&Point, &Point)| {
+        let meet = |(&a, &b): (&Coords, &Coords)| {
             let (a, b) = (self.pixel(plot, a), self.pixel(plot, b));
             (a.0 - b.0).hypot(a.1 - b.1) < pen.width
         };
@@ -211,12 +213,12 @@ impl Panel {
             && upper.iter().zip(lower).all(meet)
     }
 
-    fn pixel(&self, plot: Rect, (x, y): Point) -> Point {
+    fn pixel(&self, plot: Rect, (x, y): Coords) -> Coords {
         let x = plot.left + self.x.share(x) * plot.width();
         (x, plot.bottom - self.y.share(y) * plot.height())
     }
 }
 
-fn is_known(point: &Point) -> bool {
+fn is_known(point: &Coords) -> bool {
     !point.0.is_nan() && !point.1.is_nan()
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::Point;
+use super::Coords;
 
 /// The end of a series' range that matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,12 +30,12 @@ pub(crate) fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
 
 /// The extreme point of each stretch of x that is `stride` long. Points come in the order of x.
 pub(crate) fn thinned(
-    points: impl Iterator<Item = Point>,
+    points: impl Iterator<Item = Coords>,
     stride: f64,
     keep: Extreme,
-) -> Vec<Point> {
+) -> Vec<Coords> {
     let stretches = points.chunk_by(|point| (point.0 / stride) as i64);
-    let further = |a: Point, b: Point| if keep.prefers(b.1, a.1) { b } else { a };
+    let further = |a: Coords, b: Coords| if keep.prefers(b.1, a.1) { b } else { a };
     let kept = stretches.into_iter().map(|(_, all)| all.reduce(further));
     kept.flatten().collect()
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::{Series, is_nameless, pool_limit};
 use crate::metrics::{CloseUp, PoolLevel};
 use crate::report::chart::{
-    Axis, Chart, Color, Extreme, Measure, Panel, Pen, Point, Swatch, thinned,
+    Chart, Color, Coords, Extreme, Measure, Panel, Pen, PlotAxis, Swatch, thinned,
 };
 use crate::report::format;
 use crate::report::lang::{Lang, say};
@@ -65,10 +65,10 @@ pub(crate) fn close_ups(chart: &mut Chart, all: &[Series]) {
     let columns = all.len().div_ceil(rows);
     let width = chart.room() / columns as f64;
     let panels = all.iter().enumerate().map(|(index, series)| {
-        let loads = Axis::up_to(Measure::Count, highest).labelled(index % columns == 0);
+        let loads = PlotAxis::up_to(Measure::Count, highest).labelled(index % columns == 0);
         let panel = match &spikes[index] {
             Some(spike) => spike.panel(series, shared, loads, width, lang),
-            None => Panel::new("", Axis::bare(1.0), loads, HEIGHT).noted(say!(
+            None => Panel::new("", PlotAxis::bare(1.0), loads, HEIGHT).noted(say!(
                 lang,
                 "no loads at all",
                 "没有回源"
@@ -142,7 +142,14 @@ impl<'a> Spike<'a> {
         own == shared || has_shape && is_whole && (may_be_cut || comparable(own, shared))
     }
 
-    fn panel(&self, series: &Series, shared: View, loads: Axis, width: f64, lang: Lang) -> Panel {
+    fn panel(
+        &self,
+        series: &Series,
+        shared: View,
+        loads: PlotAxis,
+        width: f64,
+        lang: Lang,
+    ) -> Panel {
         let (view, title) = match self.suits(shared) {
             true => (shared, say!(lang, "time from the peak", "距峰值的时间")),
             false => (
@@ -154,7 +161,7 @@ impl<'a> Spike<'a> {
                 ),
             ),
         };
-        let time = Axis::linear(Measure::Offset, view.0, view.1).titled(title);
+        let time = PlotAxis::linear(Measure::Offset, view.0, view.1).titled(title);
         let top = self.top();
         let most = format::count(top.demand().into());
         let loads_at_once = format::counted(top.demand().into(), "load");
@@ -179,7 +186,7 @@ impl<'a> Spike<'a> {
         panel
     }
 
-    fn line(&self, (from, to): View, width: f64, value: fn(&PoolLevel) -> u32) -> Vec<Point> {
+    fn line(&self, (from, to): View, width: f64, value: fn(&PoolLevel) -> u32) -> Vec<Coords> {
         let step = self.close_up.step.seconds();
         let levels = self.close_up.levels.iter().enumerate();
         let points = levels

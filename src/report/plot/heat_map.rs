@@ -5,7 +5,9 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::sweep::{Bin, bins, worst};
-use crate::report::chart::{Align, Axis, Chart, Color, Extreme, Font, Panel, Pen, Swatch, extent};
+use crate::report::chart::{
+    Align, Chart, Color, Extreme, Font, Panel, Pen, PlotAxis, Swatch, extent,
+};
 use crate::report::format::{self, EMPTY};
 use crate::report::metric_table::Figure;
 use crate::study::Sweep;
@@ -23,8 +25,8 @@ type Cells<'a> = Vec<Vec<Bin<'a>>>;
 
 struct Maps<'a> {
     sweep: &'a Sweep,
-    across: Axis,
-    down: Axis,
+    across: PlotAxis,
+    down: PlotAxis,
     variants: Vec<Cells<'a>>,
     /// Of one cell, in pixels, at the least.
     cell: (f64, f64),
@@ -84,9 +86,9 @@ impl<'a> Maps<'a> {
         let (path, others) = (&first.path, others.join(",\u{a0}"));
         Self {
             sweep,
-            across: Axis::named(columns.iter().map(|it| &first.values[it.start].text))
+            across: PlotAxis::named(columns.iter().map(|it| &first.values[it.start].text))
                 .titled(format!("across: {path}; down:\u{a0}{others}")),
-            down: Axis::named(names).reversed(),
+            down: PlotAxis::named(names).reversed(),
             variants: points.iter().map(cells).collect(),
             cell: (
                 (width - gutter) / columns.len() as f64,

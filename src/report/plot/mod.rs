@@ -19,7 +19,7 @@ pub(super) use percentiles::{age, latency};
 pub(super) use quantity::Quantity;
 pub(super) use series::Series;
 pub(super) use sweep::{sweep, sweep_svg};
-pub(super) use timeline::{Timeline, horizon, over_time};
+pub(super) use timeline::{TimePlot, horizon, over_time};
 
 use super::chart::{Chart, Pen, Swatch};
 use super::lang::Lang;

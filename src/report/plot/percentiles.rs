@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Series, is_nameless};
 use crate::metrics::Metric;
-use crate::report::chart::{Axis, Chart, Measure, Panel};
+use crate::report::chart::{Chart, Measure, Panel, PlotAxis};
 use crate::report::format;
 use crate::time::Span;
 
@@ -72,7 +72,7 @@ fn draw(chart: &mut Chart, all: &[Series], panels: &[(String, Vec<Curve>)]) {
         chart.legend(&super::legend(all, shown));
         let panels = panels.iter().map(|(heading, curves)| {
             let highest = curves.iter().filter_map(Curve::highest).max();
-            let y = Axis::up_to(Measure::Seconds, highest.unwrap_or_default().seconds());
+            let y = PlotAxis::up_to(Measure::Seconds, highest.unwrap_or_default().seconds());
             let curves = &curves[band.clone()];
             let mut panel =
                 Panel::new(heading, percentile_axis(), y, HEIGHT).noted(over_budget(shown, curves));
@@ -119,9 +119,9 @@ fn place(fraction: f64) -> f64 {
     }
 }
 
-fn percentile_axis() -> Axis {
+fn percentile_axis() -> PlotAxis {
     let labels = ["0%", "90%", "99%", "99.9%", "99.99%", "max"].map(String::from);
-    Axis::marked(0.0, NINES, (0..).map(f64::from).zip(labels).collect())
+    PlotAxis::marked(0.0, NINES, (0..).map(f64::from).zip(labels).collect())
 }
 
 impl Curve<'_> {

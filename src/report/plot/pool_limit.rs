@@ -1,13 +1,13 @@
 //! The line that connections cannot cross. Events may move it, and variants may each have their own.
 
 use super::Series;
-use crate::report::chart::{Panel, Pen, Point};
+use crate::report::chart::{Coords, Panel, Pen};
 use crate::report::format;
 use crate::report::lang::{Lang, say};
 use crate::scenario::Scenario;
 
 /// The limit over time in seconds, as a line of steps that has no ends: two points a step.
-pub(super) fn steps(scenario: &Scenario) -> Vec<Point> {
+pub(super) fn steps(scenario: &Scenario) -> Vec<Coords> {
     let size = |phase: &crate::scenario::Phase| phase.db.connections(&scenario.app) as f64;
     let mut limit = size(&scenario.initial);
     let mut line = vec![(f64::NEG_INFINITY, limit)];
@@ -22,7 +22,7 @@ pub(super) fn steps(scenario: &Scenario) -> Vec<Point> {
 }
 
 /// The limit between two moments, with time counted from `origin`.
-pub(super) fn within(scenario: &Scenario, origin: f64, (from, to): (f64, f64)) -> Vec<Point> {
+pub(super) fn within(scenario: &Scenario, origin: f64, (from, to): (f64, f64)) -> Vec<Coords> {
     let line = steps(scenario);
     let levels = line
         .chunks(2)

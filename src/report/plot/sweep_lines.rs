@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::sweep::{Bin, bins};
 use crate::metrics::Unit;
-use crate::report::chart::{Axis, Chart, Color, Measure, Panel, Pen, Swatch, extent};
+use crate::report::chart::{Chart, Color, Measure, Panel, Pen, PlotAxis, Swatch, extent};
 use crate::report::metric_table::Figure;
 use crate::scenario::{QuantityUnit, VaryValue};
 use crate::study::Sweep;
@@ -23,7 +23,7 @@ const MOST_BOUNDS: usize = 4;
 
 /// The swept values, laid along an axis.
 struct Positions {
-    axis: Axis,
+    axis: PlotAxis,
     /// Each value's index and place, from left to right.
     places: Vec<(usize, f64)>,
     /// Whether there are values in between, so that a line may join neighbours.
@@ -32,7 +32,7 @@ struct Positions {
 
 struct Curves<'a> {
     sweep: &'a Sweep,
-    axis: Axis,
+    axis: PlotAxis,
     is_continuous: bool,
     /// The middle of each bin along the axis.
     x: Vec<f64>,
@@ -79,7 +79,7 @@ impl Positions {
                 _ => Measure::Number,
             };
             let margin = (high - low) * MARGIN;
-            let axis = Axis::linear(measure, low - margin, high + margin);
+            let axis = PlotAxis::linear(measure, low - margin, high + margin);
             return Self {
                 axis,
                 places,
@@ -91,7 +91,7 @@ impl Positions {
             None => (0..values.len()).collect(),
         };
         Self {
-            axis: Axis::named(order.iter().map(|&index| &values[index].text)),
+            axis: PlotAxis::named(order.iter().map(|&index| &values[index].text)),
             places: order.into_iter().zip((0..).map(f64::from)).collect(),
             is_continuous: numbers.is_some(),
         }
@@ -153,9 +153,9 @@ impl<'a> Curves<'a> {
         let ends = ranges.flat_map(<[f64; 2]>::from);
         let (low, high) = extent(ends.chain(bounds.values().copied()));
         let y = match figure.metric.unit() {
-            Unit::Ratio => Axis::shares(low, high),
-            Unit::Count => Axis::up_to(Measure::Count, high),
-            _ => Axis::up_to(Measure::Number, high),
+            Unit::Ratio => PlotAxis::shares(low, high),
+            Unit::Count => PlotAxis::up_to(Measure::Count, high),
+            _ => PlotAxis::up_to(Measure::Number, high),
         };
         let mut panel = Panel::new(figure.name(), self.axis.clone(), y, HEIGHT)
             .noted(figure.metric.meaning().replace('`', ""));
@@ -225,7 +225,7 @@ impl<'a> Curves<'a> {
     /// A row for each variant, coloured where it passes.
     fn verdicts(&self) -> Panel {
         let names = self.sweep.plan.variants.iter().map(|it| &it.label);
-        let (x, y) = (self.axis.clone(), Axis::named(names).reversed());
+        let (x, y) = (self.axis.clone(), PlotAxis::named(names).reversed());
         let height = 22.0 * self.bins.len() as f64;
         let mut panel = Panel::new("Where each variant passes", x, y, height);
         for (variant, bins) in self.bins.iter().enumerate() {

@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use super::{Quantity, Series, pool_limit};
 use crate::metrics::Status;
-use crate::report::chart::{Axis, Chart, Color, Measure, Panel, Point, Swatch, extent, thinned};
+use crate::report::chart::{
+    Chart, Color, Coords, Measure, Panel, PlotAxis, Swatch, extent, thinned,
+};
 use crate::report::format;
 use crate::report::lang::{Lang, say};
 use crate::time::Span;
@@ -26,7 +28,7 @@ pub(crate) fn over_time(
 ) -> (f64, f64) {
     let timelines: Vec<_> = panels
         .iter()
-        .map(|&(quantity, height)| Timeline::new(chart, all, quantity, height))
+        .map(|&(quantity, height)| TimePlot::new(chart, all, quantity, height))
         .collect();
     let mut edges = (0.0, 0.0);
     for band in super::bands(all.len()) {
@@ -59,15 +61,15 @@ fn warmup(shown: &[Series]) -> Span {
 }
 
 /// One quantity of every variant, thinned to a chart's width.
-pub(crate) struct Timeline<'a> {
+pub(crate) struct TimePlot<'a> {
     all: &'a [Series<'a>],
-    lines: Vec<Vec<Point>>,
+    lines: Vec<Vec<Coords>>,
     quantity: Quantity,
     height: f64,
     lang: Lang,
 }
 
-impl<'a> Timeline<'a> {
+impl<'a> TimePlot<'a> {
     pub fn new(chart: &Chart, all: &'a [Series], quantity: Quantity, height: f64) -> Self {
         let stride = horizon(all) * STRIDE / chart.room();
         Self {
@@ -82,11 +84,11 @@ impl<'a> Timeline<'a> {
     /// The panel of the variants in `band`.
     pub fn panel(&self, band: std::ops::Range<usize>) -> Panel {
         let (shown, lines) = (&self.all[band.clone()], &self.lines[band]);
-        let time = Axis::linear(Measure::Seconds, 0.0, horizon(self.all));
+        let time = PlotAxis::linear(Measure::Seconds, 0.0, horizon(self.all));
         let (y, height) = match self.quantity {
             Quantity::Queue if lines.iter().all(|line| is_calm(line)) => {
                 let zero = vec![(0.0, "0".to_owned())];
-                (Axis::marked(0.0, 1.0, zero), CALM_HEIGHT)
+                (PlotAxis::marked(0.0, 1.0, zero), CALM_HEIGHT)
             }
             _ => (self.y_axis(), self.height),
         };
@@ -127,19 +129,19 @@ impl<'a> Timeline<'a> {
         say!(self.lang, "Busiest second: {peaks}", "每秒峰值：{peaks}")
     }
 
-    fn y_axis(&self) -> Axis {
+    fn y_axis(&self) -> PlotAxis {
         let (lowest, highest) = extent(self.lines.iter().flatten().map(|point| point.1));
         match self.quantity {
-            Quantity::HitRatio => Axis::shares(lowest.min(1.0), 1.0),
+            Quantity::HitRatio => PlotAxis::shares(lowest.min(1.0), 1.0),
             quantity if quantity.meets_pool_limit() => {
-                Axis::up_to(Measure::Count, highest.max(pool_limit::highest(self.all)))
+                PlotAxis::up_to(Measure::Count, highest.max(pool_limit::highest(self.all)))
             }
-            Quantity::Queue => Axis::up_to(Measure::Count, highest),
-            _ => Axis::up_to(Measure::Number, highest),
+            Quantity::Queue => PlotAxis::up_to(Measure::Count, highest),
+            _ => PlotAxis::up_to(Measure::Number, highest),
         }
     }
 
-    fn name_peaks(&self, panel: &mut Panel, shown: &[Series], lines: &[Vec<Point>]) {
+    fn name_peaks(&self, panel: &mut Panel, shown: &[Series], lines: &[Vec<Coords>]) {
         let lang = self.lang;
         let peaks = shown.iter().zip(lines).filter_map(|(series, line)| {
             let warmup = series.scenario.warmup.seconds();
@@ -169,7 +171,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// Lines that stay at zero hide each other, so words say whose they are.
-    fn name_the_calm(&self, panel: &mut Panel, shown: &[Series], lines: &[Vec<Point>]) {
+    fn name_the_calm(&self, panel: &mut Panel, shown: &[Series], lines: &[Vec<Coords>]) {
         let lang = self.lang;
         let calm = shown.iter().zip(lines).filter(|(_, line)| is_calm(line));
         let calm: Vec<_> = calm.map(|(series, _)| series.short_name.as_str()).collect();
@@ -184,12 +186,12 @@ impl<'a> Timeline<'a> {
     }
 }
 
-fn is_calm(line: &[Point]) -> bool {
+fn is_calm(line: &[Coords]) -> bool {
     line.iter().all(|point| point.1 == 0.0)
 }
 
 /// Steps wide enough to see are drawn as steps. Of narrower ones, the worst in each `stride` is kept.
-fn line(series: &Series, quantity: Quantity, stride: f64) -> Vec<Point> {
+fn line(series: &Series, quantity: Quantity, stride: f64) -> Vec<Coords> {
     let steps = quantity
         .values(series)
         .map(|(start, length, value)| (start.seconds(), length.seconds(), value));

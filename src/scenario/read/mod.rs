@@ -12,19 +12,19 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::declared::{Context, ROOT, Role, Scalar, Section, Shape};
-use super::error::{Place, Result, ScenarioError};
+use super::error::{Result, ScenarioError, Site};
 use super::spelling;
-use super::tree::{Entries, Keys, Node, Table, Value};
+use super::tree::{Branch, Entries, KeyKind, Node, Value};
 use crate::metrics::Metric;
 use crate::text::grouped;
 
 /// Reads a scenario file.
-pub(super) fn file(text: &str, place: Place) -> Result<Node> {
+pub(super) fn file(text: &str, place: Site) -> Result<Node> {
     Reader::new(Context::File, 0).document(text, place)
 }
 
 /// Reads one `path = value` from the command line, whose path has `depth` keys.
-pub(super) fn assignment(text: &str, depth: usize, place: Place) -> Result<Node> {
+pub(super) fn assignment(text: &str, depth: usize, place: Site) -> Result<Node> {
     Reader::new(Context::Variant, depth).document(text, place)
 }
 
@@ -40,14 +40,14 @@ impl Reader {
         Self { context, path_left }
     }
 
-    fn document(self, text: &str, place: Place) -> Result<Node> {
+    fn document(self, text: &str, place: Site) -> Result<Node> {
         let table = DeTable::parse(text).map_err(|error| syntax_error(&error, text, &place))?;
         let value = self.section(table.get_ref(), &ROOT, &place)?;
         Ok(Node { value, place })
     }
 
     /// A value in a table or a list, which `"none"` may clear.
-    fn entry(self, toml: &DeValue, shape: &Shape, place: Place) -> Result<Node> {
+    fn entry(self, toml: &DeValue, shape: &Shape, place: Site) -> Result<Node> {
         if toml.as_str() == Some("none") && !shape.words().any(|word| word == "none") {
             let value = Value::Cleared;
             return Ok(Node { value, place });
@@ -55,7 +55,7 @@ impl Reader {
         self.node(toml, shape, place)
     }
 
-    fn node(self, toml: &DeValue, shape: &Shape, place: Place) -> Result<Node> {
+    fn node(self, toml: &DeValue, shape: &Shape, place: Site) -> Result<Node> {
         let scalar = |scalar| scalar::read(scalar, shape, &place);
         let value = match (toml, shape) {
             (_, &Shape::Bounds(metric)) => bounds(toml, metric, &place)?,
@@ -78,7 +78,7 @@ impl Reader {
         Ok(Node { value, place })
     }
 
-    fn array(self, items: &[Spanned<DeValue>], shape: &Shape, place: &Place) -> Result<Value> {
+    fn array(self, items: &[Spanned<DeValue>], shape: &Shape, place: &Site) -> Result<Value> {
         let array = array_shape(shape).filter(|array| match array {
             Shape::Tuple(shapes) => shapes.len() == items.len(),
             _ => true,
@@ -95,7 +95,7 @@ impl Reader {
         Ok(Value::List(Arc::new(nodes.collect::<Result<_>>()?)))
     }
 
-    fn table(self, table: &DeTable, shape: &Shape, place: &Place) -> Result<Value> {
+    fn table(self, table: &DeTable, shape: &Shape, place: &Site) -> Result<Value> {
         let keys = || table.keys().map(|key| &**key.get_ref());
         let by_index = !table.is_empty() && keys().all(|key| key.parse::<usize>().is_ok());
         match (*shape, array_shape(shape)) {
@@ -110,7 +110,7 @@ impl Reader {
         }
     }
 
-    fn section(self, table: &DeTable, section: &'static Section, place: &Place) -> Result<Value> {
+    fn section(self, table: &DeTable, section: &'static Section, place: &Site) -> Result<Value> {
         let entries = self.entries(table, place, |key, place| {
             let setting = section.setting(key);
             match setting.filter(|setting| section.allows(setting, self.context)) {
@@ -118,14 +118,14 @@ impl Reader {
                 None => Err(unknown::setting(key, section, self.context, place)),
             }
         })?;
-        Ok(Value::Table(Arc::new(Table {
-            keys: Keys::Declared(section),
+        Ok(Value::Table(Arc::new(Branch {
+            keys: KeyKind::Declared(section),
             replaces: section.role == Role::Form && self.path_left == 0,
             entries,
         })))
     }
 
-    fn named(self, table: &DeTable, item: &Shape, max: usize, place: &Place) -> Result<Value> {
+    fn named(self, table: &DeTable, item: &Shape, max: usize, place: &Site) -> Result<Value> {
         if table.len() > max {
             return Err(place.refuse(format!("has more than the limit of {}", grouped(max))));
         }
@@ -135,10 +135,10 @@ impl Reader {
             }
             Ok(*item)
         })?;
-        Ok(Value::merging(Keys::Names, entries))
+        Ok(Value::merging(KeyKind::Names, entries))
     }
 
-    fn checks(self, table: &DeTable, place: &Place) -> Result<Value> {
+    fn checks(self, table: &DeTable, place: &Site) -> Result<Value> {
         let entries = self.entries(table, place, |name, place| match Metric::named(name) {
             Some(metric) if self.context == Context::Group && !metric.is_per_group() => {
                 let error = place.error(format!("`{name}` is not measured per group"));
@@ -151,11 +151,11 @@ impl Reader {
                 Err(error.suggest(name, known))
             }
         })?;
-        Ok(Value::merging(Keys::Names, entries))
+        Ok(Value::merging(KeyKind::Names, entries))
     }
 
     /// A table that reaches into an array. Only an item that is a table may be cleared.
-    fn items(self, table: &DeTable, array: &Shape, place: &Place) -> Result<Value> {
+    fn items(self, table: &DeTable, array: &Shape, place: &Site) -> Result<Value> {
         let entries = self.entries(table, place, |index, place| {
             let index = index.parse().unwrap_or(usize::MAX);
             let shape = match *array {
@@ -167,15 +167,15 @@ impl Reader {
         let cleared = entries.values().find(|item| item.is_cleared());
         match (cleared, array) {
             (Some(item), Shape::Tuple(_)) => Err(item.place.refuse("cannot be cleared")),
-            _ => Ok(Value::merging(Keys::Indices, entries)),
+            _ => Ok(Value::merging(KeyKind::Indices, entries)),
         }
     }
 
     fn entries(
         self,
         table: &DeTable,
-        place: &Place,
-        shape_of: impl Fn(&str, &Place) -> Result<Shape>,
+        place: &Site,
+        shape_of: impl Fn(&str, &Site) -> Result<Shape>,
     ) -> Result<Entries> {
         let inner = Self::new(self.context, self.path_left.saturating_sub(1));
         let entries = table.iter().map(|(key, value)| {
@@ -210,7 +210,7 @@ fn item_shapes(array: &Shape) -> impl Iterator<Item = &Shape> {
 fn form_with<'a>(
     mut keys: impl Iterator<Item = &'a str>,
     shape: &Shape,
-    place: &Place,
+    place: &Site,
 ) -> Result<&'static Section> {
     let forms = || shape.alternatives().iter().filter_map(Shape::section);
     let known = keys.find_map(|key| forms().find(|form| form.setting(key).is_some()));
@@ -218,7 +218,7 @@ fn form_with<'a>(
     form.ok_or_else(|| wrong_type(shape, place))
 }
 
-fn bounds(toml: &DeValue, metric: Metric, place: &Place) -> Result<Value> {
+fn bounds(toml: &DeValue, metric: Metric, place: &Site) -> Result<Value> {
     let items = match toml {
         DeValue::Array(items) if !items.is_empty() => items.iter().map(Spanned::get_ref).collect(),
         one => vec![one],
@@ -230,11 +230,11 @@ fn bounds(toml: &DeValue, metric: Metric, place: &Place) -> Result<Value> {
     Ok(Value::Bounds(bounds.collect::<Result<_>>()?))
 }
 
-fn wrong_type(shape: &Shape, place: &Place) -> ScenarioError {
+fn wrong_type(shape: &Shape, place: &Site) -> ScenarioError {
     place.refuse(format!("must be {}", shape.describe()))
 }
 
-fn syntax_error(error: &toml::de::Error, text: &str, place: &Place) -> ScenarioError {
+fn syntax_error(error: &toml::de::Error, text: &str, place: &Site) -> ScenarioError {
     let bytes = error
         .span()
         .map(|bytes| text.floor_char_boundary(bytes.start)..text.ceil_char_boundary(bytes.end));

@@ -2,7 +2,7 @@
 
 use crate::metrics::{Metric, Unit};
 use crate::scenario::declared::{Scalar, Shape};
-use crate::scenario::error::{Place, Result, ScenarioError, closest};
+use crate::scenario::error::{Result, ScenarioError, Site, closest};
 use crate::scenario::limits::{MAX_JITTER_SHARE, MAX_SPAN};
 use crate::scenario::spelling::{self, Bound, percent};
 use crate::scenario::tree::Value;
@@ -11,13 +11,13 @@ use crate::scenario::{Jitter, Offset};
 use crate::text::grouped;
 use crate::time::Span;
 
-pub(super) fn read(scalar: Scalar, shape: &Shape, place: &Place) -> Result<Value> {
+pub(super) fn read(scalar: Scalar, shape: &Shape, place: &Site) -> Result<Value> {
     let (value, shape) = parse(scalar, shape).ok_or_else(|| misfit(scalar, shape, place))?;
     check_range(&value, shape, place)?;
     Ok(value)
 }
 
-fn check_range(value: &Value, shape: &Shape, place: &Place) -> Result<()> {
+fn check_range(value: &Value, shape: &Shape, place: &Site) -> Result<()> {
     match (value, *shape) {
         (&Value::Count(count), Shape::Count(min, max)) => {
             within(count, min.into(), max.into(), grouped, place)
@@ -40,7 +40,7 @@ fn within<T: PartialOrd>(
     min: T,
     max: T,
     show: impl Fn(T) -> String,
-    place: &Place,
+    place: &Site,
 ) -> Result<()> {
     if value < min {
         let [min, value] = [min, value].map(show);
@@ -52,7 +52,7 @@ fn within<T: PartialOrd>(
     }
 }
 
-fn check_jitter(jitter: Jitter, place: &Place) -> Result<()> {
+fn check_jitter(jitter: Jitter, place: &Site) -> Result<()> {
     for end in [jitter.low, jitter.high] {
         match end {
             Offset::Share(share) => within(share.abs(), 0.0, MAX_JITTER_SHARE, percent, place)?,
@@ -72,7 +72,7 @@ fn check_jitter(jitter: Jitter, place: &Place) -> Result<()> {
     Ok(())
 }
 
-fn misfit(scalar: Scalar, shape: &Shape, place: &Place) -> ScenarioError {
+fn misfit(scalar: Scalar, shape: &Shape, place: &Site) -> ScenarioError {
     let found = match scalar {
         Scalar::Flag(flag) => flag.to_string(),
         Scalar::Integer(number) => number.to_string(),
@@ -126,7 +126,7 @@ fn likely_spelling(scalar: Scalar, shape: &Shape) -> Option<String> {
     })
 }
 
-pub(super) fn bound(text: &str, metric: Metric, place: &Place) -> Result<Bound> {
+pub(super) fn bound(text: &str, metric: Metric, place: &Site) -> Result<Bound> {
     let (kind, example) = match metric.unit() {
         Unit::Ratio => ("a share", r#"">= 99%" or ">= 0.99""#),
         Unit::Seconds | Unit::Milliseconds => ("a time", r#""<= 500ms""#),

@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use crate::scenario::declared::{Context, ROOT, Role, Section, headed_settings};
-use crate::scenario::error::{Place, ScenarioError};
+use crate::scenario::error::{ScenarioError, Site};
 
 pub(super) fn setting(
     key: &str,
     section: &Section,
     context: Context,
-    place: &Place,
+    place: &Site,
 ) -> ScenarioError {
     if section.setting(key).is_some() {
         return misplaced(context, place);
@@ -33,7 +33,7 @@ pub(super) fn setting(
     }
 }
 
-fn misplaced(context: Context, place: &Place) -> ScenarioError {
+fn misplaced(context: Context, place: &Site) -> ScenarioError {
     match context {
         Context::File | Context::Variant => place
             .refuse("cannot be overridden")

@@ -1,4 +1,4 @@
-use crate::scenario::vary::{Quantity, QuantityUnit, Vary};
+use crate::scenario::vary::{QuantityUnit, Vary, VaryQuantity};
 
 fn texts(argument: &str) -> String {
     let vary: Vary = argument.parse().unwrap();
@@ -38,7 +38,7 @@ fn commas_and_colons_inside_a_value_do_not_split_it() {
 fn numeric_values_have_a_place_on_an_axis() {
     let vary: Vary = "cache.jitter=0,7%,±30%,90s,1%..2%".parse().unwrap();
     let quantities: Vec<_> = vary.values.iter().map(|value| value.quantity).collect();
-    let at = |number, unit| Some(Quantity { number, unit });
+    let at = |number, unit| Some(VaryQuantity { number, unit });
     let [zero, seven, thirty] = [0.0, 0.07, 0.3].map(|share| at(share, QuantityUnit::Share));
     assert_eq!(
         quantities,

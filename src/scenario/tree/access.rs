@@ -6,7 +6,7 @@ use super::parse::parse;
 use super::{Node, Value};
 use crate::scenario::Jitter;
 use crate::scenario::declared::{Role, Setting};
-use crate::scenario::error::{Place, Result, ScenarioError};
+use crate::scenario::error::{Result, ScenarioError, Site};
 use crate::time::Span;
 
 /// A type that a setting's value can have.
@@ -87,7 +87,7 @@ impl Node {
     }
 
     /// Where `key` was written, or else where this section was.
-    pub fn place_of(&self, key: &str) -> &Place {
+    pub fn place_of(&self, key: &str) -> &Site {
         &self.written(key).unwrap_or(self).place
     }
 

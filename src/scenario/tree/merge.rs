@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Keys, Node, Table, Value};
+use super::{Branch, KeyKind, Node, Value};
 use crate::scenario::error::{Result, ScenarioError};
 
 impl Node {
@@ -18,7 +18,7 @@ impl Node {
                     }
                 }
             }
-            (Value::List(items), Value::Table(over)) if matches!(over.keys, Keys::Indices) => {
+            (Value::List(items), Value::Table(over)) if matches!(over.keys, KeyKind::Indices) => {
                 let (length, items) = (items.len(), Arc::make_mut(items));
                 for (index, node) in &over.entries {
                     let item = index.parse().ok().and_then(|i: usize| items.get_mut(i));
@@ -51,11 +51,11 @@ impl Node {
     }
 }
 
-impl Table {
-    fn merges_into(&self, base: &Table) -> bool {
+impl Branch {
+    fn merges_into(&self, base: &Branch) -> bool {
         let alike = match (self.keys, base.keys) {
-            (Keys::Declared(one), Keys::Declared(other)) => std::ptr::eq(one, other),
-            (Keys::Names, Keys::Names) | (Keys::Indices, Keys::Indices) => true,
+            (KeyKind::Declared(one), KeyKind::Declared(other)) => std::ptr::eq(one, other),
+            (KeyKind::Names, KeyKind::Names) | (KeyKind::Indices, KeyKind::Indices) => true,
             _ => false,
         };
         alike && !self.replaces

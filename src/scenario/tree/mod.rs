@@ -11,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::Jitter;
 use super::declared::Section;
-use super::error::Place;
+use super::error::Site;
 use super::spelling::Bound;
 use crate::time::Span;
 
@@ -19,7 +19,7 @@ use crate::time::Span;
 #[derive(Clone, Debug)]
 pub(super) struct Node {
     pub value: Value,
-    pub place: Place,
+    pub place: Site,
 }
 
 #[derive(Clone, Debug)]
@@ -36,21 +36,21 @@ pub(super) enum Value {
     Text(Arc<str>),
     Bounds(Vec<Bound>),
     List(Arc<Vec<Node>>),
-    Table(Arc<Table>),
+    Table(Arc<Branch>),
 }
 
 pub(super) type Entries = IndexMap<Arc<str>, Node, FxBuildHasher>;
 
 #[derive(Clone, Debug)]
-pub(super) struct Table {
-    pub keys: Keys,
+pub(super) struct Branch {
+    pub keys: KeyKind,
     /// Whether it replaces what it is laid over, rather than merging with it.
     pub replaces: bool,
     pub entries: Entries,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Keys {
+pub(super) enum KeyKind {
     Declared(&'static Section),
     Names,
     /// Positions in an array that the table is yet to be laid over.
@@ -58,8 +58,8 @@ pub(super) enum Keys {
 }
 
 impl Value {
-    pub fn merging(keys: Keys, entries: Entries) -> Self {
-        Value::Table(Arc::new(Table {
+    pub fn merging(keys: KeyKind, entries: Entries) -> Self {
+        Value::Table(Arc::new(Branch {
             keys,
             replaces: false,
             entries,
@@ -72,7 +72,7 @@ impl Node {
         matches!(self.value, Value::Cleared)
     }
 
-    pub fn table(&self) -> Option<&Table> {
+    pub fn table(&self) -> Option<&Branch> {
         match &self.value {
             Value::Table(table) => Some(table),
             _ => None,
@@ -88,8 +88,8 @@ impl Node {
 
     pub fn declaration(&self) -> Option<&'static Section> {
         match self.table()?.keys {
-            Keys::Declared(section) => Some(section),
-            Keys::Names | Keys::Indices => None,
+            KeyKind::Declared(section) => Some(section),
+            KeyKind::Names | KeyKind::Indices => None,
         }
     }
 
@@ -141,7 +141,7 @@ impl Node {
         self.child(key).cloned().unwrap_or_else(|| {
             let setting = self.declaration().and_then(|section| section.setting(key));
             let section = setting.and_then(|setting| setting.shape.section());
-            let keys = section.map_or(Keys::Names, Keys::Declared);
+            let keys = section.map_or(KeyKind::Names, KeyKind::Declared);
             let cleared = self.written(key).map(|cleared| cleared.place.clone());
             Node {
                 value: Value::merging(keys, Entries::default()),
