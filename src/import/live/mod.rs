@@ -56,7 +56,15 @@ impl LiveSnapshot {
         if nodes.len() > 1 {
             summary.fact("primaries", nodes.len());
         }
-        let mut scan = Scan::new(options);
+        let began = Instant::now();
+        let mut scan = Scan {
+            options,
+            began,
+            next_batch_due: began,
+            ttls: IndexMap::new(),
+            gone: 0,
+            moved: 0,
+        };
         // The nodes take turns, so that a limited sample draws on them all.
         while scan.room() > 0 && !nodes.iter().all(Server::is_scanned) {
             for node in nodes.iter_mut().filter(|node| !node.is_scanned()) {
@@ -72,19 +80,7 @@ impl LiveSnapshot {
     }
 }
 
-impl<'a> Scan<'a> {
-    fn new(options: ScanOptions<'a>) -> Self {
-        let began = Instant::now();
-        Self {
-            options,
-            began,
-            next_batch_due: began,
-            ttls: IndexMap::new(),
-            gone: 0,
-            moved: 0,
-        }
-    }
-
+impl Scan<'_> {
     /// How many more keys may be taken.
     fn room(&self) -> usize {
         let limit = self.options.limit.map_or(MOST_KEYS, |limit| limit as usize);

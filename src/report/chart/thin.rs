@@ -11,17 +11,6 @@ pub(crate) enum Extreme {
     Lowest,
 }
 
-impl Extreme {
-    /// Whether `value` is further out than `other`. Anything is further than a missing value (NaN).
-    fn prefers(self, value: f64, other: f64) -> bool {
-        other.is_nan()
-            || match self {
-                Extreme::Highest => value > other,
-                Extreme::Lowest => value < other,
-            }
-    }
-}
-
 /// The least and greatest of the values that are not NaN; NaN if there are none.
 pub(crate) fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
     let widen = |(min, max): (f64, f64), value| (min.min(value), max.max(value));
@@ -34,8 +23,14 @@ pub(crate) fn thinned(
     stride: f64,
     keep: Extreme,
 ) -> Vec<Coords> {
+    let further = |best: Coords, next: Coords| match keep {
+        // Anything is further out than a missing value.
+        _ if best.1.is_nan() => next,
+        Extreme::Highest if next.1 > best.1 => next,
+        Extreme::Lowest if next.1 < best.1 => next,
+        _ => best,
+    };
     let stretches = points.chunk_by(|point| (point.0 / stride) as i64);
-    let further = |a: Coords, b: Coords| if keep.prefers(b.1, a.1) { b } else { a };
     let kept = stretches.into_iter().map(|(_, all)| all.reduce(further));
     kept.flatten().collect()
 }

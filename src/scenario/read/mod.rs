@@ -20,12 +20,18 @@ use crate::text::grouped;
 
 /// Reads a scenario file.
 pub(super) fn file(text: &str, place: Site) -> Result<Node> {
-    Reader::new(Context::File, 0).document(text, place)
+    document(text, Context::File, 0, place)
 }
 
 /// Reads one `path = value` from the command line, whose path has `depth` keys.
 pub(super) fn assignment(text: &str, depth: usize, place: Site) -> Result<Node> {
-    Reader::new(Context::Variant, depth).document(text, place)
+    document(text, Context::Variant, depth, place)
+}
+
+fn document(text: &str, context: Context, path_left: usize, place: Site) -> Result<Node> {
+    let table = DeTable::parse(text).map_err(|error| syntax_error(&error, text, &place))?;
+    let value = Reader { context, path_left }.section(table.get_ref(), &ROOT, &place)?;
+    Ok(Node { value, place })
 }
 
 #[derive(Clone, Copy)]
@@ -36,16 +42,6 @@ struct Reader {
 }
 
 impl Reader {
-    fn new(context: Context, path_left: usize) -> Self {
-        Self { context, path_left }
-    }
-
-    fn document(self, text: &str, place: Site) -> Result<Node> {
-        let table = DeTable::parse(text).map_err(|error| syntax_error(&error, text, &place))?;
-        let value = self.section(table.get_ref(), &ROOT, &place)?;
-        Ok(Node { value, place })
-    }
-
     /// A value in a table or a list, which `"none"` may clear.
     fn entry(self, toml: &DeValue, shape: &Shape, place: Site) -> Result<Node> {
         if toml.as_str() == Some("none") && !shape.words().any(|word| word == "none") {
@@ -177,7 +173,8 @@ impl Reader {
         place: &Site,
         shape_of: impl Fn(&str, &Site) -> Result<Shape>,
     ) -> Result<Entries> {
-        let inner = Self::new(self.context, self.path_left.saturating_sub(1));
+        let path_left = self.path_left.saturating_sub(1);
+        let inner = Self { path_left, ..self };
         let entries = table.iter().map(|(key, value)| {
             let at = |bytes| place.child(key.get_ref(), Some(bytes));
             let shape = shape_of(key.get_ref(), &at(key.span()))?;
