@@ -17,7 +17,7 @@ pub(crate) struct Summary {
 
 /// The lines of a file that have something in common, such as being passed over for one reason.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Tally {
+pub(super) struct LineTally {
     count: u64,
     first_line: Option<u64>,
 }
@@ -34,8 +34,12 @@ impl Summary {
         self.facts.push((name, value.to_string()));
     }
 
+    pub(super) fn note(&mut self, sentence: impl Into<String>) {
+        self.notes.push(sentence.into());
+    }
+
     /// Notes that the tallied lines, each a `noun`, were passed over, and `why`.
-    pub(super) fn passed_over(&mut self, tally: Tally, noun: &str, why: &str) {
+    pub(super) fn passed_over(&mut self, tally: LineTally, noun: &str, why: &str) {
         let place = match (tally.count, tally.first_line) {
             (0, _) => return,
             (_, None) => String::new(),
@@ -43,11 +47,11 @@ impl Summary {
             (_, Some(line)) => format!(" (the first on line {line})"),
         };
         let what = counted(tally.count, noun);
-        self.notes.push(format!("passed over {what} {why}{place}"));
+        self.note(format!("passed over {what} {why}{place}"));
     }
 }
 
-impl Tally {
+impl LineTally {
     pub fn add(&mut self, line: impl Into<Option<u64>>) {
         self.count += 1;
         self.first_line = self.first_line.or(line.into());

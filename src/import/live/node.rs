@@ -18,7 +18,7 @@ pub(crate) struct LiveError {
     cause: String,
 }
 
-pub(super) struct Node {
+pub(super) struct Server {
     address: String,
     connection: Connection,
     /// `None` once the scan has gone all the way round.
@@ -32,12 +32,11 @@ pub(super) enum Ttl {
     Moved,
 }
 
-impl Node {
+impl Server {
     pub fn connect(address: &Address) -> Result<Self, LiveError> {
         let connect = || {
-            let connection = address
-                .client()?
-                .get_connection_with_timeout(CONNECT_TIMEOUT)?;
+            let client = address.client()?;
+            let connection = client.get_connection_with_timeout(CONNECT_TIMEOUT)?;
             connection.set_read_timeout(Some(REPLY_TIMEOUT))?;
             connection.set_write_timeout(Some(REPLY_TIMEOUT))?;
             Ok(connection)
@@ -87,14 +86,10 @@ impl Node {
             pipeline.cmd("PTTL").arg(key);
         }
         // Not `Pipeline::query`, which would wait out the time-out once for each reply.
-        let sent = self
-            .connection
-            .send_packed_command(&pipeline.get_packed_pipeline());
-        let replies = sent.and_then(|()| {
-            keys.iter()
-                .map(|_| Ttl::of(self.connection.recv_response()?))
-                .collect()
-        });
+        let packed = pipeline.get_packed_pipeline();
+        let sent = self.connection.send_packed_command(&packed);
+        let reply = |_| Ttl::of(self.connection.recv_response()?);
+        let replies = sent.and_then(|()| keys.iter().map(reply).collect());
         replies.map_err(|error| self.failure(&error))
     }
 

@@ -1,7 +1,7 @@
 //! Takes the operations that a format's reader finds, and makes a [`Trace`] of them.
 
-use super::entries::{Entry, EntryWriter, KINDS};
-use super::schedule::{MOST_AT_ONCE, Schedule, Timeline};
+use super::entries::{EntryWriter, KINDS, TraceEntry};
+use super::schedule::{MOST_AT_ONCE, Timetable, TimetableBuilder};
 use super::{OperationKind, Trace, zipf};
 use crate::import::error::{Problem, Result, refuse};
 use crate::import::wording::decimal;
@@ -20,7 +20,7 @@ pub(super) struct Record<'a> {
     pub repeats: u64,
 }
 
-pub(super) struct Recorder {
+pub(super) struct TraceRecorder {
     entries: EntryWriter,
     operations_by_kind: [u64; KINDS.len()],
     ttl_range: Option<(Span, Span)>,
@@ -28,11 +28,11 @@ pub(super) struct Recorder {
 }
 
 enum Timing {
-    Stamps(Timeline),
+    Stamps(TimetableBuilder),
     Rate(f64),
 }
 
-impl Recorder {
+impl TraceRecorder {
     pub fn new(rate: Option<f64>) -> Result<Self> {
         Ok(Self {
             entries: EntryWriter::new().map_err(Problem::Spool)?,
@@ -40,29 +40,21 @@ impl Recorder {
             ttl_range: None,
             timing: match rate {
                 Some(rate) => Timing::Rate(rate),
-                None => Timing::Stamps(Timeline::new().map_err(Problem::Spool)?),
+                None => Timing::Stamps(TimetableBuilder::new().map_err(Problem::Spool)?),
             },
         })
     }
 
     #[inline]
-    pub fn record(
-        &mut self,
-        Record {
-            time,
-            key,
-            kind,
-            ttl,
-            repeats,
-        }: Record<'_>,
-    ) -> Result<()> {
+    pub fn record(&mut self, record: Record<'_>) -> Result<()> {
+        let (kind, ttl, repeats) = (record.kind, record.ttl, record.repeats);
         if repeats > MOST_AT_ONCE {
             refuse!(
                 "the row stands for more operations than the limit of {}",
                 grouped(MOST_AT_ONCE)
             );
         }
-        match (&mut self.timing, time) {
+        match (&mut self.timing, record.time) {
             (Timing::Stamps(timeline), Some(time)) => timeline.add(time, kind, repeats)?,
             (Timing::Rate(_), None) => {}
             (Timing::Stamps(_), None) => {
@@ -77,13 +69,13 @@ impl Recorder {
             let (least, most) = self.ttl_range.unwrap_or((ttl, ttl));
             self.ttl_range = Some((least.min(ttl), most.max(ttl)));
         }
-        let entry = Entry {
+        let entry = TraceEntry {
             key: 0,
             kind,
             ttl,
             repeats,
         };
-        self.entries.push(key, entry)
+        self.entries.push(record.key, entry)
     }
 
     pub fn finish(mut self, rows: u64, mut summary: Summary) -> Result<Trace> {
@@ -96,20 +88,12 @@ impl Recorder {
         self.describe_operations(&reads_by_key, &mut summary);
         let schedule = match self.timing {
             Timing::Stamps(timeline) => timeline.finish(reads).map_err(Problem::Spool)?,
-            Timing::Rate(rate) => Schedule::paced(rate, reads),
+            Timing::Rate(rate) => Timetable::paced(rate, reads),
         };
-        summary.fact(
-            "span",
-            format!("{} ({} s)", schedule.span, decimal(schedule.span.seconds())),
-        );
-        summary.fact(
-            "mean rate",
-            format!("{} reads/s", decimal(schedule.mean_rate)),
-        );
-        summary.fact(
-            "peak rate",
-            format!("{} reads/s", decimal(schedule.peak_rate)),
-        );
+        let span = schedule.span;
+        summary.fact("span", format!("{span} ({} s)", decimal(span.seconds())));
+        summary.fact("mean rate", decimal(schedule.mean_rate) + " reads/s");
+        summary.fact("peak rate", decimal(schedule.peak_rate) + " reads/s");
         Ok(Trace {
             reads_by_key,
             entries,

@@ -1,6 +1,8 @@
 //! Fewer points than a series has, with none of its peaks lost.
 
-use super::Point;
+use itertools::Itertools;
+
+use super::Coords;
 
 /// The end of a series' range that matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,38 +11,28 @@ pub(crate) enum Extreme {
     Lowest,
 }
 
-impl Extreme {
-    /// Whether `value` is further out than `other`. Anything is further than a missing value (NaN).
-    pub fn prefers(self, value: f64, other: f64) -> bool {
-        other.is_nan()
-            || match self {
-                Extreme::Highest => value > other,
-                Extreme::Lowest => value < other,
-            }
-    }
+/// The least and greatest of the values that are not NaN; NaN if there are none.
+pub(crate) fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
+    let widen = |(min, max): (f64, f64), value| (min.min(value), max.max(value));
+    values.into_iter().fold((f64::NAN, f64::NAN), widen)
 }
 
 /// The extreme point of each stretch of x that is `stride` long. Points come in the order of x.
 pub(crate) fn thinned(
-    points: impl Iterator<Item = Point>,
+    points: impl Iterator<Item = Coords>,
     stride: f64,
     keep: Extreme,
-) -> Vec<Point> {
-    let mut kept: Vec<Point> = Vec::new();
-    let mut current = None;
-    for point in points {
-        let stretch = Some((point.0 / stride) as i64);
-        match kept.last_mut() {
-            Some(best) if stretch == current => {
-                if keep.prefers(point.1, best.1) {
-                    *best = point;
-                }
-            }
-            _ => kept.push(point),
-        }
-        current = stretch;
-    }
-    kept
+) -> Vec<Coords> {
+    let further = |best: Coords, next: Coords| match keep {
+        // Anything is further out than a missing value.
+        _ if best.1.is_nan() => next,
+        Extreme::Highest if next.1 > best.1 => next,
+        Extreme::Lowest if next.1 < best.1 => next,
+        _ => best,
+    };
+    let stretches = points.chunk_by(|point| (point.0 / stride) as i64);
+    let kept = stretches.into_iter().map(|(_, all)| all.reduce(further));
+    kept.flatten().collect()
 }
 
 #[cfg(test)]

@@ -7,24 +7,31 @@ mod unknown;
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::declared::{Context, ROOT, Role, Scalar, Section, Shape};
-use super::error::{Place, Result, ScenarioError};
+use super::error::{Result, ScenarioError, Site};
 use super::spelling;
-use super::tree::{Entries, Keys, Node, Table, Value};
+use super::tree::{Branch, Entries, KeyKind, Node, Value};
 use crate::metrics::Metric;
 use crate::text::grouped;
 
 /// Reads a scenario file.
-pub(super) fn file(text: &str, place: Place) -> Result<Node> {
-    Reader::new(Context::File, 0).document(text, place)
+pub(super) fn file(text: &str, place: Site) -> Result<Node> {
+    document(text, Context::File, 0, place)
 }
 
 /// Reads one `path = value` from the command line, whose path has `depth` keys.
-pub(super) fn assignment(text: &str, depth: usize, place: Place) -> Result<Node> {
-    Reader::new(Context::Variant, depth).document(text, place)
+pub(super) fn assignment(text: &str, depth: usize, place: Site) -> Result<Node> {
+    document(text, Context::Variant, depth, place)
+}
+
+fn document(text: &str, context: Context, path_left: usize, place: Site) -> Result<Node> {
+    let table = DeTable::parse(text).map_err(|error| syntax_error(&error, text, &place))?;
+    let value = Reader { context, path_left }.section(table.get_ref(), &ROOT, &place)?;
+    Ok(Node { value, place })
 }
 
 #[derive(Clone, Copy)]
@@ -35,18 +42,8 @@ struct Reader {
 }
 
 impl Reader {
-    fn new(context: Context, path_left: usize) -> Self {
-        Self { context, path_left }
-    }
-
-    fn document(self, text: &str, place: Place) -> Result<Node> {
-        let table = DeTable::parse(text).map_err(|error| syntax_error(&error, text, &place))?;
-        let value = self.section(table.get_ref(), &ROOT, &place)?;
-        Ok(Node { value, place })
-    }
-
     /// A value in a table or a list, which `"none"` may clear.
-    fn entry(self, toml: &DeValue, shape: &Shape, place: Place) -> Result<Node> {
+    fn entry(self, toml: &DeValue, shape: &Shape, place: Site) -> Result<Node> {
         if toml.as_str() == Some("none") && !shape.words().any(|word| word == "none") {
             let value = Value::Cleared;
             return Ok(Node { value, place });
@@ -54,7 +51,7 @@ impl Reader {
         self.node(toml, shape, place)
     }
 
-    fn node(self, toml: &DeValue, shape: &Shape, place: Place) -> Result<Node> {
+    fn node(self, toml: &DeValue, shape: &Shape, place: Site) -> Result<Node> {
         let scalar = |scalar| scalar::read(scalar, shape, &place);
         let value = match (toml, shape) {
             (_, &Shape::Bounds(metric)) => bounds(toml, metric, &place)?,
@@ -77,7 +74,7 @@ impl Reader {
         Ok(Node { value, place })
     }
 
-    fn array(self, items: &[Spanned<DeValue>], shape: &Shape, place: &Place) -> Result<Value> {
+    fn array(self, items: &[Spanned<DeValue>], shape: &Shape, place: &Site) -> Result<Value> {
         let array = array_shape(shape).filter(|array| match array {
             Shape::Tuple(shapes) => shapes.len() == items.len(),
             _ => true,
@@ -94,7 +91,7 @@ impl Reader {
         Ok(Value::List(Arc::new(nodes.collect::<Result<_>>()?)))
     }
 
-    fn table(self, table: &DeTable, shape: &Shape, place: &Place) -> Result<Value> {
+    fn table(self, table: &DeTable, shape: &Shape, place: &Site) -> Result<Value> {
         let keys = || table.keys().map(|key| &**key.get_ref());
         let by_index = !table.is_empty() && keys().all(|key| key.parse::<usize>().is_ok());
         match (*shape, array_shape(shape)) {
@@ -109,7 +106,7 @@ impl Reader {
         }
     }
 
-    fn section(self, table: &DeTable, section: &'static Section, place: &Place) -> Result<Value> {
+    fn section(self, table: &DeTable, section: &'static Section, place: &Site) -> Result<Value> {
         let entries = self.entries(table, place, |key, place| {
             let setting = section.setting(key);
             match setting.filter(|setting| section.allows(setting, self.context)) {
@@ -117,14 +114,14 @@ impl Reader {
                 None => Err(unknown::setting(key, section, self.context, place)),
             }
         })?;
-        Ok(Value::Table(Arc::new(Table {
-            keys: Keys::Declared(section),
+        Ok(Value::Table(Arc::new(Branch {
+            keys: KeyKind::Declared(section),
             replaces: section.role == Role::Form && self.path_left == 0,
             entries,
         })))
     }
 
-    fn named(self, table: &DeTable, item: &Shape, max: usize, place: &Place) -> Result<Value> {
+    fn named(self, table: &DeTable, item: &Shape, max: usize, place: &Site) -> Result<Value> {
         if table.len() > max {
             return Err(place.refuse(format!("has more than the limit of {}", grouped(max))));
         }
@@ -134,10 +131,10 @@ impl Reader {
             }
             Ok(*item)
         })?;
-        Ok(Value::merging(Keys::Names, entries))
+        Ok(Value::merging(KeyKind::Names, entries))
     }
 
-    fn checks(self, table: &DeTable, place: &Place) -> Result<Value> {
+    fn checks(self, table: &DeTable, place: &Site) -> Result<Value> {
         let entries = self.entries(table, place, |name, place| match Metric::named(name) {
             Some(metric) if self.context == Context::Group && !metric.is_per_group() => {
                 let error = place.error(format!("`{name}` is not measured per group"));
@@ -150,11 +147,11 @@ impl Reader {
                 Err(error.suggest(name, known))
             }
         })?;
-        Ok(Value::merging(Keys::Names, entries))
+        Ok(Value::merging(KeyKind::Names, entries))
     }
 
     /// A table that reaches into an array. Only an item that is a table may be cleared.
-    fn items(self, table: &DeTable, array: &Shape, place: &Place) -> Result<Value> {
+    fn items(self, table: &DeTable, array: &Shape, place: &Site) -> Result<Value> {
         let entries = self.entries(table, place, |index, place| {
             let index = index.parse().unwrap_or(usize::MAX);
             let shape = match *array {
@@ -166,17 +163,18 @@ impl Reader {
         let cleared = entries.values().find(|item| item.is_cleared());
         match (cleared, array) {
             (Some(item), Shape::Tuple(_)) => Err(item.place.refuse("cannot be cleared")),
-            _ => Ok(Value::merging(Keys::Indices, entries)),
+            _ => Ok(Value::merging(KeyKind::Indices, entries)),
         }
     }
 
     fn entries(
         self,
         table: &DeTable,
-        place: &Place,
-        shape_of: impl Fn(&str, &Place) -> Result<Shape>,
+        place: &Site,
+        shape_of: impl Fn(&str, &Site) -> Result<Shape>,
     ) -> Result<Entries> {
-        let inner = Self::new(self.context, self.path_left.saturating_sub(1));
+        let path_left = self.path_left.saturating_sub(1);
+        let inner = Self { path_left, ..self };
         let entries = table.iter().map(|(key, value)| {
             let at = |bytes| place.child(key.get_ref(), Some(bytes));
             let shape = shape_of(key.get_ref(), &at(key.span()))?;
@@ -207,20 +205,17 @@ fn item_shapes(array: &Shape) -> impl Iterator<Item = &Shape> {
 
 /// Of the tables that `shape` allows, the one that these keys belong to.
 fn form_with<'a>(
-    keys: impl Iterator<Item = &'a str>,
+    mut keys: impl Iterator<Item = &'a str>,
     shape: &Shape,
-    place: &Place,
+    place: &Site,
 ) -> Result<&'static Section> {
     let forms = || shape.alternatives().iter().filter_map(Shape::section);
-    let mut known = keys.filter_map(|key| forms().find(|form| form.setting(key).is_some()));
-    let only = || forms().next().filter(|_| forms().count() == 1);
-    known
-        .next()
-        .or_else(only)
-        .ok_or_else(|| wrong_type(shape, place))
+    let known = keys.find_map(|key| forms().find(|form| form.setting(key).is_some()));
+    let form = known.or_else(|| forms().exactly_one().ok());
+    form.ok_or_else(|| wrong_type(shape, place))
 }
 
-fn bounds(toml: &DeValue, metric: Metric, place: &Place) -> Result<Value> {
+fn bounds(toml: &DeValue, metric: Metric, place: &Site) -> Result<Value> {
     let items = match toml {
         DeValue::Array(items) if !items.is_empty() => items.iter().map(Spanned::get_ref).collect(),
         one => vec![one],
@@ -232,11 +227,11 @@ fn bounds(toml: &DeValue, metric: Metric, place: &Place) -> Result<Value> {
     Ok(Value::Bounds(bounds.collect::<Result<_>>()?))
 }
 
-fn wrong_type(shape: &Shape, place: &Place) -> ScenarioError {
+fn wrong_type(shape: &Shape, place: &Site) -> ScenarioError {
     place.refuse(format!("must be {}", shape.describe()))
 }
 
-fn syntax_error(error: &toml::de::Error, text: &str, place: &Place) -> ScenarioError {
+fn syntax_error(error: &toml::de::Error, text: &str, place: &Site) -> ScenarioError {
     let bytes = error
         .span()
         .map(|bytes| text.floor_char_boundary(bytes.start)..text.ceil_char_boundary(bytes.end));
