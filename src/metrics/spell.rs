@@ -224,14 +224,16 @@ impl Spells {
 
     pub fn trouble(&mut self, now: Instant, is_strain: bool) {
         self.advance(now);
-        let mut spell = self.open.take().unwrap_or_else(|| self.begin(now));
+        let Some(spell) = &mut self.open else {
+            self.open = Some(self.begin(now));
+            return self.trouble(now, is_strain);
+        };
         spell.stretch.to = now;
         spell.is_strain |= is_strain;
         let leaves_warm_up = spell.peak_at < self.measured_from && now >= self.measured_from;
         if self.pool.0.demand() > spell.peak.demand() || leaves_warm_up {
             (spell.peak_at, (spell.peak, spell.keys_at_peak)) = (now, self.pool);
         }
-        self.open = Some(spell);
     }
 
     /// What fills a pool may have been asked for long before, and have expired a moment before that.

@@ -44,9 +44,6 @@ pub(super) enum Provenance {
 #[derive(Clone, Debug)]
 pub(super) struct Site(Arc<Position>);
 
-/// The name by which `build`, `limits` and `shadow` know it.
-pub(super) use Site as Place;
-
 #[derive(Debug)]
 struct Position {
     source: Arc<Provenance>,

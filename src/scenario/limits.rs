@@ -1,7 +1,7 @@
 //! The limits that keep a run within memory and time, checked before any work is done. Those on
 //! single values are declared with the settings; those on values together are checked here.
 
-use super::error::{Place, Result};
+use super::error::{Result, Site};
 use super::{Action, Demand, Group, Level, Phase, Scenario, picked};
 use crate::text::grouped;
 use crate::time::Span;
@@ -65,7 +65,7 @@ impl Budget {
     }
 
     /// Adds what the setting at `place` asks for.
-    fn spend(&mut self, amount: f64, place: &Place) -> Result<()> {
+    fn spend(&mut self, amount: f64, place: &Site) -> Result<()> {
         self.spent += amount;
         if self.spent <= self.limit {
             return Ok(());

@@ -2,7 +2,7 @@
 //! varied such a setting would pass or fail for reasons of its own.
 
 use super::declared::{Context, ROOT};
-use super::error::{Place, Result};
+use super::error::{Result, Site};
 use super::tree::Node;
 use super::written::GroupTree;
 use super::{Level, Override, Scenario, Start, TtlPolicy};
@@ -59,7 +59,7 @@ fn shadow(path: &[&str], leaf: &Node, scenario: &Scenario) -> Option<Shadow> {
 }
 
 /// Where the value was written that stands at `path` instead of `leaf`, if one does.
-fn replacement<'a>(tree: &'a Node, path: &[&str], leaf: &Node) -> Option<&'a Place> {
+fn replacement<'a>(tree: &'a Node, path: &[&str], leaf: &Node) -> Option<&'a Site> {
     let found = tree.nearest(path);
     // A section that is cleared and then given anew has still lost its other settings.
     let begun_anew = leaf.is_cleared() && found.table().is_some_and(|table| !table.replaces);
@@ -163,7 +163,7 @@ fn decides(over: &Node, path: &[&str]) -> bool {
 }
 
 /// The settings of `set` events that every group has its own value for.
-pub(super) fn idle_sets(scenario: &Scenario) -> Vec<&Place> {
+pub(super) fn idle_sets(scenario: &Scenario) -> Vec<&Site> {
     let written = &scenario.written;
     let groups = || written.root.named("group").map(|(_, group)| group);
     let sets = written.sets.iter().filter(|set| set.group.is_none());

@@ -76,7 +76,7 @@ fn play(path: &mut Path<'_, impl Observer>, options: Options<'_>) -> Result<Stat
             } else {
                 take_arrival(path)?;
             }
-            path.system.follow_up();
+            path.follow_up();
             if path.backlog() > BACKLOG_LIMIT {
                 path.system.agenda.now = now + Span::from_nanos(1);
                 return Ok(Status::Overloaded);
@@ -138,11 +138,10 @@ fn take_arrival(path: &mut Path<'_, impl Observer>) -> Result<(), RunError> {
         arrivals,
         ..
     } = &mut path.system;
-    let place = |group, rank| Place {
-        key: keys.key(group, rank),
-        copy: 0,
+    let preview = |group, rank| {
+        let key = keys.key(group, rank);
+        (layers.iter()).for_each(|layer| layer.touch(Place { key, copy: 0 }));
     };
-    let preview = |group, rank| layers[Level::Cache as usize].touch(place(group, rank));
     let (key, kind, ingress) = match arrivals.pop(preview)? {
         (group, Act::Ask { rank, ingress }) => {
             (keys.key(group, rank), OperationKind::Read, ingress)

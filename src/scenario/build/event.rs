@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::fact::EventId;
-use crate::scenario::error::{Place, Result};
+use crate::scenario::error::{Result, Site};
 use crate::scenario::overrides::named_in;
 use crate::scenario::tree::Node;
 use crate::scenario::written::SetEvent;
@@ -48,7 +48,7 @@ struct Target<'a> {
 }
 
 impl Target<'_> {
-    fn check_has(self, level: Level, place: &Place) -> Result<()> {
+    fn check_has(self, level: Level, place: &Site) -> Result<()> {
         let owner = match self.group.map(|index| &self.phase.groups[index]) {
             Some(group) if group.layer(level).is_none() => "its group",
             None if !self.phase.has(level) => "the scenario",

@@ -12,7 +12,7 @@ use super::agenda::{FetchId, QueryId};
 use super::random::{Concern, Draw, Rng, Seed};
 use super::resource::{Admission, Resource};
 use super::source::Value;
-use crate::fact::{Crowd, Fact, Load, Observer, PoolLevel};
+use crate::fact::{Crowd, Fact, Key, Load, Observer, PoolLevel};
 use crate::scenario::{Phase, Scenario};
 use crate::time::{Instant, Span};
 
@@ -40,8 +40,8 @@ pub(super) struct Database<'a> {
     total: PoolLevel,
     /// `None` where queries never slow each other.
     cores: Option<Cores>,
-    /// By key: its queries under way, and when the first of them was asked for.
-    loading: FxHashMap<u32, (Crowd, Instant)>,
+    /// By key: its queries under way, and the wrapping microsecond in which the first was asked for.
+    loading: FxHashMap<u32, (Crowd, u32)>,
     rng: Rng,
 }
 
@@ -114,9 +114,11 @@ impl<'a> Database<'a> {
             return (id, admission);
         }
         self.total.queue += 1;
-        let (crowd, first_asked) = others.or_insert((Crowd::default(), now));
+        let micros = (now.nanos() / 1_000) as u32;
+        let (crowd, first_asked) = others.or_insert((Crowd::default(), micros));
         let query_time = self.phase.groups[load.key.group()].query_time;
-        let is_prompt = !is_duplicate || (now - *first_asked).seconds() < query_time.mean_seconds();
+        let is_prompt = !is_duplicate
+            || f64::from(micros.wrapping_sub(*first_asked)) / 1e6 < query_time.mean_seconds();
         crowd.loads += 1;
         crowd.herd = (crowd.herd + u32::from(is_prompt)).min(crowd.loads);
         observer.observe(now, Fact::LoadAsked(load, *crowd));
@@ -129,14 +131,14 @@ impl<'a> Database<'a> {
         self.pools[pool as usize].admit(self.phase.db.pool, |id| self.queries.contains_key(id))
     }
 
-    /// Returns how long the query will take, unless that depends on the others.
+    /// Returns its key, and how long it will take, unless that depends on the others.
     #[inline]
     pub fn start(
         &mut self,
         id: QueryId,
         read: impl FnOnce(&Load) -> Value,
         observer: &mut impl Observer,
-    ) -> Option<Span> {
+    ) -> (Key, Option<Span>) {
         let query = &mut self.queries[id];
         let value = read(&query.load);
         query.state = QueryState::Running(value);
@@ -145,10 +147,10 @@ impl<'a> Database<'a> {
         observer.observe(value.born, Fact::QueryStarted(query.load));
         let work = (self.rng).duration(self.phase.groups[query.load.key.group()].query_time);
         let Some(cores) = &mut self.cores else {
-            return Some(work);
+            return (query.load.key, Some(work));
         };
         cores.start(id, work, value.born);
-        None
+        (query.load.key, None)
     }
 
     /// Takes a query out of the queue, or frees its connection.

@@ -1,9 +1,13 @@
 //! Hands out slots to the places in use, where those are few of all.
 
+use prefetch_index::prefetch_index;
 use rustc_hash::FxHashMap;
 
 use super::store::Slot;
 use crate::fact::Place;
+
+/// The most places of several copies that get a cell each.
+const LARGEST_TABLE: usize = 1 << 22;
 
 pub(super) struct Directory {
     slots: Slots,
@@ -20,22 +24,16 @@ struct Shelf {
 }
 
 enum Slots {
-    /// For a single copy: each key's slot plus one, or zero, which takes no memory until written.
-    ByKey(Vec<Slot>),
+    /// Each place's slot plus one, or zero, which takes no memory until written.
+    ByPlace(Vec<Slot>),
     Hashed(FxHashMap<u64, Slot>),
-}
-
-/// The place as one number, which hashes quickly.
-#[inline]
-fn packed(place: Place) -> u64 {
-    u64::from(place.copy) << 32 | u64::from(place.key.id)
 }
 
 impl Directory {
     pub fn new(keys: usize, copies: u32) -> Self {
         Self {
-            slots: match copies {
-                1 => Slots::ByKey(vec![0; keys]),
+            slots: match keys * copies as usize {
+                places if copies == 1 || places <= LARGEST_TABLE => Slots::ByPlace(vec![0; places]),
                 _ => Slots::Hashed(FxHashMap::default()),
             },
             places: Vec::new(),
@@ -45,18 +43,27 @@ impl Directory {
 
     #[inline]
     pub fn find(&self, place: Place) -> Option<Slot> {
+        let cell = self.cell(place);
         match &self.slots {
-            Slots::ByKey(slots) => slots[place.key.id as usize].checked_sub(1),
-            Slots::Hashed(slots) => slots.get(&packed(place)).copied(),
+            Slots::ByPlace(slots) => slots[cell as usize].checked_sub(1),
+            Slots::Hashed(slots) => slots.get(&cell).copied(),
         }
     }
 
-    /// The place's slot if it has one and that takes no search, else the first.
     #[inline]
-    pub fn guess(&self, place: Place) -> Slot {
-        match &self.slots {
-            Slots::ByKey(slots) => slots[place.key.id as usize].saturating_sub(1),
-            Slots::Hashed(_) => 0,
+    fn cell(&self, place: Place) -> u64 {
+        u64::from(place.key.id) * self.shelves.len() as u64 + u64::from(place.copy)
+    }
+
+    /// Fetches the place's cell and those of the next copies, where that takes no search.
+    #[inline]
+    pub fn touch(&self, place: Place) {
+        if let Slots::ByPlace(slots) = &self.slots {
+            prefetch_index(slots, self.cell(place) as usize);
+            prefetch_index(
+                slots,
+                self.cell(place) as usize + self.shelves.len().min(16) - 1,
+            );
         }
     }
 
@@ -73,6 +80,7 @@ impl Directory {
     /// A free slot, or else the one after the last.
     #[inline]
     pub fn claim(&mut self, place: Place) -> Slot {
+        let cell = self.cell(place);
         let shelf = &mut self.shelves[place.copy as usize];
         let slot = shelf.free.pop().unwrap_or_else(|| {
             shelf.owned.push(self.places.len() as Slot);
@@ -81,8 +89,8 @@ impl Directory {
         });
         self.places[slot as usize] = place;
         match &mut self.slots {
-            Slots::ByKey(slots) => slots[place.key.id as usize] = slot + 1,
-            Slots::Hashed(slots) => _ = slots.insert(packed(place), slot),
+            Slots::ByPlace(slots) => slots[cell as usize] = slot + 1,
+            Slots::Hashed(slots) => _ = slots.insert(cell, slot),
         }
         slot
     }
@@ -90,9 +98,10 @@ impl Directory {
     #[inline]
     pub fn release(&mut self, slot: Slot) {
         let place = self.place(slot);
+        let cell = self.cell(place);
         match &mut self.slots {
-            Slots::ByKey(slots) => slots[place.key.id as usize] = 0,
-            Slots::Hashed(slots) => _ = slots.remove(&packed(place)),
+            Slots::ByPlace(slots) => slots[cell as usize] = 0,
+            Slots::Hashed(slots) => _ = slots.remove(&cell),
         }
         self.shelves[place.copy as usize].free.push(slot);
     }

@@ -21,10 +21,12 @@ impl Layer<'_> {
         observer: &mut impl Observer,
     ) {
         self.expiries.preview(|next| {
-            let place = self.store.place(next.slot);
             self.store.touch(next.slot);
-            self.tombstones.touch(place);
-            preview(place);
+            if self.capacity.is_none() {
+                let place = self.store.place(next.slot);
+                self.tombstones.touch(place);
+                preview(place);
+            }
         });
         if let Some((_, ticket)) = self.expiries.pop_through(now)
             && self.honours(ticket)

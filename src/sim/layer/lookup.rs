@@ -39,7 +39,10 @@ impl Layer<'_> {
     /// Prepares for a read of `place`. It changes nothing but how soon memory answers.
     #[inline]
     pub fn touch(&self, place: Place) {
-        self.store.touch_place(place);
+        if self.tenants[place.key.group()].settings.is_some() {
+            self.store.touch_place(place);
+            self.tombstones.touch(place);
+        }
     }
 
     pub fn held(&self, place: Place) -> Option<Held> {

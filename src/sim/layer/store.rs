@@ -1,8 +1,9 @@
 //! Where a layer's entries lie: in a flat table if nearly every place will be used, else behind a
 //! directory, so that memory follows the entries held.
 
-use std::hint::black_box;
 use std::ops::{Index, IndexMut};
+
+use prefetch_index::prefetch_index;
 
 use super::directory::Directory;
 use crate::fact::{Key, Place};
@@ -108,28 +109,28 @@ impl Store {
     /// Brings an entry, which may lie across two cache lines, into the processor's cache.
     #[inline]
     pub fn touch(&self, slot: Slot) {
-        black_box((self[slot].expires, self[slot].state));
+        prefetch_index(&self.entries, slot as usize);
+        prefetch_index(&self.entries, slot as usize + 1);
     }
 
     /// Does the same for all that releasing these slots will read.
     pub fn touch_all(&self, slots: &[Slot]) {
         slots.iter().for_each(|&slot| self.touch(slot));
         if let Some(directory) = &self.directory {
-            for &slot in slots {
-                black_box(directory.guess(directory.place(slot)));
-            }
+            (slots.iter()).for_each(|&slot| directory.touch(directory.place(slot)));
         }
     }
 
     /// Does the same for a place, where that takes no search.
     #[inline]
     pub fn touch_place(&self, place: Place) {
-        let slot = match &self.directory {
-            None => self.flat_slot(place),
-            Some(directory) => directory.guess(place),
-        };
-        if (slot as usize) < self.entries.len() {
-            self.touch(slot);
+        match &self.directory {
+            None => self.touch(self.flat_slot(place)),
+            Some(directory) if self.copies > 1 => directory.touch(place),
+            Some(directory) => directory
+                .find(place)
+                .into_iter()
+                .for_each(|it| self.touch(it)),
         }
     }
 

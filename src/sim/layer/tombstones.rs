@@ -1,6 +1,6 @@
 //! Why each place that holds no entry lost its last one.
 
-use std::hint::black_box;
+use prefetch_index::prefetch_index;
 
 use crate::fact::{Cause, EventId, Place, Reason};
 
@@ -31,7 +31,7 @@ impl Tombstones {
 
     #[inline]
     pub fn touch(&self, place: Place) {
-        black_box(self.codes.get(self.cell(place)).copied());
+        prefetch_index(&self.codes, self.cell(place));
     }
 
     #[inline]

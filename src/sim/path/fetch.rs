@@ -3,7 +3,9 @@
 
 use super::Path;
 use super::route::{Levels, Route};
-use crate::fact::{Caller, Cause, Fact, Failure, Key, Level, Load, LockName, Observer, Reason};
+use crate::fact::{
+    Caller, Cause, Fact, Failure, Key, Level, Load, LockName, Observer, Place, Reason,
+};
 use crate::scenario::{Lock, OnTimeout, Scope};
 use crate::sim::agenda::{FetchId, QueryId, RequestId, Timer};
 use crate::sim::database::QueryState;
@@ -14,8 +16,8 @@ use crate::time::{Instant, Span};
 
 #[derive(Clone, Copy)]
 pub(super) struct Fetch {
-    key: Key,
-    route: Route,
+    pub key: Key,
+    pub route: Route,
     /// For a request, when it arrived, whichever attempt this is.
     began: Instant,
     owner: Owner,
@@ -47,21 +49,18 @@ pub(super) enum Owner {
 
 #[derive(Clone, Copy)]
 enum FetchState {
-    /// It has a step to take at once.
-    Moving,
+    /// It is between two steps, or its attempt has yet to begin.
+    Idle,
     Looking(Level, Verdict),
     /// For another's load; if it polls, with the verdict of a look that is under way.
     Waiting(Level, Option<Verdict>),
     Querying(QueryId),
 }
 
-/// What a fetch does next, with no time passing.
+/// What a fetch that another has set going is to do.
 #[derive(Clone, Copy)]
-pub(super) enum Step {
-    Look(Level),
-    AwaitLookup(Level, Verdict, Span),
-    Miss(Level),
-    Query,
+pub(super) enum Ready {
+    Refresh(Level),
     Finish(Outcome),
 }
 
@@ -90,13 +89,6 @@ impl Answer {
     }
 }
 
-impl Step {
-    #[inline]
-    pub fn first_of(layers: Levels) -> Self {
-        layers.first().map_or(Step::Query, Step::Look)
-    }
-}
-
 impl Fetch {
     #[inline]
     pub fn new(key: Key, route: Route, began: Instant, owner: Owner) -> Self {
@@ -105,7 +97,7 @@ impl Fetch {
             route,
             began,
             owner,
-            state: FetchState::Moving,
+            state: FetchState::Idle,
             fills: Levels::NONE,
             leads: Levels::NONE,
             passed_over: Levels::NONE,
@@ -126,57 +118,43 @@ impl Fetch {
         matches!(self.state, FetchState::Waiting(at, _) if at == level)
     }
 
-    /// Notes that `level` is to be filled on the way back, and gives the step below it.
+    /// Notes that `level` is to be filled on the way back, and gives the layers below it.
     #[inline]
-    fn pass(&mut self, level: Level, now: Instant) -> Step {
+    fn pass(&mut self, level: Level, now: Instant) -> Levels {
         self.fills.insert(level);
         self.missed_after[level as usize] = (now - self.began).nanos() as f32 * 1e-9;
-        self.state = FetchState::Moving;
-        Step::first_of(self.route.path.below(level))
+        self.state = FetchState::Idle;
+        self.route.path.below(level)
     }
 }
 
 impl<O: Observer> Path<'_, O> {
-    /// Moves a fetch on until it must wait or is done, and then all that it has set going.
-    pub(super) fn advance(&mut self, mut id: FetchId, mut step: Step) {
-        loop {
-            let next = match step {
-                Step::Look(level) => Some(self.look(id, level)),
-                Step::AwaitLookup(level, verdict, Span::ZERO) => {
-                    Some(self.judge(id, level, verdict))
-                }
-                Step::AwaitLookup(level, verdict, takes) => {
-                    self.await_lookup(id, level, verdict, takes)
-                }
-                Step::Miss(level) => self.miss(id, level),
-                Step::Query => self.query(id),
-                Step::Finish(outcome) => self.finish(id, outcome),
-            };
-            match next
-                .map(|next| (id, next))
-                .or_else(|| self.ready.pop_front())
-            {
-                Some(next) => (id, step) = next,
+    /// Looks in each of `layers` until one answers or the fetch must wait. Below them it queries.
+    #[inline]
+    pub(super) fn descend(&mut self, id: FetchId, mut layers: Levels) {
+        while let Some(level) = layers.first() {
+            let Fetch { route, key, .. } = self.fetches[id];
+            let (verdict, takes) = self.system.read(level, route.place(level, key), false);
+            match self.await_lookup(id, level, verdict, takes) {
+                Some(below) => layers = below,
                 None => return,
             }
         }
+        self.query(id);
     }
 
-    #[inline]
-    fn look(&mut self, id: FetchId, level: Level) -> Step {
-        let Fetch { route, key, .. } = self.fetches[id];
-        let (verdict, takes) = self.system.read(level, route.place(level, key), false);
-        Step::AwaitLookup(level, verdict, takes)
-    }
-
-    #[inline]
-    fn await_lookup(
+    /// Like `judge` and `miss`, it returns the layers below if the fetch goes on to them at once.
+    #[inline(always)]
+    pub(super) fn await_lookup(
         &mut self,
         id: FetchId,
         level: Level,
         verdict: Verdict,
         takes: Span,
-    ) -> Option<Step> {
+    ) -> Option<Levels> {
+        if takes == Span::ZERO {
+            return self.judge(id, level, verdict);
+        }
         let state = &mut self.fetches[id].state;
         *state = match state {
             FetchState::Waiting(..) => FetchState::Waiting(level, Some(verdict)),
@@ -192,53 +170,54 @@ impl<O: Observer> Path<'_, O> {
         if let Some(FetchState::Looking(at, verdict) | FetchState::Waiting(at, Some(verdict))) =
             self.fetches.get(id).map(|fetch| fetch.state)
             && at == level
+            && let Some(below) = self.judge(id, level, verdict)
         {
-            self.advance(id, Step::AwaitLookup(level, verdict, Span::ZERO));
+            self.descend(id, below);
         }
     }
 
-    #[inline]
-    fn judge(&mut self, id: FetchId, level: Level, verdict: Verdict) -> Step {
+    #[inline(always)]
+    fn judge(&mut self, id: FetchId, level: Level, verdict: Verdict) -> Option<Levels> {
         let Fetch { key, route, .. } = self.fetches[id];
-        let found = match verdict {
-            Verdict::Fresh(value) => Ok(Answer::found(value, level)),
-            Verdict::Stale(value) => {
-                self.refresh(key, route, level);
-                Ok(Answer {
-                    stale: true,
-                    ..Answer::found(value, level)
-                })
-            }
-            Verdict::Early(value) if self.lock_holder(key, route, level).is_some() => {
-                Ok(Answer::found(value, level))
-            }
-            Verdict::Early(_) => {
-                self.fetches[id].passed_over.insert(level);
-                Err(Reason::Refresh.by(None))
-            }
-            Verdict::Miss(cause) => Err(cause),
+        let is_hit = match verdict {
+            Verdict::Fresh(_) | Verdict::Stale(_) => true,
+            Verdict::Early(_) => self.lock_holder(key, route, level).is_some(),
+            Verdict::Miss(_) => false,
         };
         let fetch = &mut self.fetches[id];
         if !matches!(fetch.owner, Owner::Refresh) && !fetch.is_waiting_at(level) {
             self.system
-                .report(Fact::LookedUp(fetch.caller(), level, found.is_ok()));
+                .report(Fact::LookedUp(fetch.caller(), level, is_hit));
         }
-        match found {
-            Ok(answer) => {
+        match verdict {
+            Verdict::Miss(cause) => fetch.cause = cause,
+            Verdict::Early(_) if !is_hit => {
+                fetch.passed_over.insert(level);
+                fetch.cause = Reason::Refresh.by(None);
+            }
+            Verdict::Fresh(value) | Verdict::Early(value) | Verdict::Stale(value) => {
                 // One that polls has missed here before.
                 fetch.fills.remove(level);
-                Step::Finish(Ok(answer))
-            }
-            Err(cause) => {
-                fetch.cause = cause;
-                Step::Miss(level)
+                let stale = matches!(verdict, Verdict::Stale(_));
+                if stale {
+                    self.refresh(key, route, level);
+                }
+                self.finish(
+                    id,
+                    Ok(Answer {
+                        stale,
+                        ..Answer::found(value, level)
+                    }),
+                );
+                return None;
             }
         }
+        self.miss(id, level)
     }
 
     /// Goes on below `level`, or waits for whoever is loading the key already.
-    #[inline]
-    fn miss(&mut self, id: FetchId, level: Level) -> Option<Step> {
+    #[inline(always)]
+    fn miss(&mut self, id: FetchId, level: Level) -> Option<Levels> {
         let (Fetch { key, route, .. }, now) = (self.fetches[id], self.system.now());
         if let Some((name, lock)) = self.lock(key, route, level) {
             if let Some(leader) = self.locks.holder(name, now) {
@@ -249,6 +228,18 @@ impl<O: Observer> Path<'_, O> {
             self.fetches[id].leads.insert(level);
         }
         Some(self.fetches[id].pass(level, now))
+    }
+
+    #[inline(never)]
+    pub(super) fn resume(&mut self, id: FetchId, ready: Ready) {
+        match ready {
+            Ready::Finish(outcome) => self.finish(id, outcome),
+            Ready::Refresh(level) => {
+                if let Some(below) = self.miss(id, level) {
+                    self.descend(id, below);
+                }
+            }
+        }
     }
 
     /// The lock on loading `key` at `level`, if the layer coalesces.
@@ -286,12 +277,8 @@ impl<O: Observer> Path<'_, O> {
     }
 
     pub fn poll(&mut self, id: FetchId, level: Level) {
-        if self
-            .fetches
-            .get(id)
-            .is_some_and(|it| it.is_waiting_at(level))
-        {
-            self.advance(id, Step::Look(level));
+        if let Some(fetch) = self.fetches.get(id).filter(|it| it.is_waiting_at(level)) {
+            self.descend(id, fetch.route.path.from(level));
         }
     }
 
@@ -306,18 +293,18 @@ impl<O: Observer> Path<'_, O> {
         };
         let coalesce = self.system.settings(level, fetch.key).coalesce;
         if coalesce.is_some_and(|it| it.lock.then_fail) {
-            return self.advance(id, Step::Finish(Err(Failure::NoLoad)));
+            return self.finish(id, Err(Failure::NoLoad));
         }
         self.system.report(Fact::LockIgnored(fetch.key));
         let below = fetch.pass(level, self.system.now());
-        self.advance(id, below);
+        self.descend(id, below);
     }
 
     /// Reloads the entry at `level` in the background, unless such a load holds its lock.
     fn refresh(&mut self, key: Key, route: Route, level: Level) {
         if self.lock_holder(key, route, level).is_none() {
             let fetch = Fetch::new(key, route, self.system.now(), Owner::Refresh);
-            (self.ready).push_back((self.fetches.insert(fetch), Step::Miss(level)));
+            (self.ready).push_back((self.fetches.insert(fetch), Ready::Refresh(level)));
         }
     }
 
@@ -326,13 +313,10 @@ impl<O: Observer> Path<'_, O> {
             let route = self.router.any_route(self.router.layers(place.key));
             self.refresh(place.key, route.through(level, place.copy), level);
         }
-        if let Some((id, step)) = self.ready.pop_front() {
-            self.advance(id, step);
-        }
     }
 
     #[inline]
-    fn query(&mut self, id: FetchId) -> Option<Step> {
+    fn query(&mut self, id: FetchId) {
         let (fetch, system) = (&mut self.fetches[id], &mut self.system);
         let (key, asked, is_retry) = (fetch.key, system.now(), fetch.is_retry);
         let has_row = !system.source.read(key, asked).missing;
@@ -358,30 +342,33 @@ impl<O: Observer> Path<'_, O> {
             (system.database).ask(id, fetch.route.instance, load, &mut system.observer);
         (fetch.state, fetch.waited) = (FetchState::Querying(query), true);
         match (admission, system.phase.db.wait_timeout) {
-            (Admission::Refused, _) => return Some(Step::Finish(Err(Failure::NoConnection))),
-            (Admission::Granted, _) => self.start_query(query),
+            (Admission::Refused, _) => return self.finish(id, Err(Failure::NoConnection)),
+            (Admission::Granted, _) => _ = self.start_query(query),
             (Admission::Queued, Some(wait)) => {
                 system.agenda.after(wait, Timer::PoolWaitTimesOut(query))
             }
             (Admission::Queued, None) => {}
         }
         self.settle_database();
-        None
     }
 
     #[inline]
-    fn start_query(&mut self, query: QueryId) {
+    fn start_query(&mut self, query: QueryId) -> Key {
         let (now, system) = (self.system.now(), &mut self.system);
         let read = |load: &Load| system.source.read(load.key, now);
-        if let Some(takes) = system.database.start(query, read, &mut system.observer) {
+        let (key, takes) = system.database.start(query, read, &mut system.observer);
+        if let Some(takes) = takes {
             system.agenda.after(takes, Timer::QueryEnds(query));
         }
+        key
     }
 
     #[inline]
     pub(super) fn admit_waiting(&mut self, pool: u32) {
         while let Some(query) = self.system.database.admit(pool) {
-            self.start_query(query);
+            // After a wait, what the query's end will touch is no longer in the processor's cache.
+            let key = self.start_query(query);
+            self.system.touch(Level::Cache, Place { key, copy: 0 });
         }
     }
 
@@ -409,7 +396,7 @@ impl<O: Observer> Path<'_, O> {
                 true => Err(Failure::QueryError),
                 false => Ok(Answer::found(value, None)),
             };
-            self.advance(id, Step::Finish(outcome));
+            self.finish(id, outcome);
         }
     }
 
@@ -424,7 +411,7 @@ impl<O: Observer> Path<'_, O> {
         if self.system.database.is_queued(query)
             && let Some((id, _)) = self.leave_database(query)
         {
-            self.advance(id, Step::Finish(Err(Failure::NoConnection)));
+            self.finish(id, Err(Failure::NoConnection));
         }
     }
 
@@ -432,7 +419,7 @@ impl<O: Observer> Path<'_, O> {
     pub(super) fn abandon(&mut self, id: FetchId, fate: OnTimeout) -> (Fetch, Failure) {
         let fetch = self.fetches[id];
         let (failure, query) = match fetch.state {
-            FetchState::Moving | FetchState::Looking(..) => (Failure::LateInLookup, None),
+            FetchState::Idle | FetchState::Looking(..) => (Failure::LateInLookup, None),
             FetchState::Waiting(..) => (Failure::LateBehindLock, None),
             FetchState::Querying(it) if self.system.database.is_queued(it) => {
                 (Failure::LateInQueue, Some(it))
@@ -449,15 +436,18 @@ impl<O: Observer> Path<'_, O> {
         self.fetches[id].owner = Owner::Nobody { stores };
         if !is_loading || fate == OnTimeout::Cancel {
             query.and_then(|query| self.leave_database(query));
-            self.advance(id, Step::Finish(Err(Failure::NoLoad)));
+            self.finish(id, Err(Failure::NoLoad));
         }
         (fetch, failure)
     }
 
     /// Fills the layers from the deepest up, and hands the outcome to the waiters and the owner.
     #[inline]
-    fn finish(&mut self, id: FetchId, outcome: Outcome) -> Option<Step> {
-        let (fetch, now) = (self.fetches.remove(id)?, self.system.now());
+    fn finish(&mut self, id: FetchId, outcome: Outcome) {
+        let (fetch, now) = (
+            self.fetches.remove(id).expect("a fetch ends once"),
+            self.system.now(),
+        );
         let stores = !matches!(fetch.owner, Owner::Nobody { stores: false });
         for level in Level::ALL.into_iter().rev() {
             if let (Ok(Answer { value, .. }), true) =
@@ -481,7 +471,6 @@ impl<O: Observer> Path<'_, O> {
             (Owner::Refresh, Err(_)) => self.system.report(Fact::RefreshFailed(fetch.key)),
             (Owner::Refresh, Ok(_)) | (Owner::Nobody { .. }, _) => {}
         }
-        None
     }
 
     fn release_lock(
@@ -501,7 +490,7 @@ impl<O: Observer> Path<'_, O> {
                 if waiter.route.place(level, key) == route.place(level, key) {
                     waiter.fills.remove(level);
                 }
-                self.ready.push_back((id, Step::Finish(outcome)));
+                self.ready.push_back((id, Ready::Finish(outcome)));
             }
         }
     }

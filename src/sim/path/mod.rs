@@ -8,7 +8,7 @@ mod route;
 
 use std::collections::VecDeque;
 
-use fetch::{Fetch, Step};
+use fetch::{Fetch, Ready};
 use request::Request;
 use retry::Retries;
 use route::Router;
@@ -26,11 +26,10 @@ pub(super) struct Path<'a, O> {
     requests: SlotMap<RequestId, Request>,
     fetches: SlotMap<FetchId, Fetch>,
     /// Fetches that another has set going, which wait their turn so that nothing re-enters.
-    ready: VecDeque<(FetchId, Step)>,
+    ready: VecDeque<(FetchId, Ready)>,
     locks: Locks,
     router: Router,
     retries: Retries,
-    backing_off: usize,
 }
 
 impl<'a, O: Observer> Path<'a, O> {
@@ -42,7 +41,6 @@ impl<'a, O: Observer> Path<'a, O> {
             locks: Locks::default(),
             router: Router::new(system.scenario, seed),
             retries: Retries::new(&system.scenario.app, seed),
-            backing_off: 0,
             system,
         }
     }
@@ -50,7 +48,16 @@ impl<'a, O: Observer> Path<'a, O> {
     /// The requests and loads under way.
     #[inline]
     pub fn backlog(&self) -> usize {
-        self.fetches.len() + self.backing_off
+        self.fetches.len()
+    }
+
+    /// Does all that the last step has left to do.
+    #[inline(always)]
+    pub fn follow_up(&mut self) {
+        while let Some((id, ready)) = self.ready.pop_front() {
+            self.resume(id, ready);
+        }
+        self.system.follow_up();
     }
 
     /// Puts new settings in force, and uses any new connections and cores.

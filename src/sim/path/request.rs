@@ -1,86 +1,89 @@
 //! A request, from its arrival to its answer: each attempt, its deadline, and the retries.
 
 use super::Path;
-use super::fetch::{Answer, Fetch, Outcome, Owner, Step};
+use super::fetch::{Answer, Fetch, Outcome, Owner};
 use super::route::{Levels, Route};
 use crate::fact::{Caller, Fact, Failure, Key, Observer, Served};
 use crate::sim::agenda::{FetchId, RequestId, Timer};
 use crate::sim::layer::{Fill, Verdict};
 use crate::sim::traffic::Ingress;
-use crate::time::{Instant, Span};
+use crate::time::Span;
 
 /// Each attempt has an id of its own, so that its deadline dies with it.
 #[derive(Clone, Copy)]
 pub(super) struct Request {
-    key: Key,
-    route: Route,
-    arrived: Instant,
+    caller: Caller,
     retries: u16,
     state: RequestState,
 }
 
 #[derive(Clone, Copy)]
 enum RequestState {
-    /// Its next attempt has yet to begin.
-    BackingOff,
+    /// With the fetch that its next attempt will begin.
+    BackingOff(FetchId),
     Fetching(FetchId),
-}
-
-impl Request {
-    #[inline]
-    fn caller(&self) -> Caller {
-        let (group, arrived) = (self.key.group(), self.arrived);
-        Caller { group, arrived }
-    }
 }
 
 impl<O: Observer> Path<'_, O> {
     #[inline]
     pub fn arrive(&mut self, key: Key, ingress: Ingress) {
-        let (arrived, state) = (self.system.now(), RequestState::BackingOff);
+        let caller = Caller {
+            group: key.group(),
+            arrived: self.system.now(),
+        };
         let route = self.router.draw(key, self.system.group_of(key), ingress);
-        let request = Request {
-            key,
-            route,
-            arrived,
-            retries: 0,
-            state,
-        };
-        self.system.report(Fact::Arrived(request.caller()));
+        self.system.report(Fact::Arrived(caller));
         self.system.heat.add_reads(key, 1);
-        self.retries.note_request(arrived);
-        let Some(front) = route.path.first() else {
-            let id = self.requests.insert(request);
-            return self.attempt(id, Step::Query);
-        };
+        self.retries.note_request(caller.arrived);
         let early = matches!(ingress, Ingress::Through { early: true, .. });
-        match self.system.read(front, route.place(front, key), early) {
-            // Most requests end here, and need no record of their own.
-            (Verdict::Fresh(value), Span::ZERO) => {
-                self.system
-                    .report(Fact::LookedUp(request.caller(), front, true));
-                self.serve(&request, Answer::found(value, front), true);
-            }
-            (verdict, takes) => {
-                let id = self.requests.insert(request);
-                self.attempt(id, Step::AwaitLookup(front, verdict, takes));
-            }
+        let lookup = (route.path.first()).map(|front| {
+            (
+                front,
+                self.system.read(front, route.place(front, key), early),
+            )
+        });
+        // Most requests end here, and need no record of their own.
+        if let Some((front, (Verdict::Fresh(value), Span::ZERO))) = lookup {
+            self.system.report(Fact::LookedUp(caller, front, true));
+            return self.serve(caller, key, Answer::found(value, front), true);
         }
+        let (id, fetch) = self.record(caller, key, route, 0, RequestState::Fetching);
+        let below = match lookup {
+            Some((front, (verdict, takes))) => self.await_lookup(fetch, front, verdict, takes),
+            None => Some(Levels::NONE),
+        };
+        if let Some(below) = below {
+            self.descend(fetch, below);
+        }
+        self.set_deadline(id);
     }
 
+    #[inline(always)]
+    fn record(
+        &mut self,
+        caller: Caller,
+        key: Key,
+        route: Route,
+        retries: u16,
+        state: impl Fn(FetchId) -> RequestState,
+    ) -> (RequestId, FetchId) {
+        let mut fetch = FetchId::default();
+        let id = self.requests.insert_with_key(|id| {
+            let mut new = Fetch::new(key, route, caller.arrived, Owner::Request(id));
+            new.is_retry = retries > 0;
+            fetch = self.fetches.insert(new);
+            Request {
+                caller,
+                retries,
+                state: state(fetch),
+            }
+        });
+        (id, fetch)
+    }
+
+    /// For an attempt that has just begun, unless it is over already.
     #[inline]
-    fn attempt(&mut self, id: RequestId, first: Step) {
-        let request = &mut self.requests[id];
-        let mut fetch = Fetch::new(
-            request.key,
-            request.route,
-            request.arrived,
-            Owner::Request(id),
-        );
-        fetch.is_retry = request.retries > 0;
-        let fetch = self.fetches.insert(fetch);
-        request.state = RequestState::Fetching(fetch);
-        self.advance(fetch, first);
+    fn set_deadline(&mut self, id: RequestId) {
         if let Some(timeout) = self.system.scenario.app.timeout
             && self.requests.contains_key(id)
         {
@@ -91,10 +94,13 @@ impl<O: Observer> Path<'_, O> {
     }
 
     pub fn retry(&mut self, id: RequestId) {
-        let request = self.requests[id];
-        self.backing_off -= 1;
-        self.system.report(Fact::Retried(request.caller()));
-        self.attempt(id, Step::first_of(request.route.path));
+        let request = &mut self.requests[id];
+        if let RequestState::BackingOff(fetch) = request.state {
+            request.state = RequestState::Fetching(fetch);
+            self.system.report(Fact::Retried(request.caller));
+            self.descend(fetch, self.fetches[fetch].route.path);
+            self.set_deadline(id);
+        }
     }
 
     pub fn time_out_attempt(&mut self, id: RequestId) {
@@ -104,45 +110,45 @@ impl<O: Observer> Path<'_, O> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn end_attempt(&mut self, id: RequestId, fetch: &Fetch, outcome: Outcome) {
         let request = self.requests.remove(id).expect("an attempt ends once");
         match outcome {
-            Ok(answer) => self.serve(&request, answer, request.retries == 0 && !fetch.waited),
-            Err(failure) => self.recover(request, fetch.passed_over, failure),
+            Ok(answer) => self.serve(
+                request.caller,
+                fetch.key,
+                answer,
+                request.retries == 0 && !fetch.waited,
+            ),
+            Err(failure) => self.recover(request, fetch, failure),
         }
     }
 
     /// Falls back on an old value, or else tries again, or else fails the request.
-    fn recover(&mut self, request: Request, passed_over: Levels, failure: Failure) {
-        let Request {
-            key,
-            route,
-            retries,
-            ..
-        } = request;
-        let (now, caller) = (self.system.now(), request.caller());
+    fn recover(
+        &mut self,
+        Request {
+            caller, retries, ..
+        }: Request,
+        fetch: &Fetch,
+        failure: Failure,
+    ) {
+        let (now, key, route) = (self.system.now(), fetch.key, fetch.route);
         self.system.report(Fact::AttemptFailed(caller, failure));
-        if let Some(answer) = self.fallback(&request, passed_over) {
+        if let Some(answer) = self.fallback(fetch) {
             let above = answer.from.map_or(Levels::NONE, |it| route.path.above(it));
             for level in above.iter().rev() {
                 self.system
                     .fill(level, route.place(level, key), Fill::of(answer.value));
             }
-            return self.serve(&request, answer, false);
+            return self.serve(caller, key, answer, false);
         }
         let slept = || self.system.sleep.recent_requests(now);
         let Some(pause) = self.retries.plan(retries, now, slept) else {
             self.system.report(Fact::Failed(caller));
             return self.system.release_client(caller.group);
         };
-        let (retries, state) = (retries + 1, RequestState::BackingOff);
-        let id = self.requests.insert(Request {
-            retries,
-            state,
-            ..request
-        });
-        self.backing_off += 1;
+        let (id, _) = self.record(caller, key, route, retries + 1, RequestState::BackingOff);
         self.system.agenda.after(pause, Timer::Retry(id));
     }
 
@@ -150,8 +156,12 @@ impl<O: Observer> Path<'_, O> {
     /// that XFetch passed over while fresh answers too, and that is no rescue.
     fn fallback(
         &self,
-        &Request { key, route, .. }: &Request,
-        passed_over: Levels,
+        &Fetch {
+            key,
+            route,
+            passed_over,
+            ..
+        }: &Fetch,
     ) -> Option<Answer> {
         route.path.iter().rev().find_map(|level| {
             let layer = &self.system.layers[level as usize];
@@ -169,8 +179,8 @@ impl<O: Observer> Path<'_, O> {
     }
 
     #[inline(always)]
-    fn serve(&mut self, request: &Request, answer: Answer, hit: bool) {
-        let (system, key) = (&mut self.system, request.key);
+    fn serve(&mut self, caller: Caller, key: Key, answer: Answer, hit: bool) {
+        let system = &mut self.system;
         let (age, budget) = (
             system.now() - answer.value.born,
             system.group_of(key).traffic.stale_budget,
@@ -184,13 +194,13 @@ impl<O: Observer> Path<'_, O> {
             outdated: system.source.has_outdated(key, answer.value),
             over_budget: budget.is_some_and(|budget| age > budget),
         };
-        system.report(Fact::Served(request.caller(), served));
+        system.report(Fact::Served(caller, served));
         system.release_client(key.group());
     }
 
     pub fn leave_pending(&mut self) {
         for request in self.requests.values() {
-            self.system.report(Fact::LeftPending(request.caller()));
+            self.system.report(Fact::LeftPending(request.caller));
         }
     }
 }

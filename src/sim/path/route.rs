@@ -136,6 +136,11 @@ impl Levels {
         Level::ALL.get(self.0.checked_ilog2()? as usize).copied()
     }
 
+    /// `level`, and those below it.
+    pub fn from(self, level: Level) -> Self {
+        Self(self.0 & !self.above(level).0)
+    }
+
     /// Those nearer the client than `level`.
     #[inline]
     pub fn above(self, level: Level) -> Self {

@@ -10,10 +10,9 @@ mod ledger;
 mod pace;
 mod wake_ups;
 
-use std::hint::black_box;
-
 use group::{SleepingGroup, Stream, StreamState};
 pub(super) use pace::choose_pace;
+use prefetch_index::prefetch_index;
 use wake_ups::{WakeUp, WakeUps};
 
 use super::keys::Keyspace;
@@ -102,8 +101,7 @@ impl Sleep {
             .filter(|it| it.front == level)
         {
             let first = group.streams_of(self.keys.rank(place.key)).start;
-            let Stream { since, span, .. } = self.streams[first + place.copy as usize];
-            black_box((since, span));
+            self.touch_stream(first + place.copy as usize);
         }
     }
 
@@ -133,18 +131,20 @@ impl Sleep {
         Some((front, place, Some(Ingress::Through { copy, early })))
     }
 
-    /// The shorter each of these loops, the more of its waits for memory overlap.
+    #[inline]
+    fn touch_stream(&self, stream: usize) {
+        prefetch_index(&self.streams, stream);
+        prefetch_index(&self.streams, stream + 1);
+    }
+
     #[cold]
     fn touch_ahead(&mut self, preview: impl Fn(Level, Place)) {
         for &stream in &self.waking_soon {
-            let Stream { since, span, .. } = self.streams[stream as usize];
-            black_box((since, span));
+            self.touch_stream(stream as usize);
+            if let Some((front, place)) = self.read_by(stream) {
+                preview(front, place);
+            }
         }
-        let mut places = Vec::with_capacity(self.waking_soon.len());
-        places.extend(self.waking_soon.iter().filter_map(|&it| self.read_by(it)));
-        places
-            .into_iter()
-            .for_each(|(front, place)| preview(front, place));
         self.waking_soon.clear();
     }
 

@@ -152,6 +152,13 @@ impl<'a, O: Observer> System<'a, O> {
         }
     }
 
+    /// Prepares for a fill. It changes nothing but how soon memory answers.
+    #[inline]
+    pub fn touch(&self, level: Level, place: Place) {
+        self.layers[level as usize].touch(place);
+        self.sleep.touch(level, place);
+    }
+
     /// What a lookup that starts now sees, and how long it takes.
     #[inline(always)]
     pub fn read(&mut self, level: Level, place: Place, early: bool) -> (Verdict, Span) {
