@@ -54,6 +54,10 @@ impl Trial {
         }
     }
 
+    pub(super) fn needs(&self) -> Option<Span> {
+        self.needs_duration_s.map(Span::from_seconds)
+    }
+
     /// A metric of the named group, or else of the whole run.
     pub fn value(&self, group: Option<&str>, metric: Metric) -> Option<f64> {
         match group {
@@ -97,15 +101,14 @@ impl Outcome {
         self.trials.iter().filter(|it| self.passed_in(it)).count()
     }
 
-    /// The warnings of the run that needs the longest duration, or else of the first that has any.
+    /// Of the runs with warnings, the first that needs the longest duration.
+    pub(super) fn warned(&self) -> Option<&Trial> {
+        let warned = self.trials.iter().filter(|it| !it.warnings.is_empty());
+        warned.rev().max_by_key(|it| it.needs())
+    }
+
     pub fn run_warnings(&self) -> &[String] {
-        let warned = self
-            .trials
-            .iter()
-            .rev()
-            .filter(|it| !it.warnings.is_empty());
-        let warned = warned.max_by_key(|it| it.needs_duration_s.map(Span::from_seconds));
-        warned.map_or(&[], |trial| &trial.warnings)
+        self.warned().map_or(&[], |trial| &trial.warnings)
     }
 
     /// The gravest status of any run.

@@ -73,13 +73,20 @@ impl Survey {
             let (text, point) = (&topic.gravest.text, name(topic.point));
             match topic.points {
                 all if all >= self.points && topic.always_alike => text.clone(),
-                1 => format!("at {point}: {text}"),
-                some => {
-                    let others = counted((some - 1) as f64, "other point");
-                    format!("at {point}, and likewise at {others}: {text}")
-                }
+                some => format!("{}: {text}", place(point, some)),
             }
         });
         warnings.collect()
+    }
+}
+
+/// Where a warning arose: at the named point, which is one of so many.
+pub(super) fn place(name: String, points: usize) -> String {
+    match points - 1 {
+        0 => format!("at {name}"),
+        others => format!(
+            "at {name}, and likewise at {}",
+            counted(others as f64, "other point")
+        ),
     }
 }

@@ -1,9 +1,12 @@
 //! Every combination of some settings' values, for each variant, and the gate on the whole.
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
 
 use super::axis::Lattice;
-use super::{CommandLine, GridAxis, Outcome};
+use super::survey::place;
+use super::{CommandLine, GridAxis, Outcome, Trial};
 use crate::scenario::VaryValue;
 
 /// Which points must pass their checks.
@@ -39,7 +42,7 @@ pub(crate) struct SweptVariant {
     pub settings: serde_json::Value,
     /// What [`assumption`](super::assumption) says at its points.
     pub assumption: String,
-    /// Those of its scenarios and, in a [`Sweep`], of its first run that has any.
+    /// Those of its scenarios and, in a [`Sweep`], of its gravest run.
     #[serde(default)]
     pub warnings: Vec<String>,
 }
@@ -108,17 +111,16 @@ impl Sweep {
     }
 
     fn run_warnings(&self, variant: usize) -> Vec<String> {
-        let mut warned =
-            (self.points_of(variant)).filter(|it| !it.outcome.run_warnings().is_empty());
-        let Some(first) = warned.next() else {
+        let warned = self
+            .points_of(variant)
+            .filter(|it| it.outcome.warned().is_some());
+        let need = |it: &&Point| Reverse(it.outcome.warned().map(Trial::needs));
+        let Some(gravest) = warned.clone().min_by_key(need) else {
             return Vec::new();
         };
-        let place = match (self.plan.name(first), 1 + warned.count()) {
-            (name, 1) => name,
-            (name, all) => format!("{name}, the first of {all} points whose runs warn"),
-        };
-        let texts = first.outcome.run_warnings().iter();
-        texts.map(|text| format!("at {place}: {text}")).collect()
+        let place = place(self.plan.name(gravest), warned.count());
+        let texts = gravest.outcome.run_warnings().iter();
+        texts.map(|text| format!("{place}: {text}")).collect()
     }
 
     pub fn points_of(&self, variant: usize) -> impl Iterator<Item = &Point> + Clone {

@@ -1,8 +1,9 @@
 //! What a run shows that a reader of its results should be told.
 
+use super::short::open_spell;
 use crate::metrics::{Incident, Metric, Run, Unplayed};
 use crate::scenario::Scenario;
-use crate::text::{clock, counted};
+use crate::text::{clock, counted, number};
 
 /// A sentence for each warning that only the run can raise, beside [`Scenario::warnings`].
 pub(crate) fn of_run(scenario: &Scenario, run: &Run) -> Vec<String> {
@@ -13,10 +14,24 @@ pub(crate) fn of_run(scenario: &Scenario, run: &Run) -> Vec<String> {
             scenario.duration
         )
     });
-    short
-        .into_iter()
-        .chain(hidden_by_warm_up(scenario, run))
-        .collect()
+    let all = [
+        short,
+        hidden_by_warm_up(scenario, run),
+        saturated(scenario, run),
+    ];
+    all.into_iter().flatten().collect()
+}
+
+fn saturated(scenario: &Scenario, run: &Run) -> Option<String> {
+    let load = run.evidence.forecast.least;
+    let pool = scenario.phase_at(run.ended).db.connections(&scenario.app) as f64;
+    let [queries, needed, allowed] = [load.queries_per_s, load.connections, pool].map(number);
+    (load.connections >= pool && open_spell(run).is_some()).then(|| {
+        format!(
+            "the steady load alone saturates the pool: about {queries} queries/s need {needed} \
+         connections, and `db.pool` allows {allowed}"
+        )
+    })
 }
 
 fn hidden_by_warm_up(scenario: &Scenario, run: &Run) -> Option<String> {

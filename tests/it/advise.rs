@@ -227,7 +227,7 @@ fn it_says_when_nothing_is_needed_or_helps_or_can_be_told() {
         .prints("Nothing is needed");
     dir.stampede("advise s.toml --set duration=5s")
         .prints("No advice")
-        .prints("above 10s");
+        .prints("above 12s");
     dir.stampede("advise s.toml --set cache.coalesce=fleet --check 'requests < 1'")
         .exits(1)
         .prints("Nothing helps");

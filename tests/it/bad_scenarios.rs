@@ -199,8 +199,6 @@ fn the_edges_of_what_is_legal_are_accepted() {
 #[rustfmt::skip]
 fn settings_that_do_nothing_or_flatter_get_a_warning() {
     for (sets, expected) in [
-        ("cache.jitter=200%", "a `duration` above 30s"),
-        ("cache=none", "400 queries/s need 20 connections, and `db.pool` allows 10"),
         ("cache.coalesce=instance", "with one instance"),
         ("cache.lock.ttl=1s", "`cache.lock` does nothing without `coalesce`"),
         ("cache.invalidation={}", "no value changes"),
@@ -211,7 +209,6 @@ fn settings_that_do_nothing_or_flatter_get_a_warning() {
         ("cache.rules=[{},{ttl=1s}]", "never reached"),
         ("traffic.rate=0", "no request arrives"),
         ("cache={jitter=50%,min_ttl=15s}", "`cache.jitter` does nothing, since `min_ttl`"),
-        ("check.hits=> 0;event.e={at=12s,over=4s,write=50%}", "`e` writes have all expired, so the checks may miss their wave: it needs a `duration` above 26s"),
         ("cache.eviction=lfu", "without `capacity`"),
         ("app.backoff.base=1s", "without `app.retries`"),
         ("event.late={at=25s,flush=1%}", "`late` never happens"),
@@ -219,15 +216,7 @@ fn settings_that_do_nothing_or_flatter_get_a_warning() {
         let warnings = resolve(SMALL, sets).unwrap().warnings();
         assert!(matches!(&warnings[..], [only] if only.contains(expected)), "{sets}: {warnings:?}");
     }
-    for sets in [
-        "cache={jitter=50%,min_ttl=14s}",
-        "event.e={at=20s,write=50%}",
-        "check.hits=> 0;event.e={at=20s,write=50%,ttl=4s}",
-        "check.hits=> 0;event.e={at=20s,write=50%,ttl=never}",
-        "check.hits=> 0;event.e={at=20s,write=50%};allow_short=true",
-    ] {
-        assert_eq!(resolve(SMALL, sets).unwrap().warnings(), [""; 0], "{sets}");
-    }
+    assert_eq!(resolve(SMALL, "cache={jitter=50%,min_ttl=14s}").unwrap().warnings(), [""; 0]);
     let shadowed = "event.e={at=1s,set.cache.jitter=9%}";
     let text = GROUPED.replace("cache.rules = [{ jitter = \"2%\" }]", "cache.jitter = \"2%\"");
     let warnings = resolve(&text, shadowed).unwrap().warnings();

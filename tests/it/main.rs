@@ -6,6 +6,7 @@ mod browser;
 mod charts;
 mod findings;
 mod gate;
+mod layout;
 #[cfg(feature = "redis")]
 mod live_redis;
 mod model;

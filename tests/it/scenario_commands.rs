@@ -100,14 +100,12 @@ fn a_trace_beside_the_scenario_supplies_its_duration_and_a_cold_start() {
 }
 
 #[test]
-fn a_snapshot_supplies_the_keys_and_warns_of_a_wave_past_the_end() {
+fn a_snapshot_supplies_the_keys() {
     let dir = Sandbox::with(&SMALL.replace("keys = 200", ""));
     let rows: String = (0..500).map(|key| format!("k{key},60000\n")).collect();
     dir.write("ttl.csv", format!("key,ttl_ms\n{rows}"));
     let arguments = "s.toml --set cache.start.snapshot=ttl.csv";
     assert_eq!(settings(&dir, arguments)["traffic"]["keys"], json!(500));
-    let report = dir.stampede(&format!("validate {arguments}")).exits(0);
-    report.complains("before the snapshot's largest wave: 500 keys");
 }
 
 #[test]

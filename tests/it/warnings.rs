@@ -79,7 +79,6 @@ fn a_scenarios_warning_is_in_every_form_once_and_fails_nothing() {
 }
 
 #[test]
-#[ignore = "needs the queue of the warm-up in a run's evidence"]
 fn a_runs_warning_is_in_every_form_once_and_can_be_denied() {
     for (command, folder) in COMMANDS {
         let (dir, command) = (with_hidden_wave(), command.replace("500,600", "10,11"));
@@ -170,7 +169,7 @@ fn a_sweep_gives_the_warnings_of_its_first_run_that_has_any() {
             shard["points"][point]["runs"][run]["warnings"] = json!([text]);
         });
     }
-    let expected = "at db.pool=600, the first of 2 points whose runs warn: first";
+    let expected = "at db.pool=600, and likewise at 1 other point: first";
     assert_once_in_every_form(&dir, "merge shards", Some("s"), expected);
     assert!(!dir.read("m.md").contains("later"));
 }
@@ -197,4 +196,13 @@ fn a_shard_from_before_warnings_and_newer_metrics_still_opens() {
         assert_eq!(&row["passed"], "true");
         assert!(newer.iter().all(|it| row[it.name()].is_empty()));
     }
+}
+
+#[test]
+fn a_steady_load_that_the_pool_cannot_carry_warns() {
+    let dir = Sandbox::with(crate::support::SMALL);
+    dir.stampede("run s.toml --set cache=none")
+        .complains("400 queries/s need 20 connections, and `db.pool` allows 10");
+    let roomy = dir.stampede("run s.toml --set cache=none --set db.pool=50");
+    assert_eq!(roomy.exits(0).stderr.matches("warning").count(), 0);
 }

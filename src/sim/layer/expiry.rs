@@ -23,9 +23,7 @@ impl Layer<'_> {
         self.expiries.preview(|next| {
             self.store.touch(next.slot);
             if self.capacity.is_none() {
-                let place = self.store.place(next.slot);
-                self.tombstones.touch(place);
-                preview(place);
+                preview(self.store.place(next.slot));
             }
         });
         if let Some((_, ticket)) = self.expiries.pop_through(now)

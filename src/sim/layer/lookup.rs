@@ -41,7 +41,6 @@ impl Layer<'_> {
     pub fn touch(&self, place: Place) {
         if self.tenants[place.key.group()].settings.is_some() {
             self.store.touch_place(place);
-            self.tombstones.touch(place);
         }
     }
 
@@ -84,7 +83,7 @@ impl Layer<'_> {
     ) -> Verdict {
         let Some(slot) = self.store.find(place) else {
             let never_held = || self.tenants[place.key.group()].absent_at_start.by(None);
-            return Verdict::Miss(self.tombstones.get(place).unwrap_or_else(never_held));
+            return Verdict::Miss(self.store.tombstone(place).unwrap_or_else(never_held));
         };
         let (expires, value) = (self.store[slot].expires, self.store[slot].value());
         let settings = self.settings(place.key);

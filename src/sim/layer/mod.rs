@@ -19,7 +19,6 @@ use eviction::Capacity;
 use expiry_cycle::Server;
 pub(super) use lookup::{Held, Outlook, Verdict};
 use store::{Column, Slot, State, Store};
-use tombstones::Tombstones;
 pub(super) use ttl::Term;
 use versions::Versions;
 
@@ -97,8 +96,6 @@ pub(super) struct Layer<'a> {
     load_times: Column<Span>,
     /// The write or the clock jump that set each entry's expiry.
     events: Column<Option<EventId>>,
-    /// Empty unless the layer is next to the database.
-    tombstones: Tombstones,
     versions: Versions,
     /// Each shard's position in the jitter's range, for `jitter_per = "shard"`.
     shard_positions: Vec<f64>,
@@ -164,13 +161,13 @@ impl<'a> Layer<'a> {
                 keys.clone(),
                 copies,
                 bound.unwrap_or(wanted) as usize * copies as usize,
+                is_last,
             ),
             capacity,
             expiries: Calendar::default(),
             drawn_ttls: Column::default(),
             load_times: Column::default(),
             events: Column::default(),
-            tombstones: Tombstones::new(if is_last { keys.len() } else { 0 }, copies),
             versions: Versions::default(),
             shard_positions: (0..shards).map(|_| ttl_rng.fraction()).collect(),
             servers: servers.collect(),
@@ -304,14 +301,11 @@ impl<'a> Layer<'a> {
         let (reason, was_fresh) = (cause.reason, now < expires);
         // One that had stopped answering would have missed anyway.
         let answers = was_fresh || self.is_revalidating(place.key, slot, now);
-        (self.tombstones).set(
-            place,
-            if answers {
-                cause
-            } else {
-                self.expiry_cause(slot)
-            },
-        );
+        let cause = if answers {
+            cause
+        } else {
+            self.expiry_cause(slot)
+        };
         if let Some(capacity) = &mut self.capacity {
             capacity.room[place.copy as usize] += 1;
             capacity.policy.remove(place.copy as usize, slot);
@@ -321,6 +315,7 @@ impl<'a> Layer<'a> {
         }
         let was_counted_fresh = self.store[slot].state != State::Expired;
         self.store.release(slot);
+        self.store.set_tombstone(place, cause);
         self.report(place, Change::Removed { reason, was_fresh }, now, observer);
         if was_counted_fresh {
             self.announce(place);
@@ -366,7 +361,9 @@ impl<'a> Layer<'a> {
 
     /// A rule has kept a value out.
     pub fn note_unstored(&mut self, place: Place) {
-        self.tombstones.set(place, Reason::Uncached.by(None));
+        if self.store.find(place).is_none() {
+            self.store.set_tombstone(place, Reason::Uncached.by(None));
+        }
     }
 
     /// Makes a copy lose all that it knows of the event's group, or of every group.

@@ -6,7 +6,8 @@ use std::ops::{Index, IndexMut};
 use prefetch_index::prefetch_index;
 
 use super::directory::Directory;
-use crate::fact::{Key, Place};
+use super::tombstones::{Tombstones, decode, encode};
+use crate::fact::{Cause, Key, Place};
 use crate::sim::keys::Keyspace;
 use crate::sim::source::Value;
 use crate::time::Instant;
@@ -33,6 +34,7 @@ pub(super) enum State {
 pub(super) struct Entry {
     pub expires: Instant,
     born: Instant,
+    /// If it is absent, the code of its tombstone.
     version: u32,
     missing: bool,
     pub state: State,
@@ -71,17 +73,20 @@ pub(super) struct Store {
     entries: Vec<Entry>,
     /// `None` for the flat table.
     directory: Option<Directory>,
+    /// Only beside a directory.
+    tombstones: Tombstones,
     held: usize,
 }
 
 impl Store {
-    /// `most_held` is how many entries the layer could hold at once.
-    pub fn new(keys: Keyspace, copies: u32, most_held: usize) -> Self {
+    /// `most_held` is how many entries the layer could hold at once. Causes matter only if it `is_last`.
+    pub fn new(keys: Keyspace, copies: u32, most_held: usize, is_last: bool) -> Self {
         let places = keys.len() * copies as usize;
         let flat = places <= LARGEST_SPARSE_TABLE || (copies == 1 && places <= most_held * 4);
         let flat = flat && most_held > 0;
         Self {
             directory: (!flat).then(|| Directory::new(keys.len(), copies)),
+            tombstones: Tombstones::new(keys.len() * usize::from(is_last && !flat), copies),
             keys,
             copies,
             entries: vec![Entry::ABSENT; if flat { places } else { 0 }],
@@ -117,7 +122,10 @@ impl Store {
     pub fn touch_all(&self, slots: &[Slot]) {
         slots.iter().for_each(|&slot| self.touch(slot));
         if let Some(directory) = &self.directory {
-            (slots.iter()).for_each(|&slot| directory.touch(directory.place(slot)));
+            for place in slots.iter().map(|&slot| directory.place(slot)) {
+                directory.touch(place);
+                self.tombstones.touch(place);
+            }
         }
     }
 
@@ -127,11 +135,30 @@ impl Store {
         match &self.directory {
             None => self.touch(self.flat_slot(place)),
             Some(directory) if self.copies > 1 => directory.touch(place),
-            Some(directory) => directory
-                .find(place)
-                .into_iter()
-                .for_each(|it| self.touch(it)),
+            Some(directory) => match directory.find(place) {
+                Some(slot) => self.touch(slot),
+                None => self.tombstones.touch(place),
+            },
         }
+    }
+
+    /// Why a place that holds no entry lost its last one.
+    #[inline]
+    pub fn tombstone(&self, place: Place) -> Option<Cause> {
+        decode(match self.directory {
+            None => self[self.flat_slot(place)].version as u16,
+            Some(_) => self.tombstones.get(place),
+        })
+    }
+
+    /// Only for a place that holds no entry.
+    #[inline]
+    pub fn set_tombstone(&mut self, place: Place, cause: Cause) {
+        if self.directory.is_some() {
+            return self.tombstones.set(place, encode(cause));
+        }
+        let slot = self.flat_slot(place);
+        self[slot].version = encode(cause).into();
     }
 
     /// A slot for a place that has none.

@@ -1,4 +1,4 @@
-//! Why each place that holds no entry lost its last one.
+//! Why each place that holds no entry lost its last one, as a code of 16 bits. Zero is for none.
 
 use prefetch_index::prefetch_index;
 
@@ -10,10 +10,23 @@ const MOST_CELLS: usize = 1 << 27;
 const WITH_EVENTS: u16 = 6;
 const FIRST_EVENT_CODE: u16 = 2 * WITH_EVENTS;
 
-#[derive(Default)]
+#[inline]
+pub(super) fn encode(Cause { reason, event }: Cause) -> u16 {
+    event.map_or(1, |it| FIRST_EVENT_CODE + (it.get() - 1) * WITH_EVENTS) + reason as u16
+}
+
+#[inline]
+pub(super) fn decode(code: u16) -> Option<Cause> {
+    let (reason, event) = match code.checked_sub(FIRST_EVENT_CODE) {
+        Some(code) => (code % WITH_EVENTS, EventId::new(code / WITH_EVENTS + 1)),
+        None => (code.checked_sub(1)?, None),
+    };
+    Some(Reason::ALL[usize::from(reason)].by(event))
+}
+
+/// The codes of a layer whose absent places have no entry to keep them in.
 pub(super) struct Tombstones {
     copies: usize,
-    /// Zero, which takes no memory until written, where there has been no entry.
     codes: Vec<u16>,
 }
 
@@ -35,42 +48,30 @@ impl Tombstones {
     }
 
     #[inline]
-    pub fn set(&mut self, place: Place, Cause { reason, event }: Cause) {
-        let first = event.map_or(1, |event| {
-            FIRST_EVENT_CODE + (event.get() - 1) * WITH_EVENTS
-        });
+    pub fn set(&mut self, place: Place, code: u16) {
         let cell = self.cell(place);
-        if let Some(code) = self.codes.get_mut(cell) {
-            *code = first + reason as u16;
+        if let Some(kept) = self.codes.get_mut(cell) {
+            *kept = code;
         }
     }
 
     #[inline]
-    pub fn get(&self, place: Place) -> Option<Cause> {
-        let code = *self.codes.get(self.cell(place))?;
-        let (reason, event) = match code.checked_sub(FIRST_EVENT_CODE) {
-            Some(code) => (code % WITH_EVENTS, EventId::new(code / WITH_EVENTS + 1)),
-            None => (code.checked_sub(1)?, None),
-        };
-        Some(Reason::ALL[usize::from(reason)].by(event))
+    pub fn get(&self, place: Place) -> u16 {
+        self.codes.get(self.cell(place)).copied().unwrap_or(0)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fact::Key;
 
     #[test]
     fn a_cause_comes_back_whole_up_to_the_last_event_allowed() {
-        let (mut tombstones, key) = (Tombstones::new(2, 3), Key { id: 1, group: 0 });
-        let place = Place { key, copy: 2 };
-        assert_eq!(tombstones.get(place), None);
+        assert_eq!(decode(0), None);
         for (event, reasons) in [(0, 9), (1, 6), (10_000, 6)] {
             for reason in &Reason::ALL[..reasons] {
                 let cause = reason.by(EventId::new(event));
-                tombstones.set(place, cause);
-                assert_eq!(tombstones.get(place), Some(cause));
+                assert_eq!(decode(encode(cause)), Some(cause));
             }
         }
     }

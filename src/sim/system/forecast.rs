@@ -2,7 +2,6 @@
 //! says, and asks for connections for a while; after that it counts with its long-run average.
 
 use super::System;
-use super::renewal::Renewal;
 use crate::fact::{Key, Level, Observer, Place};
 use crate::metrics::{Demands, Forecast, Origin, SteadyLoad};
 use crate::scenario::{Action, Demand, Pick, Start};
@@ -35,13 +34,10 @@ impl<O: Observer> System<'_, O> {
                 (due, origin) = (opens, Origin::Hidden(level));
             }
             let renewal = self.renewal(last, key, open, is_crowded_out);
-            let Renewal {
-                rate,
-                loads,
-                spread,
-                query_time,
-                ..
-            } = renewal;
+            let (rate, loads, query_time) = (renewal.rate, renewal.loads, renewal.query_time);
+            // No timer reloads a key that is absent.
+            let wait = if held.is_some() { 0.0 } else { rate.recip() };
+            let spread = renewal.spread.max(wait + query_time);
             let height = loads * query_time / spread;
             if height > limit / 4.0 && origin != Origin::Absent {
                 origin = Origin::HotKey;

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use std::sync::Mutex;
 
 use super::ladder::{Ladder, POOL, ladders};
+use super::standing::is_as_stuck;
 use super::{Effect, Need, Standing};
 use crate::scenario::Override;
 use crate::sim::RunError;
@@ -144,7 +145,7 @@ impl<'a> Search<'a> {
         let screened = screened.filter_map(|(pair, standing)| Some((pair, standing?)));
         let best = screened.min_by(|(_, one), (_, other)| {
             let falls_short = |it: &Standing| !it.meets(self.need);
-            (falls_short(one).cmp(&falls_short(other))).then(one.rank(other))
+            (falls_short(one).cmp(&falls_short(other))).then(one.rank_beyond_chance(other))
         });
         let Some((pair, _)) = best else {
             return Ok(None);
@@ -172,16 +173,15 @@ impl<'a> Search<'a> {
         };
         runner.expect_runs(1);
         let variant = runner.run_variant(candidate.clone())?;
-        let unplayed = variant
-            .unplayed()
-            .filter(|_| self.base.unplayed().is_none());
+        let is_hidden = self.base.unplayed().is_none() && !is_as_stuck(&variant, self.base);
+        let Some(unplayed) = variant.unplayed().filter(|_| is_hidden) else {
+            return Ok(Some(Standing::of(&variant, self.base)));
+        };
         self.needed
             .lock()
             .expect("no holder panics")
-            .extend(unplayed.map(|it| it.needs));
-        Ok(unplayed
-            .is_none()
-            .then(|| Standing::of(&variant, self.base)))
+            .push(unplayed.needs);
+        Ok(None)
     }
 
     fn judge(&self, (settings, candidate): Step<'_>) -> Result<Tried, RunError> {

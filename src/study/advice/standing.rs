@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::Need;
 use crate::metrics::{Metric, Status};
 use crate::scenario::Relation;
+use crate::study::short::open_spell;
 use crate::study::{Outcome, Variant};
 
 /// Counts are means over the runs.
@@ -29,7 +30,10 @@ impl Standing {
         Self {
             failed_checks: outcome.checks.iter().filter(|it| !it.passed()).count(),
             shortfall: shortfall(outcome, &base.outcome),
-            status: outcome.status(),
+            status: match outcome.status() {
+                Status::Short if is_as_stuck(variant, base) => base.outcome.status(),
+                status => status,
+            },
             failed: mean(Metric::Failed),
             peak_demand: mean(Metric::PeakDemand),
             peak_queue: mean(Metric::PeakQueue),
@@ -91,6 +95,13 @@ impl Standing {
             .then(figures(self.peak_demand, other.peak_demand))
             .then(figures(self.peak_queue, other.peak_queue))
     }
+}
+
+/// Whether both are in trouble from about the same time to the end, and so can be compared.
+pub(super) fn is_as_stuck(variant: &Variant, base: &Variant) -> bool {
+    let spell = |it: &Variant| open_spell(it.worst_run().1).map(|it| it.stretch);
+    (spell(variant).zip(spell(base)))
+        .is_some_and(|(it, base)| it.length() >= base.length().scaled(0.9))
 }
 
 fn shortfall(outcome: &Outcome, base: &Outcome) -> f64 {

@@ -4,16 +4,14 @@
 //! `STAMPEDE_CASES` and `STAMPEDE_FIRST_CASE` choose other scenarios, and `STAMPEDE_RUNS` makes
 //! the first look at each one closer.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use rayon::prelude::*;
 use stampede_sim::{Metric, Run, Scenario};
 
 use super::harness::{Mode, Model, Sample, figure, model};
-use super::invariants;
+use super::invariants::checked_run;
 use super::random_scenario::random_scenario;
-use crate::support::Sandbox;
 
 /// A difference must show in each of these rounds, on fresh runs: so many times the first round's,
 /// and so many standard deviations. Chance alone gets through all four less than once in 10¹².
@@ -24,7 +22,7 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
-fn cases() -> Range<u64> {
+pub fn cases() -> Range<u64> {
     let first = setting("STAMPEDE_FIRST_CASE", 0);
     first..first + setting("STAMPEDE_CASES", 150)
 }
@@ -63,14 +61,9 @@ fn compare_modes(case: u64) -> Option<Result<(), String>> {
 }
 
 fn checked_runs(model: &Model, scenario: &Scenario, mode: Mode, numbers: Range<u32>) -> Vec<Run> {
-    let run = |number| {
-        let run = mode.run(scenario, number);
-        if let Some(broken) = invariants::broken(&run, model.settings()) {
-            panic!("{mode:?}, run {number}: not {broken} in\n{model}\n{run:?}");
-        }
-        run
-    };
-    numbers.map(run).collect()
+    numbers
+        .map(|number| checked_run(model, scenario, mode, number))
+        .collect()
 }
 
 /// The metrics that differ between two sides, given a way to make runs of both by their numbers.
@@ -162,33 +155,4 @@ fn the_comparison_finds_a_ttl_that_is_off_by_a_twentieth() {
     });
     assert!(found.iter().any(|it| it.starts_with("age_max_s Level")));
     assert!(!found.iter().any(|it| it.starts_with("requests")));
-}
-
-#[test]
-fn the_random_scenarios_use_every_setting() {
-    let mut declared = BTreeSet::new();
-    collect_names(
-        &Sandbox::new().stampede("schema").json(),
-        Some("properties"),
-        &mut declared,
-    );
-    let mut used = BTreeSet::new();
-    for case in 0..150 {
-        let settings = serde_json::to_value(random_scenario(case).settings()).unwrap();
-        collect_names(&settings, None, &mut used);
-    }
-    let unused = (declared.difference(&used)).filter(|name| Metric::named(name).is_none());
-    // None of these has a say in what a run does.
-    let idle = ["check", "runs", "taken_at", "title", "variant"];
-    assert_eq!(unused.collect::<Vec<_>>(), idle);
-}
-
-/// The keys of all tables, or only of those that are called `within`.
-fn collect_names(value: &serde_json::Value, within: Option<&str>, names: &mut BTreeSet<String>) {
-    let table = within.map_or(value, |name| &value[name]).as_object();
-    names.extend(table.into_iter().flat_map(|table| table.keys().cloned()));
-    let children = value.as_object().into_iter().flat_map(|it| it.values());
-    for child in children.chain(value.as_array().into_iter().flatten()) {
-        collect_names(child, within, names);
-    }
 }

@@ -1,11 +1,15 @@
 //! What holds in every run of every scenario.
 
 use stampede_sim::Metric::{self, *};
-use stampede_sim::Run;
+use stampede_sim::fact::Span;
+use stampede_sim::{Run, Scenario};
 use toml::{Table, Value};
 
+use super::checker::Checker;
+use super::harness::{Mode, Model};
+
 /// In each list, no metric is greater than the next.
-const RISING: [&[Metric]; 10] = [
+const RISING: [&[Metric]; 12] = [
     &[StaleHits, Hits, Succeeded],
     &[Rescued, Succeeded],
     &[DbDuplicates, DbQueries],
@@ -16,10 +20,35 @@ const RISING: [&[Metric]; 10] = [
     &[LatencyP50Ms, LatencyP99Ms, LatencyP999Ms, LatencyMaxMs],
     &[AgeP99S, AgeMaxS],
     &[HitRatio, SuccessRatio],
+    &[ErrorRatio, WorstErrorRatio],
+    &[LatencyP99Ms, WorstLatencyP99Ms],
 ];
 
-/// The first invariant that `run` breaks.
-pub fn broken(run: &Run, settings: &Table) -> Option<String> {
+/// Makes a run under the checker, and holds its metrics against each other.
+pub fn checked_run(model: &Model, scenario: &Scenario, mode: Mode, number: u32) -> Run {
+    let mut checker = Checker::new(stale_window(model.settings()));
+    let every_request = mode == Mode::EveryRequest;
+    let run = stampede_sim::run_observed(scenario, number, every_request, &mut checker).unwrap();
+    if let Some(broken) = checker.finish().or_else(|| broken(&run, model.settings())) {
+        panic!("{mode:?}, run {number}: it does not hold that {broken}, in\n{model}");
+    }
+    run
+}
+
+/// The longest of any layer, where each is written in `s` or `ms`.
+fn stale_window(settings: &Table) -> Span {
+    let windows = settings
+        .values()
+        .filter_map(|it| it.get("stale_while_revalidate")?.as_str());
+    let spans = windows.map(|text| match text.strip_suffix("ms") {
+        Some(millis) => Span::from_millis(millis.parse().unwrap()),
+        None => Span::from_secs(text.trim_end_matches('s').parse().unwrap()),
+    });
+    spans.max().unwrap_or_default()
+}
+
+/// The first invariant of the metrics that `run` breaks.
+fn broken(run: &Run, settings: &Table) -> Option<String> {
     let whole = |metric| run.metric(metric);
     let [first, second] = [0, 1].map(|group| move |metric| run.group_metric(group, metric));
     let parts = [Requests, Succeeded, Failed, Hits, Retries, DbQueries];

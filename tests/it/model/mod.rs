@@ -5,8 +5,11 @@
 
 mod agreement;
 mod attempts;
+mod causes;
+mod checker;
 mod clock_jumps;
 mod coalescing;
+mod coverage;
 mod early_refresh;
 mod events;
 mod eviction;
@@ -22,9 +25,12 @@ mod pace;
 mod pool;
 mod random_scenario;
 mod real_servers;
+mod short;
 mod stale_windows;
 mod start;
 mod strategies;
 mod timeline;
 mod traffic;
+mod trustworthy_pass;
 mod ttl;
+mod worst_window;

@@ -22,7 +22,7 @@ const WORDS: [(&str, &str); 6] = [
     ),
     (
         "DELETES",
-        "{ delay = LATENCY, loss = '<0|30>%', duplicate = '<0|50>%' }",
+        "{ delay = <0|'150ms'|{ exponential = '300ms' }|{ p50 = '40ms', p99 = '900ms' }|{ min = '0s', max = '400ms' }>, loss = '<0|30>%', duplicate = '<0|50>%' }",
     ),
     (
         "SPREAD",
@@ -33,6 +33,7 @@ const WORDS: [(&str, &str); 6] = [
 const TOP: &[&str] = &[
     "warmup = '<1500ms|5s>'",
     "interval = '700ms'",
+    "window = '<500ms|3s>'",
     "allow_short = true",
     "db.pool_per = 'instance'",
     "db.cores = <1|3>",
@@ -51,7 +52,8 @@ const TRAFFIC: &[&str] = &[
 ];
 
 const POISSON: &str = "keys = <1|4|12>, rate = RATE, popularity = <'uniform'|{ zipf = <0.7|2.0> }>";
-const NOT_POISSON: &str = "<keys = 3, clients = 2, think = <'300ms'|{ exponential = '200ms' }>\
+const NOT_POISSON: &str = "<keys = 3, clients = 2, think = <'300ms'|{ exponential = '200ms' }|{ p50 = '0.2s', p99 = '1s' }|{ min = '0s', max = '1s' }>\
+    |trace = { file = 'reads.csv', format = 'csv', rate = 2 }\
     |trace = { file = 'log.csv', format = 'csv', use_ttls = <true|false>, writes = '<ignore|store|delete>' }>";
 
 const LAYER: &[&str] = &[
@@ -83,17 +85,32 @@ const RARE_IN_A_LAYER: &[&str] = &[
 ];
 
 const SCHEDULE: &str = "at = '<0s|2s|4300ms|7s>'<||, every = '<1|3>s'|, every = '2s', times = 2>";
-const SETTABLE: &str = "<db.latency = LATENCY|db.errors = '100%'|db.pool = <1|9>|db.cores = 2\
-    |LEVEL.<ttl = '<500ms|8s>'|jitter = JITTER|rules = [RULE]|bypass = '<50|100>%'|invalidation = DELETES>>";
+const SET_IN_DB: &[&str] = &[
+    "latency = LATENCY",
+    "errors = '100%'",
+    "pool = <1|9>",
+    "cores = 2",
+];
+const SET_IN_A_LAYER: &[&str] = &[
+    "ttl = '<500ms|8s>'",
+    "jitter = JITTER",
+    "rules = [RULE, RULE]",
+    "bypass = '<50|100>%'",
+    "invalidation = DELETES",
+];
 
-struct Dice(Xoshiro256PlusPlus);
+pub struct Dice(Xoshiro256PlusPlus);
 
 impl Dice {
-    fn chance(&mut self, probability: f64) -> bool {
+    pub fn new(seed: u64) -> Self {
+        Self(Xoshiro256PlusPlus::seed_from_u64(seed))
+    }
+
+    pub fn chance(&mut self, probability: f64) -> bool {
         self.0.random_bool(probability)
     }
 
-    fn roll(&mut self, pattern: &str) -> String {
+    pub fn roll(&mut self, pattern: &str) -> String {
         let mut text = pattern.to_owned();
         while let Some((word, meaning)) = WORDS.iter().find(|(word, _)| text.contains(word)) {
             text = text.replace(word, meaning);
@@ -149,7 +166,7 @@ impl Builder {
     /// The first group is always Poisson, so that there is something to fast-forward.
     fn add_groups(&mut self, levels: &[&str], share: f64) {
         self.add("group.first.traffic", POISSON);
-        let second = [POISSON, NOT_POISSON][usize::from(self.dice.chance(0.4))];
+        let second = [POISSON, NOT_POISSON][usize::from(self.dice.chance(0.6))];
         self.add("group.second.traffic", second);
         self.add_some("group.second.traffic", TRAFFIC, share);
         self.add_some("group.second", &["db.latency = LATENCY"], share);
@@ -161,6 +178,15 @@ impl Builder {
                 "sliding = true",
             ];
             self.add_some(&format!("group.second.{level}"), &own, share / 2.0);
+        }
+    }
+
+    fn add_set_event(&mut self, levels: &[&str]) {
+        self.add("event.set", SCHEDULE);
+        self.add("event.set", "set.db.errors = '0%'<|, for = '1500ms'>");
+        self.add_some("event.set.set.db", SET_IN_DB, 0.4);
+        for level in levels {
+            self.add_some(&format!("event.set.set.{level}"), SET_IN_A_LAYER, 0.6);
         }
     }
 
@@ -177,11 +203,7 @@ impl Builder {
             format!("flush = SPREAD, layer = '{level}'{group}"),
             format!("change = SPREAD{group}"),
             format!("clock_jump = '<-2s|700ms|1h>', layer = '{level}'"),
-            format!("set.traffic.rate = <0|120><|, for = '2s'>{rate_of}"),
-            format!(
-                "set.{}<|, for = '1500ms'>",
-                SETTABLE.replace("LEVEL", &level)
-            ),
+            format!("set.traffic.rate = <0|120|RATE|RATE><|, for = '2s'>{rate_of}"),
         ];
         if levels.contains(&"local") {
             actions.push("restart = '<50|100>%', over = '<0|2>s'".to_owned());
@@ -195,8 +217,9 @@ pub fn random_scenario(seed: u64) -> Model {
     let model = Model::default()
         .file("qps.csv", "time_s,east,west\n0,10,20\n5,70,30\n12,0,10\n")
         .file("ttl.csv", "key,ttl_ms\na,300\nb,2500\nc,2500\nd,-1\ne,-2\n")
-        .file("log.csv", LOG);
-    let dice = Dice(Xoshiro256PlusPlus::seed_from_u64(seed));
+        .file("log.csv", LOG)
+        .file("reads.csv", "key\na\nb\na\nc\na\nb\na\na\nc\nb\n");
+    let dice = Dice::new(seed);
     let mut it = Builder { dice, model };
     // A fault in one setting shows best among few others, and one between settings among many.
     let share = it.dice.0.random_range(0.05..0.5);
@@ -225,6 +248,9 @@ pub fn random_scenario(seed: u64) -> Model {
         if it.dice.chance(0.2 + share) {
             it.add_event(name, &levels, has_groups);
         }
+    }
+    if it.dice.chance(0.4) {
+        it.add_set_event(&levels);
     }
     it.model
 }

@@ -219,3 +219,32 @@ fn a_metric_with_no_samples_is_empty() {
         .with("cache = 'none'")
         .gives("hits = 0, db_queries = 2, cache_hit_ratio = empty, over_budget_ratio = empty");
 }
+
+#[test]
+fn a_steady_start_with_a_sliding_ttl_is_steady_from_the_first_second() {
+    // A read misses if the one before was over a TTL ago: 1,000/s × e^−2 a second.
+    let sliding = model("traffic = { keys = 2000, rate = 1000 }, db.latency = 0")
+        .with("cache = { ttl = '4s', start = 'steady', sliding = true }");
+    let misses = 1000.0 * (-2.0_f64).exp();
+    sliding
+        .with("duration = '1s'")
+        .averages("db_queries", misses, 5.0);
+    sliding
+        .with("duration = '4s'")
+        .averages("mean_db_qps", misses, 3.0);
+}
+
+#[test]
+fn a_steady_start_follows_the_traffic_at_the_start_and_not_what_comes_later() {
+    // At 30/s the pool is far from half full, so the rule's TTL holds: 1,000 keys / (600 s + 33 s).
+    let later = model(
+        "traffic = { keys = 1000, rate = [['20s', 30], ['21s', 5000]] }, duration = '5m'",
+    )
+    .with("cache = { ttl = '2s', start = 'steady', rules = [{ load_below = '50%', ttl = '10m' }] }")
+    .with("db = { pool = 10, latency = '250ms' }, runs = 1, interval = '20s'")
+    .sandbox();
+    later.stampede("run s.toml").exits(0);
+    let queries = later.csv("output/s/timeline.csv")[0].number("db_queries");
+    // 32 are expected in 20 s, give or take four standard deviations. The short TTL gives 560.
+    assert!((9.0..=55.0).contains(&queries), "{queries}");
+}

@@ -73,3 +73,31 @@ fn slept_hits_fall_in_the_rows_where_they_were_due() {
         assert!(is_near, "{hits}, not {expected}");
     }
 }
+
+#[test]
+fn a_longer_run_begins_as_the_shorter_one_did() {
+    for case in 0..40 {
+        let model = super::random_scenario::random_scenario(case).with("runs = 1, interval = '1s'");
+        let [short, long] = ["12s", "31s"].map(|duration| {
+            let dir = model.with(&format!("duration = '{duration}'")).sandbox();
+            dir.stampede("run s.toml").exits(0);
+            dir.csv("output/s/timeline.csv")
+        });
+        for (short, long) in short.iter().zip(&long) {
+            // The outcome of a request that is pending at the end comes only in the longer run.
+            for column in [
+                "requests",
+                "expiries",
+                "db_queries",
+                "connections_max",
+                "queue_max",
+            ] {
+                assert_eq!(
+                    short[column], long[column],
+                    "{column} at {} s of\n{model}",
+                    &short["time_s"]
+                );
+            }
+        }
+    }
+}
