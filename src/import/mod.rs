@@ -1,6 +1,6 @@
 //! Readers for the files that users bring. They know nothing of the model.
 //!
-//! Each of [`RateCurve`], [`Trace`] and [`TtlSnapshot`] has a folder, with a file for each format.
+//! Each of [`RateFile`], [`Trace`] and [`TtlSnapshot`] has a folder, with a file for each format.
 //! The files beside those folders are what the formats share: lines, tables, numbers and times.
 
 mod curve;
@@ -17,7 +17,7 @@ mod timestamp;
 mod trace;
 mod wording;
 
-pub(crate) use curve::{CurveOptions, RateCurve};
+pub(crate) use curve::{CurveOptions, RateFile};
 pub(crate) use error::ImportError;
 pub(crate) use snapshot::TtlSnapshot;
 pub(crate) use source::decoded;

@@ -18,7 +18,7 @@ const KEPT: usize = 2 * REACH as usize + 2;
 const LEAST_MARGIN: usize = 20;
 
 pub(super) struct CloseUpMeter {
-    scales: Vec<Scale>,
+    scales: Vec<Zoom>,
     peak_at: Instant,
 }
 
@@ -29,7 +29,7 @@ struct Sample {
     last: PoolLevel,
 }
 
-struct Scale {
+struct Zoom {
     step: Span,
     open: Sample,
     open_ends: Instant,
@@ -41,7 +41,7 @@ struct Scale {
 
 impl Default for CloseUpMeter {
     fn default() -> Self {
-        let scale = |power| Scale {
+        let scale = |power| Zoom {
             step: Span::from_nanos(FINEST_STEP_NANOS * 10_i64.pow(power)),
             open: Sample::default(),
             open_ends: Instant::from_nanos(FINEST_STEP_NANOS * 10_i64.pow(power)),
@@ -108,7 +108,7 @@ impl CloseUpMeter {
     }
 }
 
-impl Scale {
+impl Zoom {
     /// Returns the step that this one closes, if it opens a new one.
     fn add(&mut self, step: Sample, peak_at: Instant) -> Option<Sample> {
         if step.start < self.open_ends {

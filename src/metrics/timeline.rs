@@ -71,10 +71,8 @@ impl<T> Rows<T> {
         let (first, step) = (self.position(from), self.step);
         (self.rows[first..].iter_mut().zip(first as u64..)).map_while(move |(row, position)| {
             let start = Instant::from_nanos((position * step) as i64);
-            let (from, to) = (
-                start.max(from),
-                (start + Span::from_nanos(step as i64)).min(to),
-            );
+            let from = start.max(from);
+            let to = (start + Span::from_nanos(step as i64)).min(to);
             (from < to).then_some((from, to, row))
         })
     }

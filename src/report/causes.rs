@@ -78,10 +78,8 @@ pub(super) fn table(comparison: &Comparison) -> Option<PageTable> {
         let all: u64 = rows.iter().map(|row| row.queries).sum();
         lines.extend(rows.into_iter().map(|row| {
             let [group, event] = [row.group, row.event].map(|it| it.unwrap_or_default().to_owned());
-            let (queries, share) = (
-                count(row.queries as f64),
-                percent(row.queries as f64 / all as f64),
-            );
+            let queries = count(row.queries as f64);
+            let share = percent(row.queries as f64 / all as f64);
             [
                 row.variant.to_owned(),
                 run.to_string(),

@@ -150,7 +150,7 @@ fn worth_showing<'a>(outcomes: &[&'a Outcome]) -> IndexSet<Figure<'a>> {
     let shown = ALWAYS.iter().chain(ONCE_ABOVE_ZERO.iter().filter(moved));
     let mut figures: IndexSet<_> = shown.copied().map(Figure::whole).collect();
     if figures.contains(&Figure::whole(Metric::ErrorRatio)) {
-        figures.insert(Figure::whole(Metric::RecoveryS));
+        figures.extend([Metric::WorstErrorRatio, Metric::RecoveryS].map(Figure::whole));
     }
     for group in outcomes.iter().flat_map(|it| &it.trials[0].groups) {
         let group = Some(group.name.as_str());

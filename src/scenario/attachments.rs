@@ -9,7 +9,7 @@ use super::Rate;
 use super::error::Result;
 use super::tree::Node;
 use crate::import::{
-    CurveOptions, ImportError, RateCurve, Summary, Timestamp, Trace, TraceFormat, TtlSnapshot,
+    CurveOptions, ImportError, RateFile, Summary, Timestamp, Trace, TraceFormat, TtlSnapshot,
 };
 use crate::time::Span;
 
@@ -49,7 +49,7 @@ impl Attachments {
             options.scale.to_bits(),
         );
         self.curves.get_or_read(key, rate, || {
-            let RateCurve { points, summary } = RateCurve::read(&path, options)?;
+            let RateFile { points, summary } = RateFile::read(&path, options)?;
             let points = points.into();
             Ok((Rate { points }, Arc::new(summary)))
         })

@@ -289,10 +289,8 @@ impl LayerUse<'_> {
         } else {
             "part of the"
         };
-        let (setting, group) = (
-            self.written.place_of("respect_budget").path(),
-            self.group.mention("in"),
-        );
+        let setting = self.written.place_of("respect_budget").path();
+        let group = self.group.mention("in");
         let text = format!(
             "`{setting}` erases {extent} jitter{group}: every TTL above {limit} is cut to that, so those keys \
              expire together; shorten `ttl`, or let the jitter go downwards, as in \"-20%..0%\"",

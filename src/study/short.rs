@@ -52,10 +52,8 @@ pub(super) fn open_spell(run: &Run) -> Option<&Spell> {
 
 /// `None` also if the run has not gone on long enough to tell.
 pub(super) fn lasting(scenario: &Scenario, run: &Run) -> Option<Lasting> {
-    let (spell, forecast) = (
-        open_spell(run).filter(|it| it.is_strain)?,
-        &run.evidence.forecast,
-    );
+    let spell = open_spell(run).filter(|it| it.is_strain)?;
+    let forecast = &run.evidence.forecast;
     let phase = scenario.phase_at(run.ended);
     let query_times = phase.groups.iter().map(|it| it.query_time.mean_seconds());
     let enough = Span::from_seconds(query_times.fold(0.25, f64::max) * 20.0);
@@ -65,10 +63,8 @@ pub(super) fn lasting(scenario: &Scenario, run: &Run) -> Option<Lasting> {
     if is_overload(forecast.least.connections, limit(scenario, run.ended)) {
         return Some(Lasting::Overload);
     }
-    let (calm, activity) = (
-        calm_for(scenario, run, spell),
-        Activity::total(&spell.activity),
-    );
+    let calm = calm_for(scenario, run, spell);
+    let activity = Activity::total(&spell.activity);
     let is_futile = activity.waste() >= 0.5 && forecast.refilled < 0.05;
     let is_stuck = is_futile
         || calm >= forecast.life.scaled(2.0)
@@ -165,10 +161,8 @@ fn is_unseen(scenario: &Scenario, run: &Run, surge: &Surge) -> bool {
 
 fn describe(scenario: &Scenario, run: &Run, surge: &Surge) -> Unplayed {
     let group = &scenario.groups()[surge.group];
-    let (keys, at) = (
-        format!("keys{}", printable(&group.mention("of"))),
-        clock(surge.from),
-    );
+    let keys = format!("keys{}", printable(&group.mention("of")));
+    let at = clock(surge.from);
     let what = match surge.origin {
         Origin::Absent => format!("the {keys} that are absent have been loaded"),
         Origin::Hidden(level) => format!(
@@ -180,10 +174,8 @@ fn describe(scenario: &Scenario, run: &Run, surge: &Surge) -> Unplayed {
             let is_write = scenario
                 .event(event)
                 .is_some_and(|it| matches!(it.action, Action::Write { .. }));
-            let (name, deed) = (
-                printable(scenario.event_name(event)),
-                if is_write { "wrote" } else { "moved" },
-            );
+            let name = printable(scenario.event_name(event));
+            let deed = if is_write { "wrote" } else { "moved" };
             format!("the {keys} that the event `{name}` {deed} expire at {at}")
         }
         Origin::Snapshot => format!("a wave of the snapshot's {keys} expires at {at}"),

@@ -22,7 +22,7 @@ use crate::time::{Instant, Span};
 const LARGEST_FILE: usize = 64 * MIB;
 
 #[derive(Debug)]
-pub(crate) struct RateCurve {
+pub(crate) struct RateFile {
     /// Requests per second from the first row on: never empty, in time order, finite, not negative.
     pub points: Vec<(Instant, f64)>,
     pub summary: Summary,
@@ -38,7 +38,7 @@ pub(crate) struct CurveOptions<'a> {
     pub scale: f64,
 }
 
-impl RateCurve {
+impl RateFile {
     pub fn read(path: &Path, options: CurveOptions<'_>) -> Result<Self, ImportError> {
         Self::parse(path, options).map_err(|problem| problem.in_file(path))
     }

@@ -19,17 +19,17 @@ struct Envelope {
     error: String,
     #[serde(default)]
     warnings: Vec<String>,
-    data: Option<Shape>,
+    data: Option<ResultType>,
 }
 
 #[derive(Deserialize)]
-struct Shape {
+struct ResultType {
     #[serde(rename = "resultType")]
     result_type: String,
 }
 
 #[derive(Deserialize)]
-struct Answer {
+struct Reply {
     data: Matrix,
 }
 
@@ -56,7 +56,9 @@ pub(super) fn read(json: &[u8], summary: &mut Summary) -> Result<Export> {
         };
         refuse!("the Prometheus query failed: {cause}");
     }
-    if let Some(Shape { result_type }) = envelope.data.filter(|data| data.result_type != "matrix") {
+    if let Some(ResultType { result_type }) =
+        envelope.data.filter(|data| data.result_type != "matrix")
+    {
         refuse!(
             "the result is a {}, not a matrix; ask /api/v1/query_range",
             quoted(result_type)
@@ -67,7 +69,7 @@ pub(super) fn read(json: &[u8], summary: &mut Summary) -> Result<Export> {
         .notes
         .extend(warnings.map(|warning| format!("Prometheus warned: {}", quoted(warning))));
 
-    let ranges = parse::<Answer>(json)?.data.result;
+    let ranges = parse::<Reply>(json)?.data.result;
     if ranges.is_empty() {
         refuse!("the Prometheus query matched no series");
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use redis::{FromRedisValue, RedisResult, Value};
 
-use super::node::Server;
+use super::node::RedisNode;
 use super::{Address, LiveError};
 
 const SLOTS: u64 = 16_384;
@@ -12,8 +12,8 @@ const SLOTS: u64 = 16_384;
 /// A primary's host, unless it does not know its own, and its port.
 type Endpoint = (Option<String>, u16);
 
-pub(super) fn primaries(address: &Address) -> Result<Vec<Server>, LiveError> {
-    let mut seed = Server::connect(address)?;
+pub(super) fn primaries(address: &Address) -> Result<Vec<RedisNode>, LiveError> {
+    let mut seed = RedisNode::connect(address)?;
     let reply = seed.ask::<Vec<Vec<Value>>>(redis::cmd("CLUSTER").arg("SLOTS"));
     let ranges = reply.and_then(|ranges| ranges.into_iter().map(slot_range).collect());
     let (slots, endpoints): (Vec<u64>, BTreeSet<Endpoint>) = match ranges {
@@ -33,12 +33,12 @@ pub(super) fn primaries(address: &Address) -> Result<Vec<Server>, LiveError> {
         let cause = format!("its cluster serves only {served} of the {SLOTS} slots");
         return Err(seed.refusal(cause));
     }
-    let connect = |(host, port)| Server::connect(&address.sibling(host, port));
+    let connect = |(host, port)| RedisNode::connect(&address.sibling(host, port));
     endpoints.into_iter().map(connect).collect()
 }
 
 /// Asks by `HELLO`, which no ACL can forbid.
-fn is_in_cluster(node: &mut Server) -> bool {
+fn is_in_cluster(node: &mut RedisNode) -> bool {
     let facts = node.ask::<HashMap<String, Value>>(redis::cmd("HELLO").arg(2));
     facts.is_ok_and(
         |facts| matches!(facts.get("mode"), Some(Value::BulkString(mode)) if mode == b"cluster"),

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 
 pub(crate) use self::address::{Address, TlsFiles};
 pub(crate) use self::node::LiveError;
-use self::node::{Server, Ttl};
+use self::node::{RedisNode, Ttl};
 use super::wording::counted;
 use super::{MOST_KEYS, Summary, snapshot};
 use crate::text::grouped;
@@ -66,7 +66,7 @@ impl LiveSnapshot {
             moved: 0,
         };
         // The nodes take turns, so that a limited sample draws on them all.
-        while scan.room() > 0 && !nodes.iter().all(Server::is_scanned) {
+        while scan.room() > 0 && !nodes.iter().all(RedisNode::is_scanned) {
             for node in nodes.iter_mut().filter(|node| !node.is_scanned()) {
                 scan.take_batch(node)?;
             }
@@ -87,7 +87,7 @@ impl Scan<'_> {
         limit.min(MOST_KEYS) - self.ttls.len()
     }
 
-    fn take_batch(&mut self, node: &mut Server) -> Result<(), LiveError> {
+    fn take_batch(&mut self, node: &mut RedisNode) -> Result<(), LiveError> {
         if self.room() == 0 {
             return Ok(());
         }

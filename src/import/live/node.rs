@@ -18,7 +18,7 @@ pub(crate) struct LiveError {
     cause: String,
 }
 
-pub(super) struct Server {
+pub(super) struct RedisNode {
     address: String,
     connection: Connection,
     /// `None` once the scan has gone all the way round.
@@ -32,7 +32,7 @@ pub(super) enum Ttl {
     Moved,
 }
 
-impl Server {
+impl RedisNode {
     pub fn connect(address: &Address) -> Result<Self, LiveError> {
         let connect = || {
             let client = address.client()?;

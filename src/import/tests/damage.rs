@@ -126,7 +126,7 @@ proptest! {
 
     #[test]
     fn a_damaged_curve_is_refused_or_sound((bytes, column) in damaged_one_of(curve_files())) {
-        if let Ok(RateCurve { points, .. }) = curve(bytes, CurveOptions { column, ..PLAIN }) {
+        if let Ok(RateFile { points, .. }) = curve(bytes, CurveOptions { column, ..PLAIN }) {
             prop_assert!(points[0].0 >= Instant::START);
             prop_assert!(points.is_sorted_by(|one, next| one.0 < next.0));
             prop_assert!(points.iter().all(|&(_, rate)| rate.is_finite() && rate >= 0.0));

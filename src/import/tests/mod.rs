@@ -10,7 +10,7 @@ use std::fmt::Debug;
 use std::io::Write;
 use std::path::Path;
 
-use super::{CurveOptions, ImportError, RateCurve, Summary, Trace, TraceFormat, TtlSnapshot};
+use super::{CurveOptions, ImportError, RateFile, Summary, Trace, TraceFormat, TtlSnapshot};
 
 type Read<T> = Result<T, ImportError>;
 
@@ -26,8 +26,8 @@ fn with_file<T>(content: impl AsRef<[u8]>, read: impl FnOnce(&Path) -> T) -> T {
     read(file.path())
 }
 
-fn curve(content: impl AsRef<[u8]>, options: CurveOptions<'_>) -> Read<RateCurve> {
-    with_file(content, |path| RateCurve::read(path, options))
+fn curve(content: impl AsRef<[u8]>, options: CurveOptions<'_>) -> Read<RateFile> {
+    with_file(content, |path| RateFile::read(path, options))
 }
 
 fn trace(content: impl AsRef<[u8]>, format: TraceFormat) -> Read<Trace> {
@@ -40,7 +40,7 @@ fn snapshot(content: impl AsRef<[u8]>, taken_at: Option<&str>) -> Read<TtlSnapsh
 }
 
 /// Seconds and rates.
-fn points(curve: Read<RateCurve>) -> Vec<(f64, f64)> {
+fn points(curve: Read<RateFile>) -> Vec<(f64, f64)> {
     curve
         .unwrap()
         .points

@@ -94,13 +94,11 @@ impl<'a> Database<'a> {
         let (db, now, pool) = (&self.phase.db, load.asked, instance.min(self.pools() - 1));
         let others = self.loading.entry(load.key.id);
         let is_duplicate = matches!(others, Entry::Occupied(_));
-        let (load, state) = (
-            Load {
-                is_duplicate,
-                ..load
-            },
-            QueryState::Queued,
-        );
+        let load = Load {
+            is_duplicate,
+            ..load
+        };
+        let state = QueryState::Queued;
         let id = self.queries.insert(Query {
             fetch,
             pool,

@@ -61,10 +61,10 @@ enum FetchState {
 #[derive(Clone, Copy)]
 pub(super) enum Ready {
     Refresh(Level),
-    Finish(Outcome),
+    Finish(Fetched),
 }
 
-pub(super) type Outcome = Result<Answer, Failure>;
+pub(super) type Fetched = Result<Answer, Failure>;
 
 #[derive(Clone, Copy)]
 pub(super) struct Answer {
@@ -426,10 +426,8 @@ impl<O: Observer> Path<'_, O> {
             }
             FetchState::Querying(it) => (Failure::LateInQuery, Some(it)),
         };
-        let (is_loading, stores) = (
-            query.is_some() || fetch.leads != Levels::NONE,
-            fate == OnTimeout::Fill,
-        );
+        let is_loading = query.is_some() || fetch.leads != Levels::NONE;
+        let stores = fate == OnTimeout::Fill;
         if is_loading && !stores {
             self.system.report(Fact::Abandoned(fetch.caller()));
         }
@@ -443,11 +441,9 @@ impl<O: Observer> Path<'_, O> {
 
     /// Fills the layers from the deepest up, and hands the outcome to the waiters and the owner.
     #[inline]
-    fn finish(&mut self, id: FetchId, outcome: Outcome) {
-        let (fetch, now) = (
-            self.fetches.remove(id).expect("a fetch ends once"),
-            self.system.now(),
-        );
+    fn finish(&mut self, id: FetchId, outcome: Fetched) {
+        let fetch = self.fetches.remove(id).expect("a fetch ends once");
+        let now = self.system.now();
         let stores = !matches!(fetch.owner, Owner::Nobody { stores: false });
         for level in Level::ALL.into_iter().rev() {
             if let (Ok(Answer { value, .. }), true) =
@@ -478,7 +474,7 @@ impl<O: Observer> Path<'_, O> {
         id: FetchId,
         &Fetch { key, route, .. }: &Fetch,
         level: Level,
-        outcome: Outcome,
+        outcome: Fetched,
     ) {
         let (name, _) = self.lock(key, route, level).expect("it took this lock");
         for id in (self.locks).release(name, id, self.system.now(), &mut self.system.observer) {

@@ -1,7 +1,7 @@
 //! A request, from its arrival to its answer: each attempt, its deadline, and the retries.
 
 use super::Path;
-use super::fetch::{Answer, Fetch, Outcome, Owner};
+use super::fetch::{Answer, Fetch, Fetched, Owner};
 use super::route::{Levels, Route};
 use crate::fact::{Caller, Fact, Failure, Key, Observer, Served};
 use crate::sim::agenda::{FetchId, RequestId, Timer};
@@ -111,7 +111,7 @@ impl<O: Observer> Path<'_, O> {
     }
 
     #[inline(always)]
-    pub(super) fn end_attempt(&mut self, id: RequestId, fetch: &Fetch, outcome: Outcome) {
+    pub(super) fn end_attempt(&mut self, id: RequestId, fetch: &Fetch, outcome: Fetched) {
         let request = self.requests.remove(id).expect("an attempt ends once");
         match outcome {
             Ok(answer) => self.serve(
@@ -181,10 +181,8 @@ impl<O: Observer> Path<'_, O> {
     #[inline(always)]
     fn serve(&mut self, caller: Caller, key: Key, answer: Answer, hit: bool) {
         let system = &mut self.system;
-        let (age, budget) = (
-            system.now() - answer.value.born,
-            system.group_of(key).traffic.stale_budget,
-        );
+        let age = system.now() - answer.value.born;
+        let budget = system.group_of(key).traffic.stale_budget;
         let served = Served {
             by: answer.from,
             age,

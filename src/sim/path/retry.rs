@@ -11,11 +11,11 @@ const BUDGET_STEP: Span = Span::from_millis(1);
 
 pub(super) struct Retries {
     app: App,
-    budget: Option<Budget>,
+    budget: Option<RetryBudget>,
     rng: Rng,
 }
 
-struct Budget {
+struct RetryBudget {
     share: f64,
     requests: RecentCount,
     retries: RecentCount,
@@ -50,7 +50,7 @@ impl RecentCount {
 
 impl Retries {
     pub fn new(app: &App, seed: Seed) -> Self {
-        let budget = app.retry_budget.map(|share| Budget {
+        let budget = app.retry_budget.map(|share| RetryBudget {
             share,
             requests: RecentCount::default(),
             retries: RecentCount::default(),

@@ -125,10 +125,8 @@ impl SleepingGroup {
         if !stream.is_asleep() || until <= stream.since {
             return;
         }
-        let (since, share) = (
-            std::mem::replace(&mut stream.since, until),
-            stream.share.into(),
-        );
+        let since = std::mem::replace(&mut stream.since, until);
+        let share = stream.share.into();
         if let Some(reads) = self.undrawn_reads.get_mut(rank as usize) {
             *reads += share * self.rate.mass(since, until);
         }

@@ -171,10 +171,8 @@ impl Sleep {
         let Some(group) = &mut self.groups[place.key.group()] else {
             return;
         };
-        let (rank, plain) = (
-            self.keys.rank(place.key),
-            outlook.filter(|it| now < it.plain_until),
-        );
+        let rank = self.keys.rank(place.key);
+        let plain = outlook.filter(|it| now < it.plain_until);
         let position = group.streams_of(rank).start + place.copy as usize;
         let stream = &mut self.streams[position];
         if plain.is_none() && stream.state == StreamState::Awake {
@@ -214,13 +212,11 @@ impl Sleep {
             ..*stream
         };
         if wake_at < self.end {
-            let (wake_up, is_live) = (
-                WakeUp {
-                    stream: position as u32,
-                    span,
-                },
-                is_live(&self.streams),
-            );
+            let wake_up = WakeUp {
+                stream: position as u32,
+                span,
+            };
+            let is_live = is_live(&self.streams);
             match (was, state) {
                 (StreamState::Undrawn, StreamState::Awake) => {
                     self.wake_ups.push_doubtful(wake_at, wake_up, &is_live)
@@ -260,10 +256,8 @@ impl Sleep {
 
     /// Reports the hits since the last report, and returns when the next is due at the latest.
     pub fn report(&mut self, now: Instant, observer: &mut impl Observer) -> Instant {
-        let (from, mut due) = (
-            std::mem::replace(&mut self.reported_until, now),
-            Instant::NEVER,
-        );
+        let from = std::mem::replace(&mut self.reported_until, now);
+        let mut due = Instant::NEVER;
         for group in self.groups.iter_mut().flatten() {
             group.report(from, now, observer);
             if now < group.last_answerable {

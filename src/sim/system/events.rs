@@ -154,11 +154,9 @@ impl<O: Observer> System<'_, O> {
             event,
         }: Delete,
     ) {
-        let (key, cause, now) = (
-            self.keys.with_id(key),
-            Reason::Deleted.by(event),
-            self.now(),
-        );
+        let key = self.keys.with_id(key);
+        let cause = Reason::Deleted.by(event);
+        let now = self.now();
         self.layers[level as usize].invalidate(
             Place { key, copy },
             version,

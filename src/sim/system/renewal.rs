@@ -73,10 +73,8 @@ impl<O: Observer> System<'_, O> {
             };
             let copies = u64::from(self.layers[last as usize].copies());
             let (places, mut first) = (u64::from(group.traffic.keys) * copies, 0);
-            let (popularity, is_ranked) = (
-                self.heat.popularity(index),
-                !matches!(group.traffic.demand, Demand::Replay(_)),
-            );
+            let popularity = self.heat.popularity(index);
+            let is_ranked = !matches!(group.traffic.demand, Demand::Replay(_));
             let busy =
                 group.traffic.rate_at(self.now()) * group.query_time.mean_seconds() / copies as f64;
             let reloads = layer.refresh_timer.is_some_and(|it| it.extend.is_none());
@@ -97,10 +95,8 @@ impl<O: Observer> System<'_, O> {
                 };
                 let position = first + u64::from(rng.one_of(count as u32));
                 if weight == 1.0 || rng.chance(weight.recip()) {
-                    let (key, copy) = (
-                        self.keys.key(index, (position / copies) as u32),
-                        (position % copies) as u32,
-                    );
+                    let key = self.keys.key(index, (position / copies) as u32);
+                    let copy = (position % copies) as u32;
                     sample.push((last, Place { key, copy }, weight * count as f64));
                 }
                 first += count;
@@ -131,10 +127,8 @@ impl<O: Observer> System<'_, O> {
                 rush = rush.min(rush / copies + flow * (1.0 + lookups * query_time));
             }
         }
-        let (layer, copies) = (
-            self.settings(last, key),
-            f64::from(self.layers[last as usize].copies()),
-        );
+        let layer = self.settings(last, key);
+        let copies = f64::from(self.layers[last as usize].copies());
         let [rate, rush] = [flow, rush].map(|it| it * (1.0 - layer.bypass) / copies);
         let (mut others, mut spread) = (rush * query_time, rate.recip() + query_time);
         if let Some(beta) = layer.xfetch.filter(|_| !is_kept_out) {

@@ -46,10 +46,8 @@ impl<O: Observer> System<'_, O> {
     fn start_sleeping(&mut self, group: usize, front: Level) {
         self.layers[front as usize].watch(group);
         for rank in 0..self.phase.groups[group].traffic.keys {
-            let (key, copies) = (
-                self.keys.key(group, rank),
-                self.layers[front as usize].copies(),
-            );
+            let key = self.keys.key(group, rank);
+            let copies = self.layers[front as usize].copies();
             (0..copies).for_each(|copy| self.follow_entry(front, Place { key, copy }));
         }
     }

@@ -109,10 +109,8 @@ impl Cycle {
     ) -> Option<Past> {
         loop {
             let point = rng.fraction() * (self.longest + self.wait + self.load);
-            let (term, deleted) = (
-                term_from(Instant::START)?,
-                self.next_delete(Instant::START, rng),
-            );
+            let term = term_from(Instant::START)?;
+            let deleted = self.next_delete(Instant::START, rng);
             let fresh = term.expires.min(deleted).seconds();
             let age = Span::from_seconds(match point - fresh {
                 ..0.0 => point,

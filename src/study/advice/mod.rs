@@ -121,10 +121,8 @@ impl Runner<'_> {
             }
             base = self.run_base(&subject)?;
         };
-        let (subject, ran_for) = (
-            &subject,
-            Some(base.scenario.duration).filter(|&it| it != given),
-        );
+        let subject = &subject;
+        let ran_for = Some(base.scenario.duration).filter(|&it| it != given);
         let remedies = tried.iter().map(|it| remedy(subject, &base, it));
         let remedies = remedies.collect::<Result<_, _>>()?;
         let title = base.scenario.title.clone();

@@ -10,7 +10,7 @@ use crate::text::duration;
 use crate::time::Span;
 
 /// A group whose values outlived its longest-lived layer.
-struct Renewal<'a> {
+struct Outlived<'a> {
     index: usize,
     group: &'a Group,
     age: Span,
@@ -60,7 +60,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     })
 }
 
-fn renewal<'a>(case: &Case<'a>, index: usize) -> Option<Renewal<'a>> {
+fn renewal<'a>(case: &Case<'a>, index: usize) -> Option<Outlived<'a>> {
     let group = &case.scenario.groups()[index];
     let phases = || {
         case.scenario
@@ -78,7 +78,7 @@ fn renewal<'a>(case: &Case<'a>, index: usize) -> Option<Renewal<'a>> {
         None => age > one_layer.scaled(1.1) + loading,
     };
     let is_from_layers = all_layers > one_layer && age <= all_layers.scaled(1.05) + loading;
-    (is_too_old && is_from_layers).then_some(Renewal {
+    (is_too_old && is_from_layers).then_some(Outlived {
         index,
         group,
         age,

@@ -9,10 +9,8 @@ use crate::study::short::limit;
 use crate::text::{count, percent};
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
-    let (duplicates, share) = (
-        case.run.figure(Metric::DbDuplicates),
-        case.duplicate_share(),
-    );
+    let duplicates = case.run.figure(Metric::DbDuplicates);
+    let share = case.duplicate_share();
     let matters = match (&case.strain, case.surge()) {
         (None, _) => {
             let room = limit(case.scenario, case.run.evidence.peak_at);

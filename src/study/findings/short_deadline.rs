@@ -9,10 +9,8 @@ use crate::text::{counted, duration};
 use crate::time::Span;
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
-    let (scenario, timeouts) = (
-        case.scenario,
-        case.activity.failures.sum(|it| it >= Failure::LateInLookup),
-    );
+    let scenario = case.scenario;
+    let timeouts = case.activity.failures.sum(|it| it >= Failure::LateInLookup);
     let deadline = scenario.app.timeout.filter(|_| timeouts > 0.0)?;
     // A slow spell that has passed is no fault of the deadline's.
     let groups = scenario.phase_at(case.run.ended).groups.iter();

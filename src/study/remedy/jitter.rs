@@ -53,7 +53,7 @@ struct Spread<'a> {
 
 /// The ends of a jitter, as shares of the TTL.
 #[derive(Clone, Copy)]
-struct Range {
+struct JitterRange {
     low: f64,
     high: f64,
 }
@@ -95,16 +95,16 @@ impl<'a> Spread<'a> {
     }
 
     /// The part of a jitter that `respect_budget` leaves.
-    fn in_effect(&self, Lifetime { ttl, jitter }: Lifetime) -> Range {
+    fn in_effect(&self, Lifetime { ttl, jitter }: Lifetime) -> JitterRange {
         let limit = self.at.layer.age_limit.unwrap_or(Span::FOREVER) - ttl;
         let [low, high] =
             [jitter.low, jitter.high].map(|end| end.of(ttl).min(limit).seconds() / ttl.seconds());
-        Range { low, high }
+        JitterRange { low, high }
     }
 
-    fn choose(&self, now: Range, lifetimes: &[Lifetime]) -> Option<Range> {
+    fn choose(&self, now: JitterRange, lifetimes: &[Lifetime]) -> Option<JitterRange> {
         let ttls = || lifetimes.iter().map(|it| it.ttl);
-        let upward = Range {
+        let upward = JitterRange {
             high: now.low + self.width,
             ..now
         };
@@ -112,15 +112,15 @@ impl<'a> Spread<'a> {
             return Some(upward);
         }
         let longest = 1.0 + now.high.min(0.0);
-        let downward = Range {
+        let downward = JitterRange {
             low: now.high - self.width * longest,
             ..now
         };
-        let may_shorten = |range: &Range| {
+        let may_shorten = |range: &JitterRange| {
             let is_moderate = 1.0 + range.low >= longest * (1.0 - DEEPEST_CUT) - 1e-9;
             is_moderate && ttls().all(|ttl| self.may_shorten(ttl, *range))
         };
-        let both_ways = [0.25, 0.5, 0.75].map(|below| Range {
+        let both_ways = [0.25, 0.5, 0.75].map(|below| JitterRange {
             low: now.low - below * self.width,
             high: upward.high - below * self.width,
         });
@@ -130,7 +130,7 @@ impl<'a> Spread<'a> {
         })
     }
 
-    fn may_lengthen(&self, ttl: Span, now: Range, wider: Range) -> bool {
+    fn may_lengthen(&self, ttl: Span, now: JitterRange, wider: JitterRange) -> bool {
         let GroupLayer { group, layer, .. } = self.at;
         let longest = layer.ttl.rounded(ttl.scaled(1.0 + wider.high));
         let added = (longest - ttl.scaled(1.0 + now.high)).scaled(group.path().count() as f64);
@@ -145,7 +145,7 @@ impl<'a> Spread<'a> {
     }
 
     /// A wave can hide in the warm-up too.
-    fn may_shorten(&self, ttl: Span, wider: Range) -> bool {
+    fn may_shorten(&self, ttl: Span, wider: JitterRange) -> bool {
         let measured_from = Instant::START + self.scenario.warmup;
         self.waves(ttl).all(|(stored, cycles)| {
             stored + ttl.scaled((1.0 + wider.low) * cycles) >= measured_from
@@ -211,7 +211,7 @@ impl<'a> Spread<'a> {
     }
 }
 
-impl Range {
+impl JitterRange {
     fn spelt(self) -> String {
         match [self.low, self.high].map(round::share) {
             [low, high] if low == "0%" => high,

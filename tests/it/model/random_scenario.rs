@@ -249,7 +249,7 @@ pub fn random_scenario(seed: u64) -> Model {
             it.add_event(name, &levels, has_groups);
         }
     }
-    if it.dice.chance(0.4) {
+    if it.dice.chance(0.5) {
         it.add_set_event(&levels);
     }
     it.model
