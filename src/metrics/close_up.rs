@@ -71,7 +71,7 @@ impl CloseUpMeter {
         self.add_from(0, step);
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_from(&mut self, first_scale: usize, mut step: Sample) {
         for scale in &mut self.scales[first_scale..] {
             match scale.add(step, self.peak_at) {
@@ -110,6 +110,7 @@ impl CloseUpMeter {
 
 impl Zoom {
     /// Returns the step that this one closes, if it opens a new one.
+    #[inline(always)]
     fn add(&mut self, step: Sample, peak_at: Instant) -> Option<Sample> {
         if step.start < self.open_ends {
             self.open.most = self.open.most.most(step.most);

@@ -20,8 +20,8 @@ pub(crate) struct Recorder {
     /// Takes whatever is dated within the warm-up, and is never read.
     warm_up: Tally,
     timeline: Rows<TimelineRow>,
-    /// Those of each group, and last those of all together if there are several.
-    windows: Vec<Windows>,
+    /// Those of all groups together, if there are several.
+    windows: Option<Windows>,
     window_ends: Instant,
     db_rate: PerSecond,
     pool: PoolMeter,
@@ -129,7 +129,7 @@ impl Recorder {
             frame,
             warm_up: Tally::default(),
             timeline: frame.rows(),
-            windows: vec![Windows::default(); groups.len() + usize::from(groups.len() > 1)],
+            windows: (groups.len() > 1).then(Windows::default),
             window_ends: frame.window_end(Instant::START),
             db_rate: PerSecond::default(),
             pool: PoolMeter::new(frame),
@@ -140,12 +140,12 @@ impl Recorder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn tally(&mut self, caller: Caller) -> &mut Tally {
         self.tally_at(caller.group, caller.arrived)
     }
 
-    #[inline]
+    #[inline(always)]
     fn tally_at(&mut self, group: usize, time: Instant) -> &mut Tally {
         match self.frame.counts(time) {
             true => &mut self.groups[group],
@@ -154,28 +154,30 @@ impl Recorder {
     }
 
     #[inline(always)]
-    fn in_windows(&mut self, caller: Caller, add: impl Fn(&mut Windows)) {
+    fn add_requests(&mut self, caller: Caller, count: u64) {
+        self.timeline[caller.arrived].requests += count;
         if self.frame.counts(caller.arrived) {
-            add(&mut self.windows[caller.group]);
-            if let [_, .., whole] = &mut self.windows[..] {
-                add(whole);
+            let tally = &mut self.groups[caller.group];
+            tally.requests += count;
+            tally.windows.add_requests(count);
+            if let Some(windows) = &mut self.windows {
+                windows.add_requests(count);
             }
         }
     }
 
     #[inline(always)]
-    fn add_requests(&mut self, caller: Caller, count: u64) {
-        self.tally(caller).requests += count;
-        self.timeline[caller.arrived].requests += count;
-        self.in_windows(caller, |it| it.add_requests(count));
-    }
-
-    #[inline(always)]
     fn add_outcomes(&mut self, caller: Caller, latency: Span, count: u64, failed: bool) {
-        self.tally(caller).latency.record(latency, count);
-        self.in_windows(caller, |it| {
-            it.add_outcomes(caller.arrived, latency, count, failed)
-        });
+        if self.frame.counts(caller.arrived) {
+            let tally = &mut self.groups[caller.group];
+            tally.latency.record(latency, count);
+            tally
+                .windows
+                .add_outcomes(caller.arrived, latency, count, failed);
+            if let Some(windows) = &mut self.windows {
+                windows.add_outcomes(caller.arrived, latency, count, failed);
+            }
+        }
     }
 
     fn add_incident(&mut self, group: usize, incident: Incident, now: Instant) {
@@ -207,7 +209,10 @@ impl Recorder {
     fn tick(&mut self, now: Instant) {
         if now >= self.window_ends {
             self.window_ends = self.frame.window_end(now);
-            self.windows.iter_mut().for_each(|it| it.begin(now));
+            let of_groups = self.groups.iter_mut().map(|it| &mut it.windows);
+            of_groups
+                .chain(&mut self.windows)
+                .for_each(|it| it.begin(now));
         }
     }
 
@@ -228,7 +233,8 @@ impl Recorder {
             self.groups.iter().for_each(|tally| total.absorb(tally));
             summaries.push(total.summarise(measured));
         }
-        for (windows, summary) in self.windows.into_iter().zip(&mut summaries) {
+        let of_groups = self.groups.iter_mut().map(|it| &mut it.windows);
+        for (windows, summary) in of_groups.chain(&mut self.windows).zip(&mut summaries) {
             windows.finish(&mut summary.metrics);
         }
         let mut whole = summaries[summaries.len() - 1].clone();

@@ -23,14 +23,17 @@ impl<K> Default for Counts<K> {
 }
 
 impl<K: Copy + PartialEq> Counts<K> {
-    #[inline]
+    #[inline(always)]
     pub fn of(&mut self, kind: K) -> &mut u64 {
         let position = self.0.iter().position(|&(known, _)| known == kind);
-        let position = position.unwrap_or_else(|| {
-            self.0.push((kind, 0));
-            self.0.len() - 1
-        });
+        let position = position.unwrap_or_else(|| self.add_kind(kind));
         &mut self.0[position].1
+    }
+
+    #[cold]
+    fn add_kind(&mut self, kind: K) -> usize {
+        self.0.push((kind, 0));
+        self.0.len() - 1
     }
 
     pub fn sum(&self, wanted: impl Fn(K) -> bool) -> f64 {
@@ -137,7 +140,8 @@ pub(super) struct Spells {
     second: Vec<Activity>,
     lull: Vec<Activity>,
     whole: Vec<Activity>,
-    under_way: Vec<Counts<(Cause, Repeat)>>,
+    /// By group: the loads that have ended.
+    ended: Vec<Counts<(Cause, Repeat)>>,
     /// By group and layer: the expiries of the second before this one.
     last_expiries: Vec<[(u64, Instant); 3]>,
     open: Option<Spell>,
@@ -156,7 +160,7 @@ impl Spells {
             second: activities(),
             lull: activities(),
             whole: activities(),
-            under_way: vec![Counts::default(); groups],
+            ended: vec![Counts::default(); groups],
             last_expiries: vec![Default::default(); groups],
             open: None,
             closed: Vec::new(),
@@ -184,21 +188,19 @@ impl Spells {
         self.activity(group, now).expiries[level as usize] += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn load_asked(&mut self, load: Load, crowd: Crowd, now: Instant) {
-        let (group, kind) = (load.key.group(), (load.cause, load.repeat()));
-        *self.under_way[group].of(kind) += 1;
-        let activity = self.activity(group, now);
-        *activity.loads.of(kind) += 1;
+        let activity = self.activity(load.key.group(), now);
+        *activity.loads.of((load.cause, load.repeat())) += 1;
         activity.crowd = activity.crowd.max(crowd);
         if !load.has_row {
             *activity.incidents.of(Incident::NoRow) += 1;
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn load_ended(&mut self, load: Load, started: Option<Instant>, now: Instant) {
-        *self.under_way[load.key.group()].of((load.cause, load.repeat())) -= 1;
+        *self.ended[load.key.group()].of((load.cause, load.repeat())) += 1;
         let activity = self.activity(load.key.group(), now);
         activity.longest_load = activity.longest_load.max(now - load.asked);
         match started {
@@ -243,8 +245,10 @@ impl Spells {
         for (group, second) in self.second.iter_mut().enumerate() {
             self.whole[group].loads.absorb(&second.loads);
             second.loads.0.clear();
+            let mut under_way = self.whole[group].loads.clone();
+            (self.ended[group].0.iter()).for_each(|&(kind, count)| *under_way.of(kind) -= count);
             activity.push(Activity {
-                loads: self.under_way[group].clone(),
+                loads: under_way,
                 burst: self.last_expiries[group],
                 ..Activity::default()
             });

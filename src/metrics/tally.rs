@@ -1,12 +1,13 @@
 //! Counts and distributions of one group's requests and queries.
 
 use super::distribution::Distribution;
+use super::window::Windows;
 use super::{Counts, Metric, Metrics, PerSecond};
 use crate::fact::{Cause, Level, Load, Repeat, Served};
 use crate::time::{Instant, Span};
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Tally {
+pub(super) struct Tally {
     pub requests: u64,
     pub failed: u64,
     pub pending: u64,
@@ -29,6 +30,7 @@ pub(crate) struct Tally {
     pub outdated: u64,
     pub over_budget: u64,
     pub has_budget: bool,
+    pub windows: Windows,
     pub latency: Distribution,
     pub age: Distribution,
     pub invalidation_lag: Distribution,
@@ -69,7 +71,7 @@ impl Tally {
         *self.causes.of((load.cause, load.repeat())) += 1;
     }
 
-    /// Adds another group's figures, except `db_rate`: peaks do not add up.
+    /// Adds another group's figures, except `db_rate` and `windows`: peaks do not add up.
     pub fn absorb(&mut self, other: &Tally) {
         macro_rules! add {
             ($($count:ident)*; $($array:ident)*; $($distribution:ident)*) => {

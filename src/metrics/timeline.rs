@@ -46,6 +46,7 @@ impl Frame {
         Rows {
             step,
             rows: vec![T::default(); count as usize],
+            recent: (0, 0),
         }
     }
 }
@@ -55,6 +56,8 @@ impl Frame {
 pub(super) struct Rows<T> {
     step: u64,
     rows: Vec<T>,
+    /// The start and position of the row last asked for, which saves most divisions.
+    recent: (u64, usize),
 }
 
 impl<T> Rows<T> {
@@ -86,8 +89,12 @@ impl<T> Index<Instant> for Rows<T> {
 }
 
 impl<T> IndexMut<Instant> for Rows<T> {
+    #[inline(always)]
     fn index_mut(&mut self, time: Instant) -> &mut T {
-        let position = self.position(time);
-        &mut self.rows[position]
+        if (time.nanos() as u64).wrapping_sub(self.recent.0) >= self.step {
+            let position = self.position(time);
+            self.recent = (position as u64 * self.step, position);
+        }
+        &mut self.rows[self.recent.1]
     }
 }

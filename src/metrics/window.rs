@@ -35,19 +35,22 @@ impl Windows {
 
     #[inline(always)]
     pub fn add_outcomes(&mut self, arrived: Instant, latency: Span, count: u64, failed: bool) {
-        let is_slow = latency > self.worst_latency;
-        let add = |window: &mut Window| {
-            window.outcomes += count;
-            window.failed += u64::from(failed);
-            if is_slow {
-                window.add_slow(latency, count);
-            }
-        };
-        if arrived >= self.start {
-            return add(&mut self.current);
+        let slow = Some(latency).filter(|&it| it > self.worst_latency);
+        match arrived >= self.start {
+            true => self.current.add_outcomes(slow, count, failed),
+            false => self.add_late_outcomes(arrived, slow, count, failed),
         }
+    }
+
+    fn add_late_outcomes(
+        &mut self,
+        arrived: Instant,
+        slow: Option<Span>,
+        count: u64,
+        failed: bool,
+    ) {
         if let Some((&start, window)) = self.unfinished.range_mut(..=arrived).next_back() {
-            add(window);
+            window.add_outcomes(slow, count, failed);
             self.close_if_finished(start);
         }
     }
@@ -84,7 +87,7 @@ impl Windows {
     }
 
     /// `metrics` must hold the whole run's percentile, whose rounding may put it above these.
-    pub fn finish(mut self, metrics: &mut Metrics) {
+    pub fn finish(&mut self, metrics: &mut Metrics) {
         self.begin(Instant::NEVER);
         metrics[Metric::WorstErrorRatio] = self.worst_error_ratio;
         metrics[Metric::WorstLatencyP99Ms] =
@@ -93,7 +96,15 @@ impl Windows {
 }
 
 impl Window {
-    #[inline]
+    #[inline(always)]
+    fn add_outcomes(&mut self, slow: Option<Span>, count: u64, failed: bool) {
+        self.outcomes += count;
+        self.failed += u64::from(failed);
+        if let Some(latency) = slow {
+            self.add_slow(latency, count);
+        }
+    }
+
     fn add_slow(&mut self, latency: Span, count: u64) {
         match self.slow.last_mut() {
             Some((last, so_far)) if *last == latency => *so_far += count,

@@ -42,7 +42,7 @@ pub(crate) struct Rule {
 }
 
 /// What rules may ask about at a fill.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Conditions {
     /// Busy share of the pool.
     pub load: f64,
@@ -162,6 +162,8 @@ impl TtlPolicy {
     pub fn jittered(&self, Lifetime { ttl, jitter }: Lifetime, position: f64) -> Span {
         if ttl == Span::FOREVER {
             return ttl;
+        } else if jitter == Jitter::NONE {
+            return self.rounded(ttl.max(self.min));
         }
         let (low, high) = (jitter.low.of(ttl), jitter.high.of(ttl));
         self.rounded((ttl + low + (high - low).scaled(position)).max(self.min))

@@ -86,7 +86,7 @@ impl<T: Copy> Calendar<T> {
         self.next
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, at: Instant, item: T) {
         debug_assert!(Instant::START <= at && at < Instant::NEVER);
         self.len += 1;
@@ -95,6 +95,10 @@ impl<T: Copy> Calendar<T> {
             self.lane_from = at;
             return self.lane.push_back((at, item));
         }
+        self.push_out_of_order(at, item);
+    }
+
+    fn push_out_of_order(&mut self, at: Instant, item: T) {
         self.lane_from = self.lane_from.max(Instant::from_nanos(at.nanos() + 1));
         if at > self.far.horizon() {
             self.next_in_batch = self.next_in_batch.min(at);

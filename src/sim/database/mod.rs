@@ -194,7 +194,7 @@ impl<'a> Database<'a> {
     }
 
     /// Follows any changes to the queries. Returns a time if the cores must be looked at then.
-    #[inline]
+    #[inline(always)]
     pub fn settle(&mut self, now: Instant, observer: &mut impl Observer) -> Option<Instant> {
         observer.observe(now, Fact::PoolChanged(self.total, self.loading.len()));
         let is_running = |id| self.queries.contains_key(id);

@@ -3,7 +3,8 @@
 use super::store::{Slot, State};
 use super::{Layer, Notice, Term, Ticket};
 use crate::fact::{Cause, Change, Key, Observer, Place, Reason};
-use crate::scenario::{Event, Lifetime};
+use crate::scenario::{Conditions, Event, Lifetime};
+use crate::sim::source::Value;
 use crate::time::{Instant, Span};
 
 impl Layer<'_> {
@@ -77,7 +78,7 @@ impl Layer<'_> {
     }
 
     /// Voids an entry's timers and sets new ones from its expiry time.
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_timers(&mut self, place: Place, slot: Slot, now: Instant) {
         let entry = &mut self.store[slot];
         entry.stamp = entry.stamp.wrapping_add(1);
@@ -156,8 +157,11 @@ impl Layer<'_> {
         (self.tenants.iter()).fold(Instant::START, |last, it| last.max(it.batch_ends))
     }
 
-    /// Notes that a key was given at most `ttl` as part of the start batch.
-    pub fn note_batch(&mut self, key: Key, ttl: Span) {
+    /// Notes the latest that a value of the start batch can expire.
+    pub fn note_batch(&mut self, key: Key, value: Value, conditions: Conditions) {
+        let Some(ttl) = self.ttl_at(1.0, key, value, conditions) else {
+            return;
+        };
         let too_old_at = self.settings(key).too_old_at(Instant::START);
         let expires = (self.aligned_term(key, ttl, Instant::START).expires).min(too_old_at);
         let tenant = &mut self.tenants[key.group()];

@@ -37,7 +37,7 @@ pub(in crate::sim) struct Outlook {
 
 impl Layer<'_> {
     /// Prepares for a read of `place`. It changes nothing but how soon memory answers.
-    #[inline]
+    #[inline(always)]
     pub fn touch(&self, place: Place) {
         if self.tenants[place.key.group()].settings.is_some() {
             self.store.touch_place(place);

@@ -130,15 +130,21 @@ impl Store {
     }
 
     /// Does the same for a place, where that takes no search.
-    #[inline]
+    #[inline(always)]
     pub fn touch_place(&self, place: Place) {
         match &self.directory {
             None => self.touch(self.flat_slot(place)),
-            Some(directory) if self.copies > 1 => directory.touch(place),
-            Some(directory) => match directory.find(place) {
-                Some(slot) => self.touch(slot),
-                None => self.tombstones.touch(place),
-            },
+            Some(directory) => self.touch_listed(directory, place),
+        }
+    }
+
+    fn touch_listed(&self, directory: &Directory, place: Place) {
+        if self.copies > 1 {
+            return directory.touch(place);
+        }
+        match directory.find(place) {
+            Some(slot) => self.touch(slot),
+            None => self.tombstones.touch(place),
         }
     }
 

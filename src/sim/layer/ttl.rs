@@ -80,7 +80,7 @@ impl Layer<'_> {
         self.aligned_term(key, policy.jittered(lifetime, position), from)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn aligned_term(&self, key: Key, ttl: Span, from: Instant) -> Term {
         let mut term = Term::exact(ttl, from);
         if let Some(step) = self

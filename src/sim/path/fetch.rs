@@ -27,7 +27,7 @@ pub(super) struct Fetch {
     leads: Levels,
     /// Those where XFetch made it pass over a fresh entry.
     pub passed_over: Levels,
-    /// By layer: seconds from `began` to the miss. Ten million fetches may wait at once.
+    /// By layer: nanoseconds from `began` to the miss. Ten million fetches may wait at once.
     missed_after: [f32; 3],
     /// Why the last layer that it tried could not answer.
     cause: Cause,
@@ -122,7 +122,7 @@ impl Fetch {
     #[inline]
     fn pass(&mut self, level: Level, now: Instant) -> Levels {
         self.fills.insert(level);
-        self.missed_after[level as usize] = (now - self.began).nanos() as f32 * 1e-9;
+        self.missed_after[level as usize] = (now - self.began).nanos() as f32;
         self.state = FetchState::Idle;
         self.route.path.below(level)
     }
@@ -445,12 +445,12 @@ impl<O: Observer> Path<'_, O> {
         let fetch = self.fetches.remove(id).expect("a fetch ends once");
         let now = self.system.now();
         let stores = !matches!(fetch.owner, Owner::Nobody { stores: false });
-        for level in Level::ALL.into_iter().rev() {
+        for level in fetch.route.path.upwards() {
             if let (Ok(Answer { value, .. }), true) =
                 (outcome, stores && fetch.fills.contains(level))
             {
                 let missed =
-                    fetch.began + Span::from_seconds(fetch.missed_after[level as usize].into());
+                    fetch.began + Span::from_nanos(fetch.missed_after[level as usize] as i64);
                 let fill = Fill {
                     load_time: Some(now - missed),
                     ..Fill::of(value)

@@ -137,7 +137,7 @@ impl<O: Observer> Path<'_, O> {
         self.system.report(Fact::AttemptFailed(caller, failure));
         if let Some(answer) = self.fallback(fetch) {
             let above = answer.from.map_or(Levels::NONE, |it| route.path.above(it));
-            for level in above.iter().rev() {
+            for level in above.upwards() {
                 self.system
                     .fill(level, route.place(level, key), Fill::of(answer.value));
             }
@@ -163,7 +163,7 @@ impl<O: Observer> Path<'_, O> {
             ..
         }: &Fetch,
     ) -> Option<Answer> {
-        route.path.iter().rev().find_map(|level| {
+        route.path.upwards().find_map(|level| {
             let layer = &self.system.layers[level as usize];
             let window = layer.settings(key).stale_if_error;
             let (value, stale) =

@@ -154,10 +154,8 @@ impl Levels {
     }
 
     #[inline]
-    pub fn iter(self) -> impl DoubleEndedIterator<Item = Level> {
-        Level::ALL
-            .into_iter()
-            .filter(move |&level| self.contains(level))
+    pub fn upwards(mut self) -> impl Iterator<Item = Level> {
+        std::iter::from_fn(move || self.last().inspect(|&level| self.remove(level)))
     }
 }
 

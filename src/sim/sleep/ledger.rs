@@ -50,7 +50,7 @@ impl Ledger {
     }
 
     /// Both samples are Poisson streams that run on from span to span, so most spans draw nothing.
-    #[inline]
+    #[inline(always)]
     pub fn enter(
         &mut self,
         span: SleptSpan,
@@ -71,12 +71,29 @@ impl Ledger {
         self.masses[1] += if outdated { mass } else { 0.0 };
         self.masses[2] += self.budget.map_or(0.0, older_than);
 
-        let age_after = |mass: f64| rate.after(from, mass / share).min(to) - born;
-        let mut report = |age, hits| observer.observe(now, Fact::SleptAge(self.group, age, hits));
-        // This one goes back from each span's end, over the part that would set a record.
+        // One stream goes back from each span's end, over the part that would set a record.
         let record_mass = older_than(self.oldest);
         let mass = (mass - record_mass.min(self.mass_to_next_record)).max(0.0);
         self.mass_to_next_record -= record_mass;
+        if self.mass_to_next_record < 0.0 || self.mass_to_next_sample < mass {
+            self.sample(span, mass, rate, now, observer);
+        }
+        self.mass_to_next_sample -= mass;
+    }
+
+    /// `mass` is that of the span's hits before the one that sets a record, if one does.
+    #[inline(never)]
+    fn sample(
+        &mut self,
+        span: SleptSpan,
+        mass: f64,
+        rate: &RateCurve,
+        now: Instant,
+        observer: &mut impl Observer,
+    ) {
+        let age_after =
+            |mass: f64| rate.after(span.from, mass / span.share).min(span.to) - span.born;
+        let mut report = |age, hits| observer.observe(now, Fact::SleptAge(self.group, age, hits));
         if self.mass_to_next_record < 0.0 {
             self.oldest = self.oldest.max(age_after(mass));
             report(self.oldest, 0);
@@ -90,7 +107,6 @@ impl Ledger {
             report(age_after(self.mass_to_next_sample), self.hits_per_sample);
             self.mass_to_next_sample += self.rng.exponential() * self.hits_per_sample as f64;
         }
-        self.mass_to_next_sample -= mass;
     }
 
     /// Reports how many of the `hits` were outdated, and how many over budget.

@@ -3,7 +3,7 @@
 use super::System;
 use crate::fact::{Key, Level, Observer, Place};
 use crate::import::TtlSnapshot;
-use crate::scenario::{Demand, Start};
+use crate::scenario::{Conditions, Demand, Start};
 use crate::sim::agenda::Timer;
 use crate::sim::layer::{Fill, Term, demand_on};
 use crate::sim::random::{Concern, Draw, Rng, Seed, Shuffle};
@@ -17,6 +17,7 @@ struct Seeder {
     rows: Vec<Option<Shuffle>>,
     /// The busy share of the pool in a long calm run.
     steady_load: f64,
+    last_case: Option<(u16, bool, Conditions)>,
 }
 
 impl<O: Observer> System<'_, O> {
@@ -71,6 +72,7 @@ impl<O: Observer> System<'_, O> {
             rng,
             rows,
             steady_load,
+            last_case: None,
         };
 
         let warm = self
@@ -139,9 +141,10 @@ impl<O: Observer> System<'_, O> {
             Start::Cold => None,
             Start::Batch => {
                 let conditions = self.conditions(level, place.key);
-                let layer = &mut self.layers[level as usize];
-                if let Some(longest) = layer.ttl_at(1.0, place.key, value, conditions) {
-                    layer.note_batch(place.key, longest);
+                // Keys that are alike get the same longest TTL.
+                let case = Some((place.key.group, value.missing, conditions));
+                if std::mem::replace(&mut seeder.last_case, case) != case {
+                    self.layers[level as usize].note_batch(place.key, value, conditions);
                 }
                 self.fill(level, place, Fill::of(value));
                 None
