@@ -1,29 +1,19 @@
 //! Quantiles of durations to three digits, with an exact maximum.
 
-use hdrhistogram::Histogram;
-
 use crate::time::Span;
 
-#[derive(Clone, Debug)]
+/// Each doubling has 2¹⁰ buckets.
+const BITS: u32 = 10;
+
+/// The buckets are HdrHistogram's. Its crate takes a tenth of a run's time to find one.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Distribution {
-    /// Counted apart because nearly every latency is zero.
-    zeros: u64,
-    nanos: Histogram<u64>,
+    counts: Vec<u64>,
     max: Span,
 }
 
-impl Default for Distribution {
-    fn default() -> Self {
-        Self {
-            zeros: 0,
-            nanos: Histogram::new(3).expect("three digits are supported"),
-            max: Span::ZERO,
-        }
-    }
-}
-
 impl Distribution {
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, value: Span, count: u64) {
         if count > 0 {
             self.raise_max(value);
@@ -32,14 +22,22 @@ impl Distribution {
     }
 
     /// Records a sample that stands for `count` values, and has no say in the maximum.
-    #[inline]
+    #[inline(always)]
     pub fn record_estimate(&mut self, value: Span, count: u64) {
-        if value <= Span::ZERO {
-            self.zeros += count;
-        } else {
-            let recorded = self.nanos.record_n(value.nanos() as u64, count);
-            recorded.expect("the histogram grows to fit");
+        let nanos = value.nanos().max(0) as u64;
+        let shift = (nanos | 1 << BITS).ilog2() - BITS;
+        self.add(
+            (u64::from(shift << BITS) + (nanos >> shift)) as usize,
+            count,
+        );
+    }
+
+    #[inline(always)]
+    fn add(&mut self, bucket: usize, count: u64) {
+        if bucket >= self.counts.len() {
+            self.counts.resize(bucket + 1, 0);
         }
+        self.counts[bucket] += count;
     }
 
     /// Makes `value` the maximum if it is greater, without giving it a sample's weight.
@@ -48,24 +46,22 @@ impl Distribution {
     }
 
     pub fn absorb(&mut self, other: &Self) {
-        self.zeros += other.zeros;
-        self.max = self.max.max(other.max);
-        let added = self.nanos.add(&other.nanos);
-        added.expect("the histogram grows to fit");
+        self.raise_max(other.max);
+        (other.counts.iter().enumerate()).for_each(|(bucket, &count)| self.add(bucket, count));
     }
 
     pub fn quantiles(&self) -> Quantiles {
-        let mut ranks = Vec::from_iter((self.zeros > 0).then_some((self.zeros, Span::ZERO)));
-        let mut rank = self.zeros;
-        for bucket in self.nanos.iter_recorded() {
-            rank += bucket.count_at_value();
-            let high = bucket.value_iterated_to();
-            let low = self.nanos.lowest_equivalent(high);
+        let (mut ranks, mut rank) = (Vec::new(), 0);
+        for (bucket, &count) in (0_u64..).zip(&self.counts).filter(|it| *it.1 > 0) {
+            rank += count;
+            let shift = (bucket >> BITS).saturating_sub(1);
+            let low = (bucket - (shift << BITS)) << shift;
+            let high = low + (1 << shift) - 1;
             let max = self.max.nanos() as u64;
-            let value = if low < max {
-                roundest(low, high.min(max))
-            } else {
-                max
+            let value = match low {
+                0 => 0,
+                _ if low < max => roundest(low, high.min(max)),
+                _ => max,
             };
             ranks.push((rank, Span::from_nanos(value as i64)));
         }
@@ -119,6 +115,17 @@ impl Quantiles {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_quantile_is_within_a_thousandth_at_every_size() {
+        for nanos in (0..390).map(|power| 1.11_f64.powi(power) as i64) {
+            let mut ages = Distribution::default();
+            ages.record(Span::from_nanos(nanos), 1);
+            ages.raise_max(Span::FOREVER);
+            let median = ages.quantiles().at(0.5).unwrap().nanos();
+            assert!((median - nanos).abs() <= nanos / 1_000, "{nanos}: {median}");
+        }
+    }
 
     #[test]
     fn quantiles_are_the_nearest_rank() {

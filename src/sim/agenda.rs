@@ -90,7 +90,7 @@ impl Agenda {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn at(&mut self, time: Instant, timer: Timer) {
         if time < self.end {
             self.timers[timer.turn() as usize].push(time, timer);

@@ -138,9 +138,11 @@ fn take_arrival(path: &mut Path<'_, impl Observer>) -> Result<(), RunError> {
         arrivals,
         ..
     } = &mut path.system;
-    let preview = |group, rank| {
-        let key = keys.key(group, rank);
-        (layers.iter()).for_each(|layer| layer.touch(Place { key, copy: 0 }));
+    let preview = |group, ranks: &[u32]| {
+        for layer in layers.iter().filter(|it| it.serves(group)) {
+            let keys = ranks.iter().map(|&rank| keys.key(group, rank));
+            keys.for_each(|key| layer.touch(Place { key, copy: 0 }));
+        }
     };
     let (key, kind, ingress) = match arrivals.pop(preview)? {
         (group, Act::Ask { rank, ingress }) => {

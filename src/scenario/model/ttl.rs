@@ -165,8 +165,11 @@ impl TtlPolicy {
         } else if jitter == Jitter::NONE {
             return self.rounded(ttl.max(self.min));
         }
-        let (low, high) = (jitter.low.of(ttl), jitter.high.of(ttl));
-        self.rounded((ttl + low + (high - low).scaled(position)).max(self.min))
+        let offset = match (jitter.low, jitter.high) {
+            (Offset::Share(low), Offset::Share(high)) => ttl.scaled(low + (high - low) * position),
+            (low, high) => low.of(ttl) + (high.of(ttl) - low.of(ttl)).scaled(position),
+        };
+        self.rounded((ttl + offset).max(self.min))
     }
 
     pub fn rounded(&self, ttl: Span) -> Span {

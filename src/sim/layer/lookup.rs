@@ -39,9 +39,12 @@ impl Layer<'_> {
     /// Prepares for a read of `place`. It changes nothing but how soon memory answers.
     #[inline(always)]
     pub fn touch(&self, place: Place) {
-        if self.tenants[place.key.group()].settings.is_some() {
-            self.store.touch_place(place);
-        }
+        self.store.touch_place(place);
+    }
+
+    #[inline]
+    pub fn serves(&self, group: usize) -> bool {
+        self.tenants[group].settings.is_some()
     }
 
     pub fn held(&self, place: Place) -> Option<Held> {

@@ -67,17 +67,15 @@ impl<O: Observer> Path<'_, O> {
         retries: u16,
         state: impl Fn(FetchId) -> RequestState,
     ) -> (RequestId, FetchId) {
-        let mut fetch = FetchId::default();
-        let id = self.requests.insert_with_key(|id| {
-            let mut new = Fetch::new(key, route, caller.arrived, Owner::Request(id));
-            new.is_retry = retries > 0;
-            fetch = self.fetches.insert(new);
-            Request {
-                caller,
-                retries,
-                state: state(fetch),
-            }
+        let id = self.requests.insert(Request {
+            caller,
+            retries,
+            state: state(FetchId::default()),
         });
+        let mut fetch = Fetch::new(key, route, caller.arrived, Owner::Request(id));
+        fetch.is_retry = retries > 0;
+        let fetch = self.fetches.insert(fetch);
+        self.requests[id].state = state(fetch);
         (id, fetch)
     }
 

@@ -155,7 +155,9 @@ impl<'a, O: Observer> System<'a, O> {
     /// Prepares for a fill. It changes nothing but how soon memory answers.
     #[inline]
     pub fn touch(&self, level: Level, place: Place) {
-        self.layers[level as usize].touch(place);
+        if self.layers[level as usize].serves(place.key.group()) {
+            self.layers[level as usize].touch(place);
+        }
         self.sleep.touch(level, place);
     }
 

@@ -45,7 +45,7 @@ struct Poisson {
 }
 
 impl Poisson {
-    #[inline]
+    #[inline(always)]
     fn next_after(&mut self, now: Instant) -> Instant {
         self.rate.after(now, self.keys.rng.exponential())
     }
@@ -129,7 +129,7 @@ impl<'a> Arrivals<'a> {
     }
 
     #[inline]
-    pub fn pop(&mut self, preview: impl Fn(usize, u32)) -> io::Result<(usize, Act)> {
+    pub fn pop(&mut self, preview: impl Fn(usize, &[u32])) -> io::Result<(usize, Act)> {
         let mut first: PeekMut<'_, _> = self.upcoming.peek_mut().expect("there is a group");
         let Reverse((at, group)) = &mut *first;
         let group = usize::from(*group);
@@ -137,12 +137,12 @@ impl<'a> Arrivals<'a> {
             Generator::Poisson(poisson) => {
                 *at = poisson.next_after(*at);
                 Act::Ask {
-                    rank: poisson.keys.rank(|rank| preview(group, rank)),
+                    rank: poisson.keys.rank(|ranks| preview(group, ranks)),
                     ingress: poisson.ingress,
                 }
             }
             Generator::Replay(replayer) => {
-                let operation = replayer.pop(|rank| preview(group, rank))?;
+                let operation = replayer.pop(|ranks| preview(group, ranks))?;
                 *at = replayer.next();
                 Act::Traced(operation)
             }

@@ -42,10 +42,10 @@ impl KeyPicker {
 
     /// `preview` is shown each key a little before its turn.
     #[inline]
-    pub fn rank(&mut self, preview: impl Fn(u32)) -> u32 {
+    pub fn rank(&mut self, preview: impl Fn(&[u32])) -> u32 {
         if self.used >= BATCH {
             self.draw_batch();
-            self.drawn.into_iter().for_each(preview);
+            preview(&self.drawn);
         }
         self.used += 1;
         self.drawn[self.used - 1]

@@ -39,11 +39,13 @@ impl<'a> Replayer<'a> {
     }
 
     /// `preview` is shown each key a little before its turn.
-    pub fn pop(&mut self, preview: impl Fn(u32)) -> io::Result<Operation> {
+    pub fn pop(&mut self, preview: impl Fn(&[u32])) -> io::Result<Operation> {
         let operation = self.upcoming.pop().expect("one is due");
         if self.upcoming.is_empty() {
             self.read_ahead()?;
-            self.upcoming.iter().for_each(|next| preview(next.key));
+            let mut keys = [0; BATCH];
+            (keys.iter_mut().zip(&self.upcoming)).for_each(|(key, next)| *key = next.key);
+            preview(&keys[..self.upcoming.len()]);
         }
         if let Some(ttl) = self.ttls.get_mut(operation.key as usize) {
             *ttl = operation.ttl.or(*ttl);
