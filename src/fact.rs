@@ -156,6 +156,16 @@ pub enum Failure {
     LateInQuery,
 }
 
+impl Failure {
+    pub fn is_late(self) -> bool {
+        use Failure::*;
+        matches!(
+            self,
+            LateInLookup | LateBehindLock | LateInQueue | LateInQuery
+        )
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Change {
     Stored {
@@ -251,7 +261,6 @@ pub struct Load {
     pub is_retry: bool,
     /// Another load of the key was waiting or running.
     pub is_duplicate: bool,
-    pub has_row: bool,
 }
 
 impl Load {

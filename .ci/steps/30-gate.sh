@@ -20,8 +20,8 @@ stampede init jitter-sweep
 sweep=(stampede sweep jitter-sweep.toml --vary cache.jitter=0%:50%:5% --require any)
 "${sweep[@]}" --junit sweep.xml
 results=output/jitter-sweep
-exits 1 grep -q '^0%,.*,true$' $results/sweep.csv
-[ "$(grep -c '^20%,.*,true$' $results/sweep.csv)" = 5 ]
+exits 1 grep -q '^0%,.*,true,' $results/sweep.csv
+[ "$(grep -c '^20%,.*,true,' $results/sweep.csv)" = 5 ]
 
 for shard in 1 2 3; do
   "${sweep[@]}" --shard $shard/3 --out shards

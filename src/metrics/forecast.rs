@@ -43,9 +43,9 @@ impl SteadyLoad {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Surge {
     pub from: Instant,
-    /// Loads that queue breed duplicates, so it lasts at least until the one and at most the other.
-    pub to: Instant,
+    /// At the latest: loads that queue breed duplicates.
     pub over_by: Instant,
+    pub limits: Limits,
     /// The most loads at once if none had to wait, and the most with those that do.
     pub height: f64,
     pub demand: f64,
@@ -63,11 +63,34 @@ pub(crate) enum Origin {
     Hidden(Level),
     HotKey,
     Written(EventId),
+    /// This event's deletes are on their way.
+    Deleted(EventId),
     Snapshot,
     Extended,
     /// They were loaded together, and a rule chose their TTL.
     Ruled,
     Loaded,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Limits {
+    /// The loads that run at full speed, and those beyond which there is trouble.
+    pub capacity: f64,
+    pub strain: f64,
+    /// What a check allows.
+    pub queries_per_s: f64,
+    pub pools: f64,
+    /// The most that there can be at once.
+    pub most_loads: f64,
+}
+
+/// The connections that one key asks for: `height` as it is next lost, and `after` in the long run.
+pub(crate) struct Loss {
+    pub stretch: Range<Instant>,
+    pub height: f64,
+    pub after: f64,
+    pub after_from: Instant,
+    pub query_time: f64,
 }
 
 /// A wave lasts long enough for its loads to stray this many standard deviations above their mean.
@@ -108,36 +131,44 @@ impl Demands {
         self.steady += connections;
     }
 
-    /// `height` connections for a `stretch`, and `after` from then on.
-    pub fn add(
-        &mut self,
-        stretch: Range<Instant>,
-        height: f64,
-        after: f64,
-        query_time: f64,
-        source: (usize, Origin),
-    ) {
+    /// Adds the loss of `keys` keys that are alike.
+    pub fn add(&mut self, loss: Loss, keys: f64, source: (usize, Origin)) {
+        let Loss {
+            stretch,
+            query_time,
+            ..
+        } = loss;
+        let (height, after) = (keys * loss.height, keys * loss.after.max(0.0));
         if stretch.start == Instant::NEVER || !height.is_normal() {
-            return self.add_steady(after.max(0.0));
+            return self.add_steady(after);
         }
         self.steady += after;
         let (source, _) = self.sources.insert_full(source);
-        for (at, own, more) in [(stretch.start, height, 0.0), (stretch.end, -height, after)] {
-            let (connections, source, rate) = (own + more, (source, own), own / query_time);
+        for (at, own, more) in [
+            (stretch.start, height, 0.0),
+            (stretch.end, -height, 0.0),
+            (stretch.end.max(loss.after_from), 0.0, after),
+        ] {
             self.steps.push(DemandStep {
                 at,
-                connections,
-                source,
-                rate,
+                connections: own + more,
+                source: (source, own),
+                rate: own / query_time,
             });
         }
     }
 
-    /// The stretches in which `limit` connections, in so many `pools`, would hardly do.
-    pub fn surges(mut self, limit: f64, pools: f64, most_loads: f64) -> Vec<Surge> {
+    /// The stretches in which the loads would pass a limit, or nearly.
+    pub fn surges(mut self, limits: Limits) -> Vec<Surge> {
+        let Limits {
+            capacity,
+            strain,
+            most_loads,
+            ..
+        } = limits;
         self.steps.retain(|step| step.at < Instant::NEVER);
         self.steps.sort_unstable_by_key(|step| step.at);
-        let (mut surges, mut open) = (Vec::new(), None::<Surge>);
+        let (mut surges, mut open) = (Vec::new(), None::<(Surge, bool)>);
         let mut parts = vec![0.0; self.sources.len()];
         // The queue is counted as the seconds of connection that it will take.
         let (mut level, mut rate, mut queue) = (self.level, 0.0, 0.0_f64);
@@ -146,53 +177,61 @@ impl Demands {
             rate += step.rate;
             parts[step.source.0] += step.source.1;
             let (height, length) = (level.min(most_loads), (next.at - step.at).seconds());
-            let is_high = (level + DEVIATIONS * (level * pools).sqrt()).min(most_loads) > limit;
+            let crest = (level + DEVIATIONS * (level * limits.pools).sqrt()).min(most_loads);
+            let is_high = crest > strain || height > capacity || rate > limits.queries_per_s;
             if length > 0.0 && (is_high || queue > 0.0) {
-                let (from, to, group, origin) = (step.at.max(self.now), step.at, 0, Origin::Loaded);
-                let surge = open.get_or_insert(Surge {
-                    from,
-                    to,
-                    over_by: to,
-                    height: 0.0,
-                    demand: 0.0,
-                    loads: 0.0,
-                    group,
-                    origin,
-                });
+                let from = step.at.max(self.now);
+                let (surge, matters) = open.get_or_insert((Surge::at(from, limits), false));
                 if height > surge.height {
                     let most = (0..parts.len()).max_by(|&a, &b| parts[a].total_cmp(&parts[b]));
                     (surge.height, (surge.group, surge.origin)) =
                         (height, self.sources[most.unwrap_or(0)]);
                 }
-                let lasts = if is_high {
-                    length
-                } else {
-                    length.min(queue / (limit - height))
+                let lasts = match is_high {
+                    true => length,
+                    false => length.min(queue / (capacity - height)),
                 };
-                queue = (queue + (height - limit) * length).max(0.0);
+                queue = (queue + (height - capacity) * length).max(0.0);
                 let waiting = queue * rate / parts.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-                surge.demand = surge
-                    .demand
-                    .max(height)
-                    .max((limit + waiting).min(most_loads) * f64::from(queue > 0.0));
+                let queued = (capacity + waiting).min(most_loads) * f64::from(queue > 0.0);
+                surge.demand = surge.demand.max(height).max(queued);
                 surge.loads += rate * lasts;
-                surge.to = step.at + Span::from_seconds(lasts);
-                surge.over_by =
-                    surge.from + (surge.to - surge.from).scaled((surge.height / limit).max(1.0));
+                surge.over_by = step.at + Span::from_seconds(lasts);
+                *matters |= crest.max(surge.demand) > strain || surge.loads > limits.queries_per_s;
             }
             if length > 0.0 && !is_high && queue == 0.0 {
                 surges.extend(open.take());
             }
         }
-        surges.extend(open.map(|surge| {
-            let to = surge.to + Span::from_seconds(queue / (limit - self.steady).max(limit / 10.0));
-            let over_by = surge.from + (to - surge.from).scaled((surge.height / limit).max(1.0));
+        if let Some((surge, _)) = &mut open {
+            let spare = (capacity - self.steady).max(capacity / 10.0);
+            surge.over_by = surge.over_by + Span::from_seconds(queue / spare);
+        }
+        let surges = surges
+            .into_iter()
+            .chain(open)
+            .filter(|&(_, matters)| matters);
+        Vec::from_iter(surges.map(|(surge, _)| {
+            let lasts = (surge.over_by - surge.from).scaled((surge.height / capacity).max(1.0));
             Surge {
-                to,
-                over_by,
+                over_by: surge.from + lasts,
                 ..surge
             }
-        }));
-        surges
+        }))
+    }
+}
+
+impl Surge {
+    fn at(from: Instant, limits: Limits) -> Self {
+        Self {
+            from,
+            over_by: from,
+            limits,
+            height: 0.0,
+            demand: 0.0,
+            loads: 0.0,
+            group: 0,
+            origin: Origin::Loaded,
+        }
     }
 }

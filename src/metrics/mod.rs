@@ -15,7 +15,7 @@ mod tally;
 mod timeline;
 mod window;
 
-pub(crate) use forecast::{Demands, Forecast, Origin, SteadyLoad, Surge};
+pub(crate) use forecast::{Demands, Forecast, Limits, Loss, Origin, SteadyLoad, Surge};
 pub(crate) use per_second::PerSecond;
 pub(crate) use recorder::{Ending, Recorder};
 pub(crate) use run::*;

@@ -1,7 +1,7 @@
 //! Tells an outage from stray failures, among the requests that were no hits.
 
 use super::Stretch;
-use crate::time::Instant;
+use crate::time::{Instant, Span};
 
 /// A failure adds this to the score, and a success takes one away. So the score climbs only while
 /// more than one in eleven fails.
@@ -27,6 +27,10 @@ impl Outages {
 
     /// Tells whether this failure is part of an outage.
     pub fn failed(&mut self, now: Instant) -> bool {
+        // One load has failed all who waited for it.
+        if self.cluster.is_some_and(|(stretch, _)| stretch.to == now) {
+            return self.score == OUTAGE;
+        }
         let earlier = self.cluster.filter(|_| self.score > 0);
         let stretch = Stretch::at(now).joined(earlier.map(|(stretch, _)| stretch));
         let count = earlier.map_or(1, |(_, count)| count + 1);
@@ -37,7 +41,7 @@ impl Outages {
         self.failures += 1;
         // The cap lets the score fall soon after an outage, however long that was.
         self.score = (self.score + FAILURE).min(OUTAGE);
-        if self.score == OUTAGE {
+        if self.score == OUTAGE && stretch.length() >= Span::SECOND {
             self.sure = Some(stretch.joined(self.sure));
         }
         self.score == OUTAGE

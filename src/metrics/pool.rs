@@ -14,7 +14,7 @@ pub(super) struct PoolMeter {
     peak: PoolLevel,
     peak_demand: u32,
     peak_at: Instant,
-    warm_up_queue: (u32, Instant),
+    warm_up_peak: (PoolLevel, Instant),
     saturation: Saturation,
     close_up: Option<CloseUpMeter>,
 }
@@ -59,7 +59,7 @@ impl PoolMeter {
             peak: PoolLevel::default(),
             peak_demand: 0,
             peak_at: frame.measured_from,
-            warm_up_queue: Default::default(),
+            warm_up_peak: Default::default(),
             saturation: Saturation::default(),
             close_up: frame.interval.map(|_| CloseUpMeter::default()),
         }
@@ -95,8 +95,8 @@ impl PoolMeter {
         part.most_demand = part.most_demand.max(level.demand());
         if level.demand() > self.peak_demand && part.counts {
             self.note_peak_demand();
-        } else if level.queue > self.warm_up_queue.0 && !part.counts {
-            self.warm_up_queue = (level.queue, self.since);
+        } else if !part.counts && level.demand() > self.warm_up_peak.0.demand() {
+            self.warm_up_peak = (level, self.since);
         }
     }
 
@@ -158,7 +158,7 @@ impl PoolMeter {
         metrics[Metric::SaturatedS] = Some(self.saturation.total.seconds());
         metrics[Metric::LongestSaturationS] = Some(self.saturation.longest.seconds());
         evidence.peak_at = self.peak_at;
-        evidence.warm_up_queue = self.warm_up_queue;
+        evidence.warm_up_peak = self.warm_up_peak;
         evidence.worst_saturation = self.saturation.worst.map(|(stretch, _)| stretch);
         evidence.saturations = self.saturation.count;
         evidence.trouble = self.saturation.trouble;

@@ -118,8 +118,8 @@ pub(crate) enum Pace {
 pub(crate) struct Evidence {
     /// When demand first reached its peak.
     pub peak_at: Instant,
-    /// The most loads waiting in the warm-up, and when.
-    pub warm_up_queue: (u32, Instant),
+    /// The most loads in the warm-up, and when.
+    pub warm_up_peak: (PoolLevel, Instant),
     /// The stretch with loads waiting in which the queue was longest.
     pub worst_saturation: Option<Stretch>,
     pub saturations: u64,

@@ -70,7 +70,6 @@ pub(crate) enum Incident {
     Abandoned,
     LockTakenOver,
     LockIgnored,
-    NoRow,
 }
 
 impl Activity {
@@ -193,9 +192,6 @@ impl Spells {
         let activity = self.activity(load.key.group(), now);
         *activity.loads.of((load.cause, load.repeat())) += 1;
         activity.crowd = activity.crowd.max(crowd);
-        if !load.has_row {
-            *activity.incidents.of(Incident::NoRow) += 1;
-        }
     }
 
     #[inline(always)]

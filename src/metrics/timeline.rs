@@ -20,12 +20,21 @@ impl Frame {
         time >= self.measured_from
     }
 
-    /// The end of the window that `time` lies in. The warm-up's end cuts one in two.
+    /// The end of the window that `time` lies in. The warm-up's end cuts one in two, and a piece too
+    /// small to judge by joins its neighbour.
     pub fn window_end(&self, time: Instant) -> Instant {
-        let next = time.rounded_down_to(self.window) + self.window;
-        match self.counts(time) {
-            true => next,
-            false => next.min(self.measured_from),
+        if !self.counts(time) {
+            return self.measured_from;
+        }
+        let least = self.window.scaled(0.25);
+        let next = time
+            .max(self.measured_from + least)
+            .rounded_down_to(self.window)
+            + self.window;
+        if next + least > self.end {
+            Instant::NEVER
+        } else {
+            next
         }
     }
 

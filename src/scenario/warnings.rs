@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use super::tree::Node;
 use super::{
     Action, Demand, Group, Jitter, Layer, Level, OnTimeout, Scenario, Scope, TracedWrites, shadow,
@@ -62,18 +64,14 @@ impl Scenario {
 
     /// Each rate curve whose peak lies past the end, and well above all that the run covers.
     fn missed_peaks(&self) -> impl Iterator<Item = Warning> {
-        self.groups().iter().filter_map(|group| {
+        let later = self.afterwards.iter().map(|it| &it.phase);
+        let phases = later.chain([self.phase_at(self.end())]);
+        let missed = phases.flat_map(|it| &it.groups).filter_map(|group| {
             let Demand::Poisson(rate) = &group.traffic.demand else {
                 return None;
             };
-            let (within, past) = rate
-                .points
-                .split_at(rate.points.partition_point(|it| it.0 < self.end()));
-            let covered = within
-                .iter()
-                .fold(rate.at(self.end()), |most, it| most.max(it.1));
-            let highest = rate.peak();
-            let &(at, peak) = past.iter().find(|it| it.1 == highest)?;
+            let (covered, highest) = (group.traffic.peak_until(self.end()), rate.peak());
+            let &(at, peak) = rate.points.iter().find(|it| it.1 == highest)?;
             let (at, of) = (at.since_start(), group.mention("of"));
             let text = format!(
                 "the run ends at {}, and leaves out the peak of `traffic.rate`{of}: it reaches {} \
@@ -83,7 +81,8 @@ impl Scenario {
                 number(covered),
             );
             (peak > 1.05 * covered).then(|| Warning::about(format!("peak{of}"), peak, text))
-        })
+        });
+        missed.unique_by(|it| it.topic.clone())
     }
 
     /// A setting that groups inherit is worth a warning only if it is idle in all that have it.
@@ -188,13 +187,22 @@ impl Scenario {
             );
             Warning::about(format!("late {name}"), at.seconds(), text)
         });
+        let cut_off = self.events.iter().filter_map(|event| {
+            let (name, at, end) = (&event.name, event.schedule.at, self.duration);
+            let until = (at + event.over).since_start();
+            let text = format!(
+                "the event `{name}` is cut off: it goes on until {until}, and the run ends at {end}"
+            );
+            let is_cut = at < self.end() && until > end;
+            is_cut.then(|| Warning::about(format!("late {name}"), until.seconds(), text))
+        });
         let shadowed = shadow::idle_sets(self).into_iter().map(|place| {
             format!(
                 "`{}` does nothing, since every group has its own value",
                 place.path()
             )
         });
-        late.chain(shadowed.map(Warning::plain))
+        late.chain(cut_off).chain(shadowed.map(Warning::plain))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Whether a run ended before the worst that it had in store, read from its spells and its last state.
 
 use crate::fact::Failure;
-use crate::metrics::{Activity, Metric, Origin, Run, Spell, Surge, Unplayed};
+use crate::metrics::{Activity, Limits, Metric, Origin, Run, Spell, Surge, Unplayed};
 use crate::scenario::{Action, MAX_DURATION, Scenario};
 use crate::text::{clock, count, printable};
 use crate::time::{Instant, Span};
@@ -24,15 +24,18 @@ pub(super) fn unplayed(scenario: &Scenario, run: &Run) -> Option<Unplayed> {
         cause: "before its start batch has expired".to_owned(),
         needs: forecast.batch_ends.since_start(),
     });
-    let is_settled = lasting(scenario, run).is_some();
-    let spell = cut_off(scenario, run).filter(|_| !is_settled);
+    let lasting = lasting(scenario, run);
+    let spell = cut_off(scenario, run).filter(|_| lasting.is_none());
+    // A pool that is only nearly full can still be made worse.
+    let is_settled =
+        lasting.is_some_and(|it| it == Lasting::Collapse || is_saturated(scenario, run));
     let surges = forecast
         .surges
         .iter()
-        .filter(|it| !is_settled && is_unseen(scenario, run, it));
+        .filter(|it| !is_settled && is_unseen(run, it));
     let worst = surges.max_by(|one, other| one.demand.total_cmp(&other.demand));
     let all = Vec::from_iter(
-        [spell, batch, worst.map(|it| describe(scenario, run, it))]
+        [spell, batch, worst.map(|it| describe(scenario, it))]
             .into_iter()
             .flatten(),
     );
@@ -65,11 +68,19 @@ pub(super) fn lasting(scenario: &Scenario, run: &Run) -> Option<Lasting> {
     }
     let calm = calm_for(scenario, run, spell);
     let activity = Activity::total(&spell.activity);
-    let is_futile = activity.waste() >= 0.5 && forecast.refilled < 0.05;
+    let is_growing = spell.peak_at >= run.ended - Span::SECOND;
+    let outlasts_entries = is_growing && backlog(scenario, run, spell) > forecast.life;
+    let is_futile = activity.waste() >= 0.5 && (forecast.refilled < 0.05 || outlasts_entries);
     let is_stuck = is_futile
         || calm >= forecast.life.scaled(2.0)
         || is_overload(forecast.steady, limit(scenario, run.ended));
     (calm >= enough && is_stuck).then_some(Lasting::Collapse)
+}
+
+/// Whether the run ends in trouble that its steady load is enough to explain.
+pub(super) fn is_saturated(scenario: &Scenario, run: &Run) -> bool {
+    let spell = open_spell(run).filter(|it| set_ends(scenario, run, it).is_none());
+    spell.is_some() && run.evidence.forecast.least.connections >= limit(scenario, run.ended)
 }
 
 /// How long the spell has gone on since the last event.
@@ -90,22 +101,26 @@ pub(super) fn is_overload(loads: f64, limit: f64) -> bool {
 
 /// The loads that can run at full speed.
 pub(super) fn limit(scenario: &Scenario, at: Instant) -> f64 {
-    let db = &scenario.phase_at(at).db;
-    let cores = db.cores.map_or(u64::MAX, u64::from);
-    db.connections(&scenario.app).min(cores) as f64
+    scenario.capacity(scenario.phase_at(at))
 }
 
 /// When the last `set … for` ends that was in force as the spell reached its peak, and still is.
 fn set_ends(scenario: &Scenario, run: &Run, spell: &Spell) -> Option<Instant> {
     let sets = scenario.phase_at(run.ended).sets.iter();
+    let peak_at = spell.peak_at.max(spell.stretch.from);
+    let sets = sets.filter(|set| set.schedule.last_before(run.ended) <= Some(peak_at));
     let ends = sets.filter_map(|set| {
-        let began = set
-            .schedule
-            .last_before(run.ended)
-            .filter(|&it| it <= spell.peak_at.max(spell.stretch.from))?;
-        Some(began + set.lasts).filter(|&it| it.since_start() < MAX_DURATION)
+        set.leaves(run.ended)
+            .filter(|it| it.since_start() < MAX_DURATION)
     });
     ends.max()
+}
+
+/// How long the spell's longest queue takes to clear.
+fn backlog(scenario: &Scenario, run: &Run, spell: &Spell) -> Span {
+    let activity = Activity::total(&spell.activity);
+    let query_time = activity.query_time.seconds() / activity.queries.max(1) as f64;
+    Span::from_seconds(f64::from(spell.peak.queue) * query_time / limit(scenario, run.ended))
 }
 
 /// The open spell, if it is far from over and no earlier one was like it.
@@ -116,8 +131,7 @@ fn cut_off(scenario: &Scenario, run: &Run) -> Option<Unplayed> {
             && earlier.stretch.length() >= spell.stretch.length()
     };
     let room = limit(scenario, run.ended);
-    let is_queued = (evidence.worst_saturation)
-        .is_some_and(|it| it.to >= run.ended && it.length() >= Span::SECOND);
+    let is_queued = (evidence.trouble).is_some_and(|it| it.to >= run.ended);
     let surge = evidence
         .forecast
         .surges
@@ -128,13 +142,10 @@ fn cut_off(scenario: &Scenario, run: &Run) -> Option<Unplayed> {
     if !is_live || evidence.spells.iter().rev().skip(1).any(is_like) {
         return None;
     }
-    let activity = Activity::total(&spell.activity);
-    let query_time = activity.query_time.seconds() / activity.queries.max(1) as f64;
-    let backlog = Span::from_seconds(f64::from(spell.peak.queue) * query_time / room);
     let last = set_ends
         .max(surge.map(|it| it.over_by))
         .unwrap_or(run.ended);
-    let aftermath = (last - spell.stretch.from).max(backlog.scaled(3.0));
+    let aftermath = (last - spell.stretch.from).max(backlog(scenario, run, spell).scaled(3.0));
     Some(Unplayed {
         cause: format!(
             "in a spell of trouble that began at {}",
@@ -145,7 +156,7 @@ fn cut_off(scenario: &Scenario, run: &Run) -> Option<Unplayed> {
 }
 
 /// Whether a surge is clearly more than anything that the run showed.
-fn is_unseen(scenario: &Scenario, run: &Run, surge: &Surge) -> bool {
+fn is_unseen(run: &Run, surge: &Surge) -> bool {
     let spells = || run.evidence.spells.iter();
     let was_shed = spells().flat_map(|it| &it.activity).any(|it| {
         it.failures
@@ -153,13 +164,13 @@ fn is_unseen(scenario: &Scenario, run: &Run, surge: &Surge) -> bool {
             > 0.0
     });
     let is_higher = !was_shed && surge.demand > CLEARLY_MORE * run.figure(Metric::PeakDemand);
-    let is_longer = surge.height > scenario.strain_limit(scenario.phase_at(run.ended))
+    let is_longer = surge.height > surge.limits.strain
         && surge.loads > CLEARLY_MORE * spells().map(Spell::loads).fold(0.0, f64::max)
         && (was_shed || surge.demand > run.figure(Metric::PeakDemand));
     surge.from.since_start() < MAX_DURATION && (is_higher || is_longer)
 }
 
-fn describe(scenario: &Scenario, run: &Run, surge: &Surge) -> Unplayed {
+fn describe(scenario: &Scenario, surge: &Surge) -> Unplayed {
     let group = &scenario.groups()[surge.group];
     let keys = format!("keys{}", printable(&group.mention("of")));
     let at = clock(surge.from);
@@ -177,6 +188,10 @@ fn describe(scenario: &Scenario, run: &Run, surge: &Surge) -> Unplayed {
             let name = printable(scenario.event_name(event));
             let deed = if is_write { "wrote" } else { "moved" };
             format!("the {keys} that the event `{name}` {deed} expire at {at}")
+        }
+        Origin::Deleted(event) => {
+            let name = printable(scenario.event_name(event));
+            format!("the event `{name}` has its {keys} deleted at {at}")
         }
         Origin::Snapshot => format!("a wave of the snapshot's {keys} expires at {at}"),
         Origin::Extended => {
@@ -197,7 +212,19 @@ fn describe(scenario: &Scenario, run: &Run, surge: &Surge) -> Unplayed {
             .unwrap_or_default();
         over = over.max(Instant::START + life + (over - surge.from));
     }
-    let limit = count(scenario.strain_limit(scenario.phase_at(run.ended)));
+    let Limits {
+        capacity,
+        strain,
+        queries_per_s,
+        ..
+    } = surge.limits;
+    let limit = match surge.height > capacity {
+        true => count(strain.min(capacity)),
+        false if surge.loads > queries_per_s && surge.height <= strain => {
+            format!("{} queries/s", count(queries_per_s))
+        }
+        false => count(strain),
+    };
     Unplayed {
         cause: format!(
             "before {what}, when about {} loads at once will meet a limit of {limit}",

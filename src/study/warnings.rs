@@ -1,6 +1,6 @@
 //! What a run shows that a reader of its results should be told.
 
-use super::short::open_spell;
+use super::short::is_saturated;
 use crate::metrics::{Incident, Metric, Run, Unplayed};
 use crate::scenario::Scenario;
 use crate::text::{clock, counted, number};
@@ -23,20 +23,26 @@ pub(crate) fn of_run(scenario: &Scenario, run: &Run) -> Vec<String> {
 }
 
 fn saturated(scenario: &Scenario, run: &Run) -> Option<String> {
-    let load = run.evidence.forecast.least;
-    let pool = scenario.phase_at(run.ended).db.connections(&scenario.app) as f64;
-    let [queries, needed, allowed] = [load.queries_per_s, load.connections, pool].map(number);
-    (load.connections >= pool && open_spell(run).is_some()).then(|| {
+    let (load, phase) = (run.evidence.forecast.least, scenario.phase_at(run.ended));
+    let capacity = scenario.capacity(phase);
+    let (what, units, setting) = match capacity < phase.db.connections(&scenario.app) as f64 {
+        true => ("database", "cores", "db.cores"),
+        false => ("pool", "connections", "db.pool"),
+    };
+    let [queries, needed, allowed] = [load.queries_per_s, load.connections, capacity].map(number);
+    is_saturated(scenario, run).then(|| {
         format!(
-            "the steady load alone saturates the pool: about {queries} queries/s need {needed} \
-         connections, and `db.pool` allows {allowed}"
+            "the steady load alone saturates the {what}: about {queries} queries/s need {needed} \
+             {units}, and `{setting}` allows {allowed}"
         )
     })
 }
 
 fn hidden_by_warm_up(scenario: &Scenario, run: &Run) -> Option<String> {
     let is_worse = |hidden: f64, metric| hidden > 1.5 * run.figure(metric) + 10.0;
-    let (queue, at) = run.evidence.warm_up_queue;
+    let (peak, at) = run.evidence.warm_up_peak;
+    let (queue, demand) = (peak.queue, f64::from(peak.demand()));
+    let limit = scenario.strain_limit(scenario.phase_at(at));
     let failures = run
         .groups
         .iter()
@@ -44,6 +50,12 @@ fn hidden_by_warm_up(scenario: &Scenario, run: &Run) -> Option<String> {
     let failed = failures.sum::<f64>() - run.figure(Metric::Failed);
     let worst = if is_worse(queue.into(), Metric::PeakQueue) {
         format!("{} waited at {}", counted(queue.into(), "load"), clock(at))
+    } else if demand > limit && is_worse(demand, Metric::PeakDemand) {
+        format!(
+            "{} were under way at {}",
+            counted(demand, "load"),
+            clock(at)
+        )
     } else if is_worse(failed, Metric::Failed) {
         format!("{} failed", counted(failed, "request"))
     } else {

@@ -16,7 +16,7 @@ use super::written::{GroupTree, Written};
 use super::{Check, Demand, Level, Phase, Scenario, limits};
 use crate::import::Summary;
 use crate::metrics::Metric;
-use crate::time::Span;
+use crate::time::{Instant, Span};
 
 /// Builds the parts of one scenario, and keeps a list of the files that they use.
 struct Builder<'a> {
@@ -35,6 +35,11 @@ pub(super) fn scenario(root: Node, stem: &str, attachments: &Attachments) -> Res
     let duration = duration(&root, &initial)?;
     let (events, sets) = event::events(&root, &initial)?;
     let changes = phases::changes(&mut builder, &root, &initial, &sets, duration)?;
+    let (last, end) = (
+        changes.last().map_or(&initial, |it| &it.phase),
+        Instant::START + duration,
+    );
+    let afterwards = phases::afterwards(&mut builder, &root, &initial, &sets, last, end);
     let mut storage = [None, None, None];
     for level in Level::ALL.into_iter().filter(|&level| initial.has(level)) {
         storage[level as usize] = Some(layer::storage(&root.section(level.name()), level, &app)?);
@@ -52,6 +57,7 @@ pub(super) fn scenario(root: Node, stem: &str, attachments: &Attachments) -> Res
         allow_short: root.require("allow_short")?,
         initial,
         changes,
+        afterwards,
         storage,
         app,
         events,

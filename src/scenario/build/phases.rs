@@ -4,12 +4,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::{Builder, group};
 use crate::scenario::error::Result;
 use crate::scenario::limits::{MAX_GROUP_PHASES, MAX_PHASES, MAX_SWITCHES};
 use crate::scenario::tree::Node;
 use crate::scenario::written::SetEvent;
-use crate::scenario::{Level, Phase, PhaseChange};
+use crate::scenario::{Afterwards, Level, Phase, PhaseChange};
 use crate::text::grouped;
 use crate::time::{Instant, Span};
 
@@ -62,6 +64,33 @@ pub(super) fn changes(
         });
     }
     Ok(changes)
+}
+
+/// `None` if no event that is in force at `end` will leave, or if what they leave cannot be played.
+pub(super) fn afterwards(
+    builder: &mut Builder,
+    root: &Node,
+    initial: &Phase,
+    sets: &[SetEvent],
+    last: &Phase,
+    end: Instant,
+) -> Option<Afterwards> {
+    let (leaving, staying): (Vec<_>, Vec<_>) =
+        last.sets.iter().partition(|it| it.leaves(end).is_some());
+    let (from, whole_by) = leaving
+        .iter()
+        .filter_map(|it| it.leaves(end))
+        .minmax()
+        .into_option()?;
+    let staying = staying
+        .iter()
+        .filter_map(|it| sets.iter().find(|set| set.effect.id == it.id));
+    let phase = phase(builder, root, initial, &staying.collect_vec()).ok()?;
+    Some(Afterwards {
+        from,
+        whole_by,
+        phase,
+    })
 }
 
 fn switches(sets: &[SetEvent], end: Instant) -> Result<Vec<Switch>> {

@@ -29,6 +29,18 @@ pub(crate) struct SetInForce {
     pub paths: Vec<String>,
 }
 
+impl SetInForce {
+    /// When it next leaves, if it is in force just before `now`.
+    pub fn leaves(&self, now: Instant) -> Option<Instant> {
+        let Schedule { every, times, .. } = self.schedule;
+        let last = match every.is_some_and(|every| every <= self.lasts) {
+            true => self.schedule.at + every?.scaled((times? - 1) as f64),
+            false => self.schedule.last_before(now)?,
+        };
+        Some(last + self.lasts).filter(|&it| it < Instant::NEVER)
+    }
+}
+
 /// When an event acts.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Schedule {

@@ -38,6 +38,7 @@ pub struct Scenario {
     pub(crate) initial: Phase,
     /// What `set` events make of `initial`, in time order, each in force until the next.
     pub(crate) changes: Vec<PhaseChange>,
+    pub(crate) afterwards: Option<Afterwards>,
     /// What the groups share of each layer, by [`Level`]. Present if any group has the layer.
     pub(crate) storage: [Option<Storage>; 3],
     pub(crate) app: App,
@@ -45,6 +46,15 @@ pub struct Scenario {
     pub(crate) events: Vec<Event>,
     pub(crate) checks: Vec<Check>,
     pub(super) written: Arc<Written>,
+}
+
+/// The settings once the `set … for` events that outlast the run have left.
+#[derive(Clone, Debug)]
+pub(crate) struct Afterwards {
+    /// When the first leaves, and the last.
+    pub from: Instant,
+    pub whole_by: Instant,
+    pub phase: Phase,
 }
 
 /// The settings in force for a stretch of a run. Phases differ only in what an event may set.
@@ -173,18 +183,30 @@ impl Scenario {
         self.events.iter().find(|event| event.id == id)
     }
 
+    /// The loads that can run at full speed.
+    pub(crate) fn capacity(&self, phase: &Phase) -> f64 {
+        let cores = phase.db.cores.map_or(u64::MAX, u64::from);
+        phase.db.connections(&self.app).min(cores) as f64
+    }
+
     /// The loads at once beyond which the database is strained, or a check on them fails.
     pub(crate) fn strain_limit(&self, phase: &Phase) -> f64 {
-        let bounds = self.checks.iter().filter(|check| {
-            matches!(check.metric, Metric::PeakConnections | Metric::PeakDemand)
-                && matches!(check.relation, Relation::Below | Relation::AtMost)
+        let cores = phase.db.cores.map_or(f64::INFINITY, f64::from);
+        let bounds = [Metric::PeakConnections, Metric::PeakDemand].map(|it| self.upper_bound(it));
+        let limits = bounds
+            .into_iter()
+            .chain([cores * f64::from(QUERIES_PER_CORE)]);
+        limits
+            .fold(phase.db.connections(&self.app) as f64, f64::min)
+            .max(1.0)
+    }
+
+    /// The most that the checks allow of a metric.
+    pub(crate) fn upper_bound(&self, metric: Metric) -> f64 {
+        let checks = self.checks.iter().filter(|check| {
+            check.metric == metric && matches!(check.relation, Relation::Below | Relation::AtMost)
         });
-        let cores = phase
-            .db
-            .cores
-            .map(|it| f64::from(it) * f64::from(QUERIES_PER_CORE));
-        let limits = bounds.map(|check| check.bound.max(1.0)).chain(cores);
-        limits.fold(phase.db.connections(&self.app) as f64, f64::min)
+        checks.fold(f64::INFINITY, |least, check| least.min(check.bound))
     }
 
     pub(crate) fn groups(&self) -> &[Group] {

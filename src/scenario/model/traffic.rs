@@ -82,6 +82,15 @@ impl Traffic {
         }
     }
 
+    /// The highest [`Self::rate_at`] up to `time`.
+    pub fn peak_until(&self, time: Instant) -> f64 {
+        let Demand::Poisson(rate) = &self.demand else {
+            return self.rate_at(time);
+        };
+        let earlier = rate.points.iter().take_while(|it| it.0 < time);
+        earlier.fold(rate.at(time), |most, it| most.max(it.1))
+    }
+
     /// Each key's share of the requests. Keys count from 0, hottest first except in a trace.
     pub fn popularity(&self) -> Popularity<'_> {
         let mut popularity = Popularity {

@@ -336,7 +336,6 @@ impl<O: Observer> Path<'_, O> {
             cause,
             is_retry,
             is_duplicate: false,
-            has_row,
         };
         let (query, admission) =
             (system.database).ask(id, fetch.route.instance, load, &mut system.observer);

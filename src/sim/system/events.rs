@@ -139,6 +139,11 @@ impl<O: Observer> System<'_, O> {
                     let lag = self.source.rng.duration(channel.delay);
                     self.report(Fact::DeleteSent(key, lag));
                     self.agenda.after(lag, Timer::Delete(delete));
+                    let arrives = self.now() + lag;
+                    if let Some(event) = event.filter(|_| arrives >= self.frame.end) {
+                        let late = self.late_deletes.entry((level, Place { key, copy }));
+                        late.or_insert((arrives, event));
+                    }
                 }
             }
         }

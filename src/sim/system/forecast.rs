@@ -2,76 +2,108 @@
 //! says, and asks for connections for a while; after that it counts with its long-run average.
 
 use super::System;
+use super::renewal::Renewal;
 use crate::fact::{Key, Level, Observer, Place};
-use crate::metrics::{Demands, Forecast, Origin, SteadyLoad};
-use crate::scenario::{Action, Demand, Pick, Start};
+use crate::metrics::{Demands, Forecast, Limits, Loss, Metric, Origin, SteadyLoad};
+use crate::scenario::{Action, Demand, Latency, OnTimeout, Phase, Pick, Start};
 use crate::sim::layer::Held;
 use crate::sim::random::{Concern, Draw, Rng, Seed};
 use crate::time::{Instant, Span};
 
 /// So many copies of an upper layer stand for all of them.
 const COPIES_SEEN: u32 = 16;
+const HERDS_DRAWN: u32 = 8;
 
 impl<O: Observer> System<'_, O> {
     /// `trouble_since` is when the spell of trouble began that is still going on.
     pub fn forecast(&mut self, trouble_since: Option<Instant>, seed: Seed) -> Forecast {
         let (now, rng) = (self.now(), &mut seed.rng(Concern::Forecast));
-        let limit = self.scenario.strain_limit(self.phase);
         let lately = trouble_since.map_or(now, |since| now - (now - since).scaled(0.25));
+        let mut forecast = self.look_ahead(now, self.phase, lately, rng);
+        if let Some(later) = &self.scenario.afterwards {
+            let meanwhile = std::mem::replace(&mut self.phase, &later.phase);
+            self.layers.iter_mut().for_each(|it| it.enter(&later.phase));
+            forecast.surges.retain(|it| it.from < later.whole_by);
+            (forecast.surges).extend(self.look_ahead(later.from, meanwhile, lately, rng).surges);
+        }
+        forecast
+    }
+
+    /// What the settings in force make of the entries `from` a moment on. Until then, the traffic is
+    /// that of `meanwhile`.
+    fn look_ahead(
+        &mut self,
+        from: Instant,
+        meanwhile: &Phase,
+        lately: Instant,
+        rng: &mut Rng,
+    ) -> Forecast {
+        let (now, limits) = (self.now(), self.limits());
+        let groups = self.phase.groups.iter();
+        let peaks = Vec::from_iter(groups.map(|it| it.traffic.peak_until(now)));
         let mut least = self.uncached_load();
-        let mut demands = Demands::new(now, least.connections);
+        let mut demands = Demands::new(from, least.connections);
         let [mut requests, mut life, mut refilled, mut absent] = [0.0; 4];
         for (last, place, weight) in self.sample(rng) {
             let (key, layer) = (place.key, &self.layers[last as usize]);
             let held = layer.held(place).filter(|it| it.expires > now);
             let is_crowded_out = held.is_none() && layer.is_full(place.copy);
             let (mut due, mut origin) = match &held {
-                Some(held) => self.next_loss(last, key, held, rng),
+                Some(held) => self.next_loss(last, place, held, rng),
                 None => (now, Origin::Absent),
             };
             let (opens, hider, open) = self.cover_above(last, key, due, rng);
             if let Some(level) = hider {
                 (due, origin) = (opens, Origin::Hidden(level));
             }
-            let renewal = self.renewal(last, key, open, is_crowded_out);
-            let (rate, loads, query_time) = (renewal.rate, renewal.loads, renewal.query_time);
-            // No timer reloads a key that is absent.
-            let wait = if held.is_some() { 0.0 } else { rate.recip() };
-            let spread = renewal.spread.max(wait + query_time);
-            let height = loads * query_time / spread;
-            if height > limit / 4.0 && origin != Origin::Absent {
+            let share = self.heat.popularity(key.group()).share(self.keys.rank(key));
+            if due < from {
+                let rate = share * meanwhile.groups[key.group()].traffic.rate_at(now);
+                let is_reloaded = rng.exponential() < rate * (from - due).seconds();
+                due = if is_reloaded { Instant::NEVER } else { from };
+            }
+            // Traffic above all that the run covered has a warning of its own.
+            let then = self
+                .group_of(key)
+                .traffic
+                .rate_at(due)
+                .min(peaks[key.group()]);
+            let [usual, next] = [0.0, share * then].map(|rate| {
+                self.renewal(
+                    last,
+                    key,
+                    self.key_rate(key).max(rate),
+                    open,
+                    is_crowded_out,
+                )
+            });
+            let mut loss = self.loss(key, due, held.is_some(), next, rng);
+            if next.loads > 1.0 && loss.height > limits.strain / 4.0 && origin != Origin::Absent {
                 origin = Origin::HotKey;
             }
-            // The wait for a request is exponential, which gives a wave its tail.
-            let ends =
-                due + Span::from_seconds(query_time + (spread - query_time) * rng.exponential());
-            let after = weight * renewal.steady();
-            demands.add_steady(weight * renewal.bypassing);
-            demands.add(
-                due..ends,
-                weight * height,
-                after,
-                query_time,
-                (key.group(), origin),
-            );
-            least.add(
-                weight * (renewal.steady() / loads.max(1.0) + renewal.bypassing),
-                query_time,
-            );
-            requests += weight * rate;
-            life += weight * rate * renewal.life.min(Span::FOREVER.seconds());
+            if !self.discards_every_load(usual) {
+                (loss.after, loss.after_from) =
+                    (usual.steady(), now + Span::from_seconds(usual.life));
+            }
+            demands.add_steady(weight * usual.bypassing);
+            demands.add(loss, weight, (key.group(), origin));
+            let alone = usual.steady() / usual.loads.max(1.0) + usual.bypassing;
+            least.add(weight * alone, usual.query_time);
+            let rate = weight * usual.rate;
+            requests += rate;
+            life += rate * usual.life.min(Span::FOREVER.seconds());
             match held {
-                Some(held) if held.born >= lately => refilled += weight * rate,
-                None if renewal.life > 0.0 => absent += weight * rate,
+                Some(held) if held.born >= lately => refilled += rate,
+                None if usual.life > 0.0 => absent += rate,
                 _ => {}
             }
         }
         let batches = self.layers.iter().map(|layer| layer.batch_ends());
         Forecast {
             batch_ends: batches.max().unwrap_or_default(),
-            steady: demands.steady.min(self.most_loads()),
+            steady: demands.steady.min(limits.most_loads),
             least: SteadyLoad {
-                connections: least.connections.min(self.most_loads()),
+                connections: least.connections.min(limits.most_loads),
                 ..least
             },
             life: Span::from_seconds(life / f64::max(requests, f64::MIN_POSITIVE)),
@@ -80,8 +112,53 @@ impl<O: Observer> System<'_, O> {
             } else {
                 1.0
             },
-            surges: demands.surges(limit, self.database.pools().into(), self.most_loads()),
+            surges: demands.surges(limits),
         }
+    }
+
+    fn limits(&self) -> Limits {
+        Limits {
+            capacity: self.scenario.capacity(self.phase),
+            strain: self.scenario.strain_limit(self.phase),
+            queries_per_s: self.scenario.upper_bound(Metric::PeakDbQps),
+            pools: self.database.pools().into(),
+            most_loads: self.most_loads(),
+        }
+    }
+
+    /// The loss of a key at `due`, as if no load refilled it.
+    fn loss(&self, key: Key, due: Instant, is_held: bool, renewal: Renewal, rng: &mut Rng) -> Loss {
+        let Renewal {
+            rate, query_time, ..
+        } = renewal;
+        // No timer reloads a key that is absent.
+        let wait = if is_held { 0.0 } else { rate.recip() };
+        let spread = renewal.spread.max(wait + query_time);
+        let attempts =
+            1.0 + f64::from(self.scenario.app.retries) * f64::from(self.is_late(renewal));
+        let loads = herd(renewal.loads, self.group_of(key).query_time, rng) * attempts;
+        let height = loads * query_time / spread;
+        // The wait for a request is exponential, which gives a wave its tail.
+        let lasts = query_time + (spread - query_time) * rng.exponential();
+        Loss {
+            stretch: due..due + Span::from_seconds(lasts),
+            height,
+            after: if due < Instant::NEVER {
+                height.max(0.0)
+            } else {
+                0.0
+            },
+            after_from: due,
+            query_time,
+        }
+    }
+
+    fn is_late(&self, renewal: Renewal) -> bool {
+        (self.scenario.app.timeout).is_some_and(|it| it.seconds() < renewal.query_time)
+    }
+
+    fn discards_every_load(&self, renewal: Renewal) -> bool {
+        self.is_late(renewal) && self.scenario.app.on_timeout != OnTimeout::Fill
     }
 
     /// Clients do not ask while they wait, so they bound the loads that nothing else starts.
@@ -106,10 +183,11 @@ impl<O: Observer> System<'_, O> {
     fn next_loss(
         &mut self,
         level: Level,
-        key: Key,
+        place: Place,
         held: &Held,
         rng: &mut Rng,
     ) -> (Instant, Origin) {
+        let key = place.key;
         let (settings, now) = (self.settings(level, key), self.now());
         let mut origin = match (held.event, &settings.start) {
             (Some(event), _) => Origin::Written(event),
@@ -135,6 +213,13 @@ impl<O: Observer> System<'_, O> {
         let deleted = now + Span::from_seconds(rng.exponential() / self.delete_rate(level, key));
         if deleted < due {
             (due, origin) = (deleted, Origin::Loaded);
+        }
+        if let Some(&(at, event)) = self
+            .late_deletes
+            .get(&(level, place))
+            .filter(|it| it.0 < due)
+        {
+            (due, origin) = (at, Origin::Deleted(event));
         }
         (due.max(now), origin)
     }
@@ -177,7 +262,9 @@ impl<O: Observer> System<'_, O> {
                     copy: (first + offset) % copies,
                 };
                 let held = self.layers[level as usize].held(place);
-                held.map_or(self.now(), |held| self.next_loss(level, key, &held, rng).0)
+                held.map_or(self.now(), |held| {
+                    self.next_loss(level, place, &held, rng).0
+                })
             }));
             let soonest = losses
                 .iter()
@@ -194,4 +281,21 @@ impl<O: Observer> System<'_, O> {
         }
         (opens, hider, open)
     }
+}
+
+/// What is left of `loads` in one mean query time, given that the first query to end stops the herd.
+fn herd(loads: f64, latency: Latency, rng: &mut Rng) -> f64 {
+    if loads < 4.0 || matches!(latency, Latency::Constant(_)) {
+        return loads;
+    }
+    let gap = latency.mean_seconds() / (loads - 1.0);
+    let draw = |_| {
+        let (mut asked, mut first_ends) = (0.0, f64::INFINITY);
+        while asked < loads && asked * gap < first_ends {
+            first_ends = first_ends.min(asked * gap + rng.duration(latency).seconds());
+            asked += 1.0;
+        }
+        asked
+    };
+    (0..HERDS_DRAWN).map(draw).sum::<f64>() / f64::from(HERDS_DRAWN)
 }

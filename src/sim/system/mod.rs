@@ -6,6 +6,8 @@ mod renewal;
 mod start;
 mod steady;
 
+use rustc_hash::FxHashMap;
+
 use super::agenda::{Agenda, Timer};
 use super::database::Database;
 use super::keys::Keyspace;
@@ -34,6 +36,8 @@ pub(super) struct System<'a, O> {
     pub database: Database<'a>,
     pub source: Source<'a>,
     script: Script<'a>,
+    /// The deletes of events that will arrive only after the end.
+    late_deletes: FxHashMap<(Level, Place), (Instant, EventId)>,
     pub observer: O,
     pub paces: Vec<Pace>,
     frame: Frame,
@@ -66,6 +70,7 @@ impl<'a, O: Observer> System<'a, O> {
             database: Database::new(scenario, seed),
             source: Source::new(scenario, &keys, seed),
             script: Script::new(scenario, seed),
+            late_deletes: FxHashMap::default(),
             observer,
             keys,
             heat,

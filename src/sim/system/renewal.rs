@@ -42,7 +42,7 @@ impl<O: Observer> System<'_, O> {
         }
         let mut total = self.uncached_load().connections;
         for (last, place, weight) in self.sample(&mut seed.rng(Concern::Forecast)) {
-            let renewal = self.renewal(last, place.key, 0.0, false);
+            let renewal = self.renewal(last, place.key, self.key_rate(place.key), 0.0, false);
             total += weight * (renewal.steady() + renewal.bypassing);
         }
         total
@@ -75,8 +75,8 @@ impl<O: Observer> System<'_, O> {
             let (places, mut first) = (u64::from(group.traffic.keys) * copies, 0);
             let popularity = self.heat.popularity(index);
             let is_ranked = !matches!(group.traffic.demand, Demand::Replay(_));
-            let busy =
-                group.traffic.rate_at(self.now()) * group.query_time.mean_seconds() / copies as f64;
+            let busy = group.traffic.peak_until(self.now()) * group.query_time.mean_seconds()
+                / copies as f64;
             let reloads = layer.refresh_timer.is_some_and(|it| it.extend.is_none());
             while first < places {
                 let height =
@@ -105,15 +105,16 @@ impl<O: Observer> System<'_, O> {
         sample
     }
 
-    /// `open` is the least share of the key's requests that gets past the layers above `last`.
+    /// `open` is the least share of the key's `requests` a second that gets past the layers above `last`.
     pub(super) fn renewal(
         &mut self,
         last: Level,
         key: Key,
+        requests: f64,
         open: f64,
         is_kept_out: bool,
     ) -> Renewal {
-        let (group, requests) = (self.group_of(key), self.key_rate(key));
+        let group = self.group_of(key);
         let query_time = group.query_time.mean_seconds();
         // The lookups a second that get this far: on average, and while a load is under way.
         let (mut flow, mut rush, mut loaders) = (requests, requests, f64::INFINITY);

@@ -10,7 +10,7 @@ use crate::time::Span;
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let scenario = case.scenario;
-    let timeouts = case.activity.failures.sum(|it| it >= Failure::LateInLookup);
+    let timeouts = case.activity.failures.sum(Failure::is_late);
     let deadline = scenario.app.timeout.filter(|_| timeouts > 0.0)?;
     // A slow spell that has passed is no fault of the deadline's.
     let groups = scenario.phase_at(case.run.ended).groups.iter();

@@ -246,3 +246,106 @@ fn advise_runs_for_longer_where_a_short_run_shows_trouble() {
     let advice = unseen.stampede("advise s.toml").exits(1);
     advice.prints("No advice: the run ends before the keys that the event `import` wrote");
 }
+
+#[test]
+fn a_wave_that_fits_the_pool_but_not_the_cores() {
+    // 300 queries/s, of which 8 cores can do 160.
+    let write = gate("traffic.rate = 300, db = { pool = 100, cores = 8 }, cache.ttl = '10m'")
+        .with("event.import = { at = '5s', write = '100%', ttl = '1m' }");
+    is_short(&write, "will meet a limit of 8");
+    passes(&write.with("db.cores = 32"));
+}
+
+#[test]
+fn a_wave_whose_loads_all_miss_their_deadline() {
+    let late =
+        gate("traffic.rate = 200, cache.ttl = 'never', app = { timeout = '40ms', retries = 3 }")
+            .with("event.import = { at = '5s', write = '100%', ttl = '1m' }");
+    run(&late.with("app.on_timeout = 'discard'"))
+        .exits(1)
+        .complains("the event `import` wrote");
+    passes(&late.with("app.timeout = '1s', traffic.rate = 150"));
+}
+
+#[test]
+fn a_wave_that_a_check_on_queries_would_catch() {
+    let write = gate("db.pool = 500, event.import = { at = '5s', write = '100%' }");
+    passes(&write.with("check.peak_db_qps = '<= 3000'"));
+    run(&write.with("check.peak_db_qps = '<= 200'"))
+        .exits(1)
+        .complains("a limit of 200 queries/s");
+}
+
+#[test]
+fn deletes_that_are_still_on_their_way() {
+    let change = gate("cache = { ttl = 'never', invalidation.delay = '20s' }")
+        .with("event.migration = { at = '10s', change = '100%' }");
+    is_short(&change, "the event `migration` has its keys deleted at 30");
+    passes(&change.with("event.migration.change = '1%'"));
+}
+
+#[test]
+fn a_wave_after_a_lull_in_which_the_run_ends() {
+    let write = gate("event.import = { at = '5s', write = '100%' }");
+    for lull in [
+        "event.lull = { at = '15s', for = '10s', set.traffic.rate = 10 }",
+        "event.lull = { at = '15s', for = '10s', set.db.pool = 500 }",
+        "traffic.rate = [['14s', 2000], ['15s', 10], ['24s', 10], ['25s', 2000]]",
+    ] {
+        is_short(
+            &write.with(lull),
+            "the event `import` wrote expire at 1m05s",
+        );
+        passes(
+            &write
+                .with(lull)
+                .with("event.import.write = '1%', db.pool = 40"),
+        );
+    }
+    // This pool is still large when the wave comes.
+    passes(&write.with("event.more = { at = '15s', for = '10m', set.db.pool = 500 }"));
+}
+
+#[test]
+fn keys_that_a_silence_leaves_unloaded() {
+    let silence = gate("cache.ttl = 'never', event.flush = { at = '16s', flush = '100%' }")
+        .with("event.silence = { at = '15s', for = '10s', set.traffic.rate = 0 }");
+    is_short(&silence, "that are absent");
+    passes(&silence.with("event.flush.flush = '1%'"));
+}
+
+#[test]
+fn a_busy_pool_with_no_wave_to_come() {
+    // 20,000 keys, each lost every 34 s, keep 29 connections busy: 5.7 deviations below 60.
+    passes(&gate(
+        "traffic = { keys = 20000, rate = 5000 }, cache.ttl = '30s', db.pool = 60",
+    ));
+}
+
+#[test]
+fn a_hot_key_whose_fastest_query_stops_its_herd() {
+    // √(π/2 × 500) = 28 loads where query times are exponential, and 500 where they are not.
+    let hot = gate("traffic = { keys = 1, rate = 10000 }, cache.ttl = '1d', db.pool = 200");
+    run(&hot).exits(1).complains("one of the hottest keys");
+    passes(&hot.with("db.latency = { exponential = '50ms' }"));
+}
+
+#[test]
+fn what_the_end_or_the_warm_up_leaves_out_is_warned_of() {
+    for (settings, warning) in [
+        (
+            "event.e = { at = '19s', flush = '1%', over = '9s' }",
+            "the event `e` is cut off: it goes on until 28s",
+        ),
+        (
+            "event.e = { at = '1s', set.traffic.rate = [['1m', 2000], ['2m', 9000]] }",
+            "leaves out the peak",
+        ),
+        (
+            "warmup = '15s', db.pool = 500, check.peak_connections = '<= 40', cache = { start = 'cold', ttl = 'never' }",
+            "loads were under way at",
+        ),
+    ] {
+        run(&gate(settings)).exits(0).complains(warning);
+    }
+}

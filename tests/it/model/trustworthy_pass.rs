@@ -28,7 +28,11 @@ const PATTERNS: &[&str] = &[
     "event.import = { at = '6s', write = '100%' }",
     "event.flush = { at = '<2|7>s', flush = '<5|100>%' }",
     "event.slow = { at = '3s', for = '4s', set.db.latency = '80ms' }",
+    "event.lull = { at = '7s', for = '<10|35>s', set.<traffic.rate = 5|db.pool = 500> }",
+    "cache.invalidation.delay = '<1|20>s', event.change = { at = '5s', change = '100%' }",
     "db.queue = 1000",
+    "db.cores = <4|16>",
+    "app = { timeout = '<30|200>ms', on_timeout = '<fill|discard|cancel>', retries = <0|2> }",
 ];
 
 fn random_gate(case: u64) -> Model {

@@ -47,3 +47,23 @@ fn stray_failures_are_no_outage() {
     // A stray failure within ten loads of the outage joins it, and there are 60 loads a second.
     outage.bounds("recovery_s", 4.8..=5.5);
 }
+
+#[test]
+fn a_sliver_of_a_window_joins_its_neighbour() {
+    let outage =
+        reads("a: 0 11 12 13; b: 20.5").with("event.e = { at = '20s', set.db.errors = '100%' }");
+    outage
+        .with("duration = '22s'")
+        .gives("worst_error_ratio = 1/4");
+    outage
+        .with("duration = '25s'")
+        .gives("worst_error_ratio = 1");
+}
+
+#[test]
+fn a_stray_error_that_fails_many_waiters_is_no_outage() {
+    model("duration = '20m', traffic = { keys = 1, rate = 1000 }, db = { latency = '50ms', errors = '2%' }")
+        .with("cache = { ttl = '2s', coalesce = 'fleet' }")
+        .bounds("failed", 100.0..=2000.0)
+        .gives("recovery_s = 0");
+}
