@@ -46,7 +46,7 @@ pub(crate) struct Surge {
     /// At the latest: loads that queue breed duplicates.
     pub over_by: Instant,
     pub limits: Limits,
-    /// The most loads at once if none had to wait, and the most with those that do.
+    /// The most loads at once if none had to wait, and the most with chance and those that do.
     pub height: f64,
     pub demand: f64,
     pub loads: f64,
@@ -63,8 +63,8 @@ pub(crate) enum Origin {
     Hidden(Level),
     HotKey,
     Written(EventId),
-    /// This event's deletes are on their way.
-    Deleted(EventId),
+    /// By a change at the source, or an event's deletes that are on their way.
+    Deleted(Option<EventId>),
     Snapshot,
     Extended,
     /// They were loaded together, and a rule chose their TTL.
@@ -173,11 +173,13 @@ impl Demands {
         // The queue is counted as the seconds of connection that it will take.
         let (mut level, mut rate, mut queue) = (self.level, 0.0, 0.0_f64);
         for [step, next] in self.steps.array_windows() {
-            level += step.connections;
+            level = (level + step.connections).max(0.0);
             rate += step.rate;
             parts[step.source.0] += step.source.1;
             let (height, length) = (level.min(most_loads), (next.at - step.at).seconds());
-            let crest = (level + DEVIATIONS * (level * limits.pools).sqrt()).min(most_loads);
+            let crest_in =
+                |pools: f64| (level + DEVIATIONS * (level * pools).sqrt()).min(most_loads);
+            let crest = crest_in(limits.pools);
             let is_high = crest > strain || height > capacity || rate > limits.queries_per_s;
             if length > 0.0 && (is_high || queue > 0.0) {
                 let from = step.at.max(self.now);
@@ -194,7 +196,7 @@ impl Demands {
                 queue = (queue + (height - capacity) * length).max(0.0);
                 let waiting = queue * rate / parts.iter().sum::<f64>().max(f64::MIN_POSITIVE);
                 let queued = (capacity + waiting).min(most_loads) * f64::from(queue > 0.0);
-                surge.demand = surge.demand.max(height).max(queued);
+                surge.demand = surge.demand.max(crest_in(1.0)).max(queued);
                 surge.loads += rate * lasts;
                 surge.over_by = step.at + Span::from_seconds(lasts);
                 *matters |= crest.max(surge.demand) > strain || surge.loads > limits.queries_per_s;

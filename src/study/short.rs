@@ -189,7 +189,8 @@ fn describe(scenario: &Scenario, surge: &Surge) -> Unplayed {
             let deed = if is_write { "wrote" } else { "moved" };
             format!("the {keys} that the event `{name}` {deed} expire at {at}")
         }
-        Origin::Deleted(event) => {
+        Origin::Deleted(None) => format!("{keys} that change are deleted at {at}"),
+        Origin::Deleted(Some(event)) => {
             let name = printable(scenario.event_name(event));
             format!("the event `{name}` has its {keys} deleted at {at}")
         }

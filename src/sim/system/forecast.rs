@@ -68,17 +68,18 @@ impl<O: Observer> System<'_, O> {
                 .traffic
                 .rate_at(due)
                 .min(peaks[key.group()]);
-            let [usual, next] = [0.0, share * then].map(|rate| {
-                self.renewal(
-                    last,
-                    key,
-                    self.key_rate(key).max(rate),
-                    open,
-                    is_crowded_out,
-                )
-            });
+            let usual = self.renewal(last, key, self.key_rate(key), open, is_crowded_out);
+            // Neither XFetch nor a timer guards a key that goes before it expires.
+            let is_sudden = matches!(origin, Origin::Absent | Origin::Deleted(_));
+            let next = self.renewal(
+                last,
+                key,
+                self.key_rate(key).max(share * then),
+                open,
+                is_sudden,
+            );
             let mut loss = self.loss(key, due, held.is_some(), next, rng);
-            if next.loads > 1.0 && loss.height > limits.strain / 4.0 && origin != Origin::Absent {
+            if next.loads > 1.0 && loss.height > limits.strain / 4.0 && !is_sudden {
                 origin = Origin::HotKey;
             }
             if !self.discards_every_load(usual) {
@@ -212,14 +213,14 @@ impl<O: Observer> System<'_, O> {
         }
         let deleted = now + Span::from_seconds(rng.exponential() / self.delete_rate(level, key));
         if deleted < due {
-            (due, origin) = (deleted, Origin::Loaded);
+            (due, origin) = (deleted, Origin::Deleted(None));
         }
         if let Some(&(at, event)) = self
             .late_deletes
             .get(&(level, place))
             .filter(|it| it.0 < due)
         {
-            (due, origin) = (at, Origin::Deleted(event));
+            (due, origin) = (at, Origin::Deleted(Some(event)));
         }
         (due.max(now), origin)
     }

@@ -282,6 +282,10 @@ fn deletes_that_are_still_on_their_way() {
         .with("event.migration = { at = '10s', change = '100%' }");
     is_short(&change, "the event `migration` has its keys deleted at 30");
     passes(&change.with("event.migration.change = '1%'"));
+    // XFetch acts before an expiry, and so is no guard against a delete.
+    let hot = change.with("traffic.keys = 1, cache = { ttl = '1d', xfetch = 1 }");
+    is_short(&hot, "the event `migration` has its keys deleted");
+    passes(&hot.with("cache.coalesce = 'fleet'"));
 }
 
 #[test]
