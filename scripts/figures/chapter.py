@@ -171,7 +171,7 @@ def tiers(lab: Lab) -> Row:
 
 @CLAIMS.row
 def batch_writes(lab: Lab) -> Row:
-    trickle, at_once, _ = lab.run("expiry/batch-writes")
+    trickle, at_once, _ = lab.run("expiry/batch-writes", warns=True)
     assert near(trickle.peak_expiries_per_s, 1_000, 0.05) and trickle.peak_queue == 0
     assert at_once.peak_expiries_per_s == 300_000 and at_once.peak_queue > 1_000
     return Row(
@@ -232,7 +232,7 @@ def off_peak_rewrite(lab: Lab) -> Row:
 
 @FORMULAS.row
 def keys_expiring_at_once(lab: Lab) -> Row:
-    writes = lab.run("expiry/batch-writes")["writes-alone"]
+    writes = lab.run("expiry/batch-writes", warns=True)["writes-alone"]
     assert near(writes.peak_entries, 1_000 * 300, 0.01)
     assert near(writes.peak_expiries_per_s, 1_000, 0.05)
     return Row(

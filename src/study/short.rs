@@ -1,7 +1,7 @@
 //! Whether a run ended before the worst that it had in store, read from its spells and its last state.
 
 use crate::fact::Failure;
-use crate::metrics::{Activity, Limits, Metric, Origin, Run, Spell, Surge, Unplayed};
+use crate::metrics::{Activity, Incident, Limits, Metric, Origin, Run, Spell, Surge, Unplayed};
 use crate::scenario::{Action, MAX_DURATION, Scenario};
 use crate::text::{clock, count, printable};
 use crate::time::{Instant, Span};
@@ -70,7 +70,10 @@ pub(super) fn lasting(scenario: &Scenario, run: &Run) -> Option<Lasting> {
     let activity = Activity::total(&spell.activity);
     let is_growing = spell.peak_at >= run.ended - Span::SECOND;
     let outlasts_entries = is_growing && backlog(scenario, run, spell) > forecast.life;
-    let is_futile = activity.waste() >= 0.5 && (forecast.refilled < 0.05 || outlasts_entries);
+    // Loads that are turned away take no connection, so they must not dilute the waste.
+    let discarded = activity.count(Incident::Abandoned) / activity.queries.max(1) as f64;
+    let is_futile =
+        activity.waste().max(discarded) >= 0.5 && (forecast.refilled < 0.05 || outlasts_entries);
     let is_stuck = is_futile
         || calm >= forecast.life.scaled(2.0)
         || is_overload(forecast.steady, limit(scenario, run.ended));

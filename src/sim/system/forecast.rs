@@ -83,8 +83,9 @@ impl<O: Observer> System<'_, O> {
                 origin = Origin::HotKey;
             }
             if !self.discards_every_load(usual) {
-                (loss.after, loss.after_from) =
-                    (usual.steady(), now + Span::from_seconds(usual.life));
+                // The average comes in at the pace at which the tail of the next losses dies away.
+                let cycle = usual.life + usual.spread * rng.exponential();
+                (loss.after, loss.after_from) = (usual.steady(), now + Span::from_seconds(cycle));
             }
             demands.add_steady(weight * usual.bypassing);
             demands.add(loss, weight, (key.group(), origin));

@@ -210,6 +210,9 @@ fn trouble_that_is_seen_to_last_is_not_short() {
         "db.pool = 1",
         "db.errors = '100%', db.pool = 200",
         "cache = { start = 'batch', ttl = '6s' }, app = { timeout = '400ms', on_timeout = 'discard' }",
+        // Most loads are turned away, and the rest share two cores and come too late.
+        "cache.ttl = '1h', db = { pool = 100, cores = 2, queue = 0 }, event.e = { at = '2s', flush = '100%' }, \
+         app = { timeout = '400ms', on_timeout = 'discard' }",
     ] {
         assert_eq!(statuses(&run(&gate(settings))), ["ok"; 2], "{settings}");
     }
