@@ -57,7 +57,7 @@ fn awkward_results_are_legible_on_a_desk_and_on_a_phone() {
             "s/sweep.svg",
         ),
         (
-            "sweep many.toml --vary cache.start=batch,cold,steady --check 'hit_ratio > 1%'",
+            "sweep many.toml --vary cache.start=batch,cold,steady --check 'hit_ratio > 1%' --require any",
             "many/sweep.svg",
         ),
         (
