@@ -34,6 +34,7 @@ pub enum Fact {
     Arrived(Caller),
     /// A lookup that counts towards a layer's hit ratio has ended.
     LookedUp(Caller, Level, bool),
+    LookupFailed(Caller),
     /// An attempt waits for another's load, for the first time.
     Coalesced(Caller),
     AttemptFailed(Caller, Failure),
@@ -43,15 +44,27 @@ pub enum Fact {
     Served(Caller, Served),
     Failed(Caller),
     LeftPending(Caller),
+    /// An attempt or a load of this group was refused at once, by anything but a pool's queue.
+    Rejected(usize),
+
+    /// What an attempt does at this instance.
+    Worker(u32, WorkerStep),
+    /// The most workers that slept hits hold at once from now on, as an estimate.
+    SleptWorkers(u32),
+    /// The workers of each instance.
+    FleetSized(Option<u32>),
 
     /// Hits that fast-forward counted in bulk, which arrived between the caller's time and now.
     Slept(Caller, SleptHits),
+    /// A latency that stands for so many of those.
+    SleptLatency(Caller, Span, u64),
     /// An age that stands for so many of a group's slept hits. For none, it is the greatest.
     SleptAge(usize, Span, u64),
     /// How many of a group's slept hits were outdated, and how many over budget.
     SleptOld(usize, u64, u64),
-    /// All slept hits so far have been reported. No request arrives in a new window before one.
-    Tick,
+    /// Every request that arrived before this time has been reported. No request arrives in a new
+    /// window before a tick.
+    Tick(Instant),
 
     /// A layer gave out an entry, which was past its TTL or was not.
     EntryRead(Level, Place, bool),
@@ -66,6 +79,8 @@ pub enum Fact {
 
     LoadAsked(Load, Crowd),
     LoadRefused(Load),
+    /// The load that was last asked for is of this key too; and, with `false`, one that ends was.
+    Batched(Key, bool),
     QueryStarted(Load),
     /// With the moment that it got its connection, if it did.
     LoadEnded(Load, Option<Instant>),
@@ -138,7 +153,16 @@ pub struct SleptHits {
     pub count: u64,
     /// The layer that answered them; `None` if the run ended first.
     pub by: Option<Level>,
-    pub latency: Span,
+    /// Those of each request.
+    pub lookups: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WorkerStep {
+    Queues,
+    LeavesQueue,
+    Takes,
+    Frees,
 }
 
 /// Why an attempt failed.
@@ -149,7 +173,20 @@ pub enum Failure {
     NoConnection,
     /// It gave up on a lock, or the load that it waited for was cancelled.
     NoLoad,
+    /// The deadline of the attempt that began the load cancelled it.
+    Cancelled,
+    /// `db.max_connections`.
+    ServerFull,
+    BreakerOpen,
+    Crashed,
+    /// Every instance was down.
+    NoInstance,
+    BacklogFull,
+    LookupFailed,
+    StoredError,
     /// Its deadline passed while it was doing this.
+    LateInBacklog,
+    LateInWork,
     LateInLookup,
     LateBehindLock,
     LateInQueue,
@@ -161,7 +198,16 @@ impl Failure {
         use Failure::*;
         matches!(
             self,
-            LateInLookup | LateBehindLock | LateInQueue | LateInQuery
+            LateInBacklog | LateInWork | LateInLookup | LateBehindLock | LateInQueue | LateInQuery
+        )
+    }
+
+    /// Whether the application had no chance to fall back on an old value.
+    pub fn is_out_of_reach(self) -> bool {
+        use Failure::*;
+        matches!(
+            self,
+            Crashed | NoInstance | BacklogFull | LateInBacklog | LateInWork
         )
     }
 }
@@ -209,13 +255,23 @@ pub enum Reason {
     Missing,
     Uncached,
     Refresh,
+    Unreachable,
 }
 
 impl Reason {
-    pub const ALL: [Reason; 9] = {
+    pub const ALL: [Reason; 10] = {
         use Reason::*;
         [
-            Expired, Cold, Flushed, Restarted, Deleted, Evicted, Missing, Uncached, Refresh,
+            Expired,
+            Cold,
+            Flushed,
+            Restarted,
+            Deleted,
+            Evicted,
+            Missing,
+            Uncached,
+            Refresh,
+            Unreachable,
         ]
     };
 

@@ -74,6 +74,8 @@ pub(crate) enum Origin {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Limits {
+    /// If these are the limits of the workers that hits leave free: how many the hits hold.
+    pub held_by_hits: Option<f64>,
     /// The loads that run at full speed, and those beyond which there is trouble.
     pub capacity: f64,
     pub strain: f64,

@@ -1,8 +1,9 @@
 //! The pool over time: exact peaks, the mean, and stretches with loads waiting.
 
 use super::close_up::CloseUpMeter;
+use super::saturation::Saturations;
 use super::timeline::Rows;
-use super::{CloseUp, Evidence, Frame, Metric, Metrics, PoolLevel, Stretch, TimelineRow};
+use super::{CloseUp, Evidence, Frame, Metric, Metrics, PoolLevel, TimelineRow};
 use crate::time::{Instant, Span};
 
 pub(super) struct PoolMeter {
@@ -15,7 +16,7 @@ pub(super) struct PoolMeter {
     peak_demand: u32,
     peak_at: Instant,
     warm_up_peak: (PoolLevel, Instant),
-    saturation: Saturation,
+    saturation: Saturations,
     close_up: Option<CloseUpMeter>,
 }
 
@@ -31,16 +32,10 @@ struct RowPart {
 
 impl RowPart {
     fn starting(began: Instant, frame: Frame) -> Self {
-        let counts = frame.counts(began);
-        let next_row = frame.row_end(began);
         Self {
             began,
-            ends: if counts {
-                next_row
-            } else {
-                next_row.min(frame.measured_from)
-            },
-            counts,
+            ends: frame.part_end(began),
+            counts: frame.counts(began),
             most: PoolLevel::default(),
             most_demand: 0,
             connection_nanos: 0,
@@ -60,7 +55,7 @@ impl PoolMeter {
             peak_demand: 0,
             peak_at: frame.measured_from,
             warm_up_peak: Default::default(),
-            saturation: Saturation::default(),
+            saturation: Saturations::default(),
             close_up: frame.interval.map(|_| CloseUpMeter::default()),
         }
     }
@@ -132,7 +127,6 @@ impl PoolMeter {
         }
     }
 
-    /// Writes the pool's figures, with its long saturations as `evidence.trouble`.
     pub fn finish(
         mut self,
         ended: Instant,
@@ -147,7 +141,7 @@ impl PoolMeter {
         for (from, to, row) in timeline.across(Instant::START, ended) {
             row.connections_mean /= (to - from).nanos() as f64;
         }
-        self.saturation.close();
+        let waits = self.saturation.finish();
         let measured = self.frame.measured(Instant::START, ended);
         let mean =
             (measured > Span::ZERO).then(|| self.connection_nanos as f64 / measured.nanos() as f64);
@@ -155,60 +149,15 @@ impl PoolMeter {
         metrics[Metric::MeanConnections] = mean;
         metrics[Metric::PeakQueue] = Some(self.peak.queue.into());
         metrics[Metric::PeakDemand] = Some(self.peak_demand.into());
-        metrics[Metric::SaturatedS] = Some(self.saturation.total.seconds());
-        metrics[Metric::LongestSaturationS] = Some(self.saturation.longest.seconds());
+        metrics[Metric::SaturatedS] = Some(waits.total.seconds());
+        metrics[Metric::LongestSaturationS] = Some(waits.longest.seconds());
         evidence.peak_at = self.peak_at;
         evidence.warm_up_peak = self.warm_up_peak;
-        evidence.worst_saturation = self.saturation.worst.map(|(stretch, _)| stretch);
-        evidence.saturations = self.saturation.count;
-        evidence.trouble = self.saturation.trouble;
+        evidence.pool = waits;
 
         let usual = mean.unwrap_or_default();
         let surge_above = usual + (f64::from(self.peak_demand) - usual) / 10.0;
         let close_up = self.close_up.filter(|_| self.peak_demand > 0)?;
         Some(close_up.finish(surge_above, ended))
-    }
-}
-
-/// Stretches with loads waiting, each with its longest queue.
-#[derive(Default)]
-struct Saturation {
-    open: Option<(Stretch, u32)>,
-    worst: Option<(Stretch, u32)>,
-    count: u64,
-    total: Span,
-    longest: Span,
-    /// From the first stretch of a second or more to the last.
-    trouble: Option<Stretch>,
-}
-
-impl Saturation {
-    fn extend(&mut self, from: Instant, to: Instant, queue: u32) {
-        match &mut self.open {
-            Some((stretch, longest_queue)) if stretch.to == from => {
-                stretch.to = to;
-                *longest_queue = queue.max(*longest_queue);
-            }
-            _ => {
-                self.close();
-                self.open = Some((Stretch { from, to }, queue));
-            }
-        }
-    }
-
-    fn close(&mut self) {
-        let Some((stretch, queue)) = self.open.take() else {
-            return;
-        };
-        let length = stretch.length();
-        self.count += 1;
-        self.total = self.total + length;
-        self.longest = self.longest.max(length);
-        if self.worst.is_none_or(|(_, worst)| queue > worst) {
-            self.worst = Some((stretch, queue));
-        }
-        if length >= Span::SECOND {
-            self.trouble = Some(stretch.joined(self.trouble));
-        }
     }
 }

@@ -7,11 +7,12 @@ use super::spell::{Incident, Spells};
 use super::tally::Tally;
 use super::timeline::Rows;
 use super::window::Windows;
+use super::workers::WorkerMeter;
 use super::{
     Detail, Evidence, Forecast, Frame, GroupRun, Metric, Pace, PerSecond, Run, Status, Stretch,
     TimelineRow,
 };
-use crate::fact::{Caller, Change, Crowd, Fact, Level, Observer, SleptHits};
+use crate::fact::{Caller, Change, Crowd, Fact, Level, Observer, SleptHits, WorkerStep};
 use crate::time::{Instant, Span};
 
 pub(crate) struct Recorder {
@@ -25,6 +26,7 @@ pub(crate) struct Recorder {
     window_ends: Instant,
     db_rate: PerSecond,
     pool: PoolMeter,
+    workers: WorkerMeter,
     layers: [LayerMeter; 3],
     outages: Outages,
     spells: Spells,
@@ -35,6 +37,7 @@ pub(crate) struct Ending {
     pub at: Instant,
     pub status: Status,
     pub paces: Vec<Pace>,
+    pub stepped: Span,
     /// `None` if there is no shared cache.
     pub peak_cache_cpu: Option<f64>,
     pub forecast: Forecast,
@@ -46,6 +49,7 @@ impl Observer for Recorder {
         match fact {
             Fact::Arrived(caller) => self.add_requests(caller, 1),
             Fact::LookedUp(caller, level, hit) => self.tally(caller).look_up(level, hit),
+            Fact::LookupFailed(caller) => self.tally(caller).cache_errors += 1,
             Fact::Coalesced(caller) => self.tally(caller).coalesced += 1,
             Fact::AttemptFailed(caller, failure) => {
                 *self.spells.activity(caller.group, now).failures.of(failure) += 1;
@@ -65,14 +69,25 @@ impl Observer for Recorder {
                 self.tally(caller).pending += 1;
                 self.add_outcomes(caller, now - caller.arrived, 1, false);
             }
+            Fact::Rejected(group) => self.tally_at(group, now).rejected += 1,
+            Fact::Worker(_, step) => {
+                self.workers.step(step, now, &mut self.timeline);
+                if let WorkerStep::Queues | WorkerStep::LeavesQueue = step {
+                    self.spells.backlog_changed(self.workers.backlog, now);
+                }
+            }
+            Fact::SleptWorkers(slept) => self.workers.set_slept(slept, now, &mut self.timeline),
             Fact::Slept(caller, hits) => self.add_slept(caller, hits),
+            Fact::SleptLatency(caller, latency, count) => {
+                self.add_outcomes(caller, latency, count, false)
+            }
             Fact::SleptAge(group, age, 0) => self.groups[group].age.raise_max(age),
             Fact::SleptAge(group, age, hits) => self.groups[group].age.record_estimate(age, hits),
             Fact::SleptOld(group, outdated, over_budget) => {
                 self.groups[group].outdated += outdated;
                 self.groups[group].over_budget += over_budget;
             }
-            Fact::Tick => self.tick(now),
+            Fact::Tick(settled) => self.tick(now, settled),
             Fact::EntryChanged(level, place, change) => {
                 self.layers[level as usize].change(change, now, self.frame.measured_from);
                 if let Change::Expired | Change::RefreshDue = change {
@@ -96,6 +111,7 @@ impl Observer for Recorder {
             Fact::LockIgnored(key) => self.add_incident(key.group(), Incident::LockIgnored, now),
             Fact::LoadAsked(load, crowd) => self.spells.load_asked(load, crowd, now),
             Fact::LoadRefused(load) => {
+                self.tally_at(load.key.group(), now).rejected += 1;
                 self.spells.load_asked(load, Crowd::default(), now);
                 self.spells.load_ended(load, None, now);
             }
@@ -112,6 +128,7 @@ impl Observer for Recorder {
                 self.spells.pool_changed(level, keys, now);
             }
             Fact::DatabaseSized(_, cores) => self.spells.cores = cores,
+            Fact::Batched(..) | Fact::FleetSized(_) => {}
             Fact::EntryRead(..) | Fact::LockTaken(..) | Fact::LockReleased(..) => {}
         }
     }
@@ -133,6 +150,7 @@ impl Recorder {
             window_ends: frame.window_end(Instant::START),
             db_rate: PerSecond::default(),
             pool: PoolMeter::new(frame),
+            workers: WorkerMeter::new(frame),
             layers: Default::default(),
             outages: Outages::default(),
             spells: Spells::new(groups.len(), frame.measured_from),
@@ -159,9 +177,9 @@ impl Recorder {
         if self.frame.counts(caller.arrived) {
             let tally = &mut self.groups[caller.group];
             tally.requests += count;
-            tally.windows.add_requests(count);
+            tally.windows.add_requests(caller.arrived, count);
             if let Some(windows) = &mut self.windows {
-                windows.add_requests(count);
+                windows.add_requests(caller.arrived, count);
             }
         }
     }
@@ -194,25 +212,28 @@ impl Recorder {
         }
     }
 
-    fn add_slept(&mut self, caller: Caller, SleptHits { count, by, latency }: SleptHits) {
+    fn add_slept(&mut self, caller: Caller, SleptHits { count, by, lookups }: SleptHits) {
         self.add_requests(caller, count);
-        self.add_outcomes(caller, latency, count, false);
         match by {
             Some(level) => {
-                self.tally(caller).add_plain_hits(level, count);
+                self.tally(caller).add_plain_hits(level, count, lookups);
                 self.timeline[caller.arrived].hits += count;
             }
             None => self.tally(caller).pending += count,
         }
     }
 
-    fn tick(&mut self, now: Instant) {
-        if now >= self.window_ends {
+    fn tick(&mut self, now: Instant, settled: Instant) {
+        let is_new = now >= self.window_ends;
+        if is_new {
             self.window_ends = self.frame.window_end(now);
-            let of_groups = self.groups.iter_mut().map(|it| &mut it.windows);
-            of_groups
-                .chain(&mut self.windows)
-                .for_each(|it| it.begin(now));
+        }
+        let of_groups = self.groups.iter_mut().map(|it| &mut it.windows);
+        for windows in of_groups.chain(&mut self.windows) {
+            if is_new {
+                windows.begin(now);
+            }
+            windows.settle(settled);
         }
     }
 
@@ -247,12 +268,17 @@ impl Recorder {
             fills: self.layers.each_ref().map(|it| it.fills),
             fresh_evictions: self.layers.each_ref().map(|it| it.fresh_evictions),
             forecast: ending.forecast,
+            stepped: ending.stepped,
             ..Evidence::default()
         };
         let close_up = (self.pool).finish(ended, &mut self.timeline, metrics, &mut evidence);
-        if let Some(outage) = self.outages.stretch() {
-            evidence.trouble = Some(outage.joined(evidence.trouble));
-        }
+        (self.workers).finish(ended, &mut self.timeline, metrics, &mut evidence);
+        let troubles = [
+            evidence.pool.trouble,
+            evidence.workers.trouble,
+            self.outages.stretch(),
+        ];
+        evidence.trouble = (troubles.into_iter().flatten()).reduce(|all, it| all.joined(Some(it)));
         metrics[Metric::RecoveryS] = match evidence.trouble {
             None => Some(0.0),
             Some(Stretch { to, .. }) if to >= ended - Span::SECOND => None,

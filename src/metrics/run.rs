@@ -1,7 +1,7 @@
 //! What one simulated run leaves behind.
 
-use super::{Activity, Counts, Forecast, Metric, Metrics, PoolLevel, Spell};
-use crate::fact::{Cause, Repeat};
+use super::{Activity, Counts, Forecast, Metric, Metrics, PoolLevel, Spell, Waits};
+use crate::fact::{Cause, Failure, Repeat};
 use crate::time::{Instant, Span};
 
 /// The results of one run of one scenario.
@@ -40,6 +40,26 @@ impl Run {
     pub(crate) fn worst_strain(&self) -> Option<&Spell> {
         let strains = self.evidence.spells.iter().filter(|it| it.is_strain);
         strains.rev().max_by_key(|it| (it.peak.queue, it.harm()))
+    }
+
+    /// The attempts that failed in this way, those of the warm-up included.
+    pub(crate) fn failures(&self, failure: Failure) -> f64 {
+        self.groups
+            .iter()
+            .map(|it| it.activity.failures.sum(|it| it == failure))
+            .sum()
+    }
+
+    pub(crate) fn runs_out_of_workers(&self) -> bool {
+        self.evidence.workers.worst.is_some() || self.failures(Failure::BacklogFull) > 0.0
+    }
+
+    /// Whether they ran out with connections to spare.
+    pub(crate) fn runs_out_of_workers_first(&self) -> bool {
+        let [workers, pool] = [self.evidence.workers, self.evidence.pool]
+            .map(|it| it.worst.map(|(stretch, _)| stretch));
+        self.runs_out_of_workers()
+            && pool.is_none_or(|pool| workers.is_some_and(|it| it.from < pool.from))
     }
 
     /// The seconds that the metrics cover.
@@ -120,9 +140,11 @@ pub(crate) struct Evidence {
     pub peak_at: Instant,
     /// The most loads in the warm-up, and when.
     pub warm_up_peak: (PoolLevel, Instant),
-    /// The stretch with loads waiting in which the queue was longest.
-    pub worst_saturation: Option<Stretch>,
-    pub saturations: u64,
+    pub warm_up_backlog: (u32, Instant),
+    pub pool: Waits,
+    pub workers: Waits,
+    /// How long sleeping groups took each request in turn, since hits might have had to wait.
+    pub stepped: Span,
     /// From the first trouble to the last, as `recovery_s` defines it.
     pub trouble: Option<Stretch>,
     pub spells: Vec<Spell>,
@@ -183,6 +205,8 @@ pub(crate) struct TimelineRow {
     pub connections_max: u64,
     pub queue_max: u64,
     pub demand_max: u64,
+    pub workers_max: u64,
+    pub backlog_max: u64,
 }
 
 /// The surge around the peak of demand, with a margin, at a step fine enough to show its shape.

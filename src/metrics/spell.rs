@@ -1,5 +1,5 @@
 //! Spells of trouble, each with what happened in it. Trouble is a load that waits or is turned away,
-//! queries that slow each other badly, or an outage.
+//! queries that slow each other badly, an attempt that waits for a worker, or an outage.
 
 use super::Stretch;
 use crate::fact::{Cause, Crowd, Failure, Level, Load, PoolLevel, Repeat};
@@ -116,6 +116,8 @@ pub(crate) struct Spell {
     pub peak_at: Instant,
     pub peak: PoolLevel,
     pub keys_at_peak: usize,
+    /// The most attempts that waited for a worker, and when.
+    pub backlog: (u32, Instant),
     /// By group.
     pub activity: Vec<Activity>,
 }
@@ -128,7 +130,12 @@ impl Spell {
     /// Orders spells by the failures in them, then by their peak.
     pub fn harm(&self) -> (u64, u32) {
         let failed = (self.activity.iter()).map(|it| it.count(Incident::FailedRequest) as u64);
-        (failed.sum(), self.peak.demand())
+        (failed.sum(), self.height())
+    }
+
+    /// The most loads at once, and the most attempts that waited for a worker.
+    pub fn height(&self) -> u32 {
+        self.peak.demand() + self.backlog.0
     }
 }
 
@@ -147,6 +154,7 @@ pub(super) struct Spells {
     closed: Vec<Spell>,
     pool: (PoolLevel, usize),
     is_strained: bool,
+    backlog: u32,
     pub cores: Option<u32>,
 }
 
@@ -165,6 +173,7 @@ impl Spells {
             closed: Vec::new(),
             pool: Default::default(),
             is_strained: false,
+            backlog: 0,
             cores: None,
         }
     }
@@ -220,6 +229,14 @@ impl Spells {
         }
     }
 
+    pub fn backlog_changed(&mut self, backlog: u32, now: Instant) {
+        self.trouble(now, false);
+        self.backlog = backlog;
+        if let Some(spell) = self.open.as_mut().filter(|it| backlog > it.backlog.0) {
+            spell.backlog = (backlog, now);
+        }
+    }
+
     pub fn trouble(&mut self, now: Instant, is_strain: bool) {
         self.advance(now);
         let Some(spell) = &mut self.open else {
@@ -255,6 +272,7 @@ impl Spells {
             peak_at: now,
             peak: self.pool.0,
             keys_at_peak: self.pool.1,
+            backlog: (0, now),
             activity,
         }
     }
@@ -263,7 +281,7 @@ impl Spells {
     fn close_second(&mut self, now: Instant) {
         let began = self.second_ends - Span::SECOND;
         self.second_ends = now.rounded_down_to(Span::SECOND) + Span::SECOND;
-        if let (Some(spell), true) = (&mut self.open, self.is_strained) {
+        if let (Some(spell), true) = (&mut self.open, self.is_strained || self.backlog > 0) {
             spell.stretch.to = now;
         }
         for (group, second) in self.second.iter_mut().enumerate() {

@@ -66,7 +66,7 @@ metrics! {
     PeakDemand "peak_demand" Count Whole "Most loads running or waiting at once",
     SaturatedS "saturated_s" Seconds Whole "Time with a load waiting for a connection",
     LongestSaturationS "longest_saturation_s" Seconds Whole "Longest unbroken stretch with a load waiting",
-    RecoveryS "recovery_s" Seconds Whole "From the first trouble (failures that are not stray, or saturation of 1 s or more) to the last; 0 with none, empty if it reaches the last second",
+    RecoveryS "recovery_s" Seconds Whole "From the first trouble (failures that are not stray, or a wait for connections or workers that lasts 1 s) to the last; 0 with none, empty if it reaches the last second",
     LatencyP50Ms "latency_p50_ms" Milliseconds Groups "Median time from arrival to outcome; pending requests count with their wait so far",
     LatencyP99Ms "latency_p99_ms" Milliseconds Groups "99th percentile of the time from arrival to outcome",
     LatencyP999Ms "latency_p999_ms" Milliseconds Groups "99.9th percentile of the time from arrival to outcome",
@@ -84,6 +84,10 @@ metrics! {
     RefreshFailures "refresh_failures" Count Groups "Background loads that failed",
     WorstErrorRatio "worst_error_ratio" Ratio Groups "The greatest `error_ratio` of any `window`",
     WorstLatencyP99Ms "worst_latency_p99_ms" Milliseconds Groups "The greatest `latency_p99_ms` of any `window`",
+    PeakWorkers "peak_workers" Count Whole "Most workers busy at once, over the fleet",
+    PeakBacklog "peak_backlog" Count Whole "Most attempts waiting for a worker at once, over the fleet",
+    Rejected "rejected" Count Groups "Attempts and loads refused at once, by a queue's cap, a breaker or `max_connections`",
+    CacheErrors "cache_errors" Count Groups "Lookups that failed",
 }
 
 impl Metric {

@@ -17,6 +17,8 @@ pub(super) struct Tally {
     pub coalesced: u64,
     pub retries: u64,
     pub refresh_failures: u64,
+    pub rejected: u64,
+    pub cache_errors: u64,
     pub db_queries: u64,
     pub db_duplicates: u64,
     pub db_rate: PerSecond,
@@ -50,10 +52,10 @@ impl Tally {
     }
 
     /// Counts requests that `level` answered at first sight. Their ages are recorded apart.
-    pub fn add_plain_hits(&mut self, level: Level, count: u64) {
+    pub fn add_plain_hits(&mut self, level: Level, count: u64, lookups: u32) {
         self.hits += count;
-        self.lookups[level as usize] += count;
-        self.lookup_hits[level as usize] += count;
+        self.lookups[level as usize] += count * u64::from(lookups);
+        self.lookup_hits[level as usize] += count * u64::from(lookups);
         self.answered_by[level as usize] += count;
     }
 
@@ -82,7 +84,7 @@ impl Tally {
         }
         add! {
             requests failed pending hits stale_hits rescued coalesced retries
-            refresh_failures db_queries db_duplicates
+            refresh_failures rejected cache_errors db_queries db_duplicates
             stale outdated over_budget;
             lookups lookup_hits answered_by;
             latency age invalidation_lag
@@ -135,6 +137,8 @@ impl Tally {
             (Metric::OverBudgetRatio, over_budget),
             (Metric::InvalidationLagP99Ms, millis(lag)),
             (Metric::RefreshFailures, count(self.refresh_failures)),
+            (Metric::Rejected, count(self.rejected)),
+            (Metric::CacheErrors, count(self.cache_errors)),
         ] {
             metrics[metric] = value;
         }

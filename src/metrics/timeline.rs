@@ -43,6 +43,14 @@ impl Frame {
         (self.interval).map_or(Instant::NEVER, |step| time.rounded_down_to(step) + step)
     }
 
+    /// The same, or the warm-up's end if that comes first.
+    pub fn part_end(&self, time: Instant) -> Instant {
+        match self.counts(time) {
+            true => self.row_end(time),
+            false => self.row_end(time).min(self.measured_from),
+        }
+    }
+
     /// How much of `from..to` lies past the warm-up.
     pub fn measured(&self, from: Instant, to: Instant) -> Span {
         (to - from.max(self.measured_from)).max(Span::ZERO)

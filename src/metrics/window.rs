@@ -14,12 +14,15 @@ pub(super) struct Windows {
     start: Instant,
     current: Window,
     unfinished: BTreeMap<Instant, Window>,
+    /// No request that arrived before this is still to be reported.
+    settled: Instant,
     worst_error_ratio: Option<f64>,
     worst_latency: Span,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Window {
+    ends: Instant,
     requests: u64,
     outcomes: u64,
     failed: u64,
@@ -29,8 +32,12 @@ struct Window {
 
 impl Windows {
     #[inline]
-    pub fn add_requests(&mut self, count: u64) {
-        self.current.requests += count;
+    pub fn add_requests(&mut self, arrived: Instant, count: u64) {
+        if arrived >= self.start {
+            self.current.requests += count;
+        } else if let Some((_, window)) = self.unfinished.range_mut(..=arrived).next_back() {
+            window.requests += count;
+        }
     }
 
     #[inline(always)]
@@ -57,13 +64,26 @@ impl Windows {
 
     pub fn begin(&mut self, start: Instant) {
         let ended = std::mem::replace(&mut self.start, start);
+        self.current.ends = start;
         self.unfinished
             .insert(ended, std::mem::take(&mut self.current));
-        self.close_if_finished(ended);
+    }
+
+    pub fn settle(&mut self, until: Instant) {
+        let before = std::mem::replace(&mut self.settled, until);
+        let newly = self
+            .unfinished
+            .iter()
+            .rev()
+            .take_while(|(_, it)| it.ends > before);
+        for start in Vec::from_iter(newly.map(|(&start, _)| start)) {
+            self.close_if_finished(start);
+        }
     }
 
     fn close_if_finished(&mut self, start: Instant) {
-        let is_finished = |window: &Window| window.outcomes == window.requests;
+        let is_finished =
+            |window: &Window| window.ends <= self.settled && window.outcomes == window.requests;
         if !self.unfinished.get(&start).is_some_and(is_finished) {
             return;
         }
@@ -89,6 +109,7 @@ impl Windows {
     /// `metrics` must hold the whole run's percentile, whose rounding may put it above these.
     pub fn finish(&mut self, metrics: &mut Metrics) {
         self.begin(Instant::NEVER);
+        self.settle(Instant::NEVER);
         metrics[Metric::WorstErrorRatio] = self.worst_error_ratio;
         metrics[Metric::WorstLatencyP99Ms] =
             metrics[Metric::LatencyP99Ms].map(|whole| whole.max(self.worst_latency.millis()));

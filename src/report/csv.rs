@@ -140,6 +140,8 @@ pub(super) fn timeline(comparison: &Comparison) -> Vec<u8> {
         "connections_max",
         "queue_max",
         "demand_max",
+        "workers_max",
+        "backlog_max",
     ]);
     for variant in &comparison.variants {
         let detail = variant.detail();
@@ -156,6 +158,8 @@ pub(super) fn timeline(comparison: &Comparison) -> Vec<u8> {
                 row.connections_max.to_string(),
                 row.queue_max.to_string(),
                 row.demand_max.to_string(),
+                row.workers_max.to_string(),
+                row.backlog_max.to_string(),
             ]);
         }
     }

@@ -24,7 +24,10 @@ const ALWAYS: &[Metric] = &[
 ];
 
 const ONCE_ABOVE_ZERO: &[Metric] = &[
+    Metric::PeakBacklog,
     Metric::ErrorRatio,
+    Metric::Rejected,
+    Metric::CacheErrors,
     Metric::Retries,
     Metric::Coalesced,
     Metric::Rescued,
@@ -89,6 +92,10 @@ impl<'a> Figure<'a> {
 
 /// A row for each metric and a column for each variant.
 pub(crate) fn side_by_side(comparison: &Comparison) -> PageTable {
+    let has_workers = comparison
+        .variants
+        .iter()
+        .any(|it| it.scenario.models_the_application());
     let outcomes: Vec<&Outcome> = comparison.variants.iter().map(|it| &it.outcome).collect();
     let row = |name: String, cell: &dyn Fn(&Outcome) -> String| {
         let cells = outcomes.iter().map(|outcome| cell(outcome));
@@ -100,7 +107,7 @@ pub(crate) fn side_by_side(comparison: &Comparison) -> PageTable {
             it.status().name().to_owned()
         }));
     }
-    for figure in worth_showing(&outcomes) {
+    for figure in worth_showing(&outcomes, has_workers) {
         rows.push(row(figure.name(), &|outcome| figure.cell(outcome)));
     }
     let labels = comparison.variants.iter().map(|it| it.label.clone());
@@ -142,12 +149,15 @@ fn legend(outcomes: &[&Outcome]) -> String {
     }
 }
 
-fn worth_showing<'a>(outcomes: &[&'a Outcome]) -> IndexSet<Figure<'a>> {
+fn worth_showing<'a>(outcomes: &[&'a Outcome], has_workers: bool) -> IndexSet<Figure<'a>> {
     let moved = |metric: &&Metric| {
         let mut stats = outcomes.iter().filter_map(|it| it.stats(**metric));
         stats.any(|stats| stats.max > 0.0)
     };
-    let shown = ALWAYS.iter().chain(ONCE_ABOVE_ZERO.iter().filter(moved));
+    let shown = ALWAYS
+        .iter()
+        .chain(has_workers.then_some(&Metric::PeakWorkers))
+        .chain(ONCE_ABOVE_ZERO.iter().filter(moved));
     let mut figures: IndexSet<_> = shown.copied().map(Figure::whole).collect();
     if figures.contains(&Figure::whole(Metric::ErrorRatio)) {
         figures.extend([Metric::WorstErrorRatio, Metric::RecoveryS].map(Figure::whole));

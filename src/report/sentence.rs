@@ -3,20 +3,24 @@
 use indexmap::IndexMap;
 
 use super::format::{clock, count, counted, duration, percent};
-use crate::metrics::{Metric, Pace, Run, Status};
+use crate::fact::Failure;
+use crate::metrics::{Metric, Pace, Run, Status, Waits};
 use crate::scenario::Scenario;
 use crate::study::{Comparison, Variant, assumption};
 
-/// What the pool went through in the variant's worst run, to follow its label: "the pool was full
-/// for 1.9 s from 5m00s, with up to 1,046 loads waiting (run 3, the worst of 5)".
+/// What the workers and the pool went through in the variant's worst run, to follow its label: "the pool
+/// was full for 1.9 s from 5m00s, with up to 1,046 loads waiting (run 3, the worst of 5)".
 pub(crate) fn verdict(variant: &Variant) -> String {
     let (number, run) = variant.worst_run();
-    let clauses = [
-        caveat(run),
-        Some(pool(&variant.scenario, run)),
-        failures(run),
-    ];
-    let story = clauses.into_iter().flatten().collect::<Vec<_>>().join("; ");
+    let mut shortages = [workers(run), Some(pool(&variant.scenario, run))];
+    if !run.runs_out_of_workers_first() {
+        shortages.reverse();
+    }
+    let clauses = [caveat(run)]
+        .into_iter()
+        .chain(shortages)
+        .chain([lookups(run), failures(run)]);
+    let story = clauses.flatten().collect::<Vec<_>>().join("; ");
     match variant.runs.len() {
         1 => story,
         runs => format!("{story} (run {number}, the worst of {runs})"),
@@ -35,31 +39,60 @@ fn caveat(run: &Run) -> Option<String> {
     }
 }
 
-fn pool(scenario: &Scenario, run: &Run) -> String {
-    let figure = |metric| run.figure(metric);
-    let Some(stretch) = run.evidence.worst_saturation else {
-        let pools = scenario
-            .phases()
-            .map(|(_, phase)| phase.db.connections(&scenario.app));
-        let size = pools.max().unwrap_or(0) as f64;
-        return format!(
-            "no load waited, with at most {} of {} in use",
-            count(figure(Metric::PeakConnections)),
-            counted(size, "connection"),
-        );
+fn workers(run: &Run) -> Option<String> {
+    let first = match run.runs_out_of_workers_first() {
+        true => " before the connections did,",
+        false => "",
     };
+    let refused = run.failures(Failure::BacklogFull);
+    let how = match waits(run, run.evidence.workers, "request") {
+        Some(waits) => waits,
+        None if refused > 0.0 => format!("and turned {} away", counted(refused, "attempt")),
+        None => return None,
+    };
+    Some(format!("the workers ran out{first} {how}"))
+}
+
+fn pool(scenario: &Scenario, run: &Run) -> String {
+    if let Some(waits) = waits(run, run.evidence.pool, "load") {
+        return format!("the pool was full {waits}");
+    }
+    let size = scenario.phases().map(|(_, it)| it.connections()).max();
+    let in_use = format!(
+        "with at most {} of {} in use",
+        count(run.figure(Metric::PeakConnections)),
+        counted(size.unwrap_or(0) as f64, "connection"),
+    );
+    match run.failures(Failure::ServerFull) > 0.0 {
+        true => format!("the server refused connections beyond `db.max_connections`, {in_use}"),
+        false => format!("no load waited, {in_use}"),
+    }
+}
+
+/// "for 1.9 s from 5m00s, with up to 1,046 loads waiting"
+fn waits(run: &Run, waits: Waits, waiter: &str) -> Option<String> {
+    let (stretch, most) = waits.worst?;
     let from = clock(stretch.from);
     let when = if stretch.to >= run.ended {
         format!("from {from} to the end")
     } else {
-        format!("for {} from {from}", duration(stretch.to - stretch.from))
+        format!("for {} from {from}", duration(stretch.length()))
     };
-    let waiting = counted(figure(Metric::PeakQueue), "load");
-    let again = match run.evidence.saturations.saturating_sub(1) {
+    let again = match waits.count.saturating_sub(1) {
         0 => String::new(),
         others => format!(", and at {}", counted(others as f64, "other time")),
     };
-    format!("the pool was full {when}, with up to {waiting} waiting{again}")
+    Some(format!(
+        "{when}, with up to {} waiting{again}",
+        counted(most.into(), waiter)
+    ))
+}
+
+fn lookups(run: &Run) -> Option<String> {
+    let failed = run
+        .metric(Metric::CacheErrors)
+        .filter(|&failed| failed > 0.0)?;
+    Some(format!("{} failed", counted(failed, "cache lookup")))
 }
 
 fn failures(run: &Run) -> Option<String> {
@@ -111,5 +144,14 @@ fn pace(variant: &Variant) -> String {
             None => pace,
         }
     });
-    format!("Pace: {}.", clauses.collect::<Vec<_>>().join("; "))
+    let shares = variant
+        .runs
+        .iter()
+        .map(|it| it.evidence.stepped.seconds() / it.ended.seconds());
+    let stepped = match shares.sum::<f64>() / variant.runs.len() as f64 {
+        ..0.1 => "",
+        ..0.9 => ", but every request in turn while hits might have had to wait",
+        _ => ", but every request in turn nearly throughout, since hits might have had to wait",
+    };
+    format!("Pace: {}{stepped}.", clauses.collect::<Vec<_>>().join("; "))
 }

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::error::Result;
 use super::show::json;
 use super::write::{dotted, toml_key};
-use super::{Level, Override, Scenario, ScenarioFile};
+use super::{Group, Level, Override, Scenario, ScenarioFile};
 
 /// A new value for a setting of one group.
 #[derive(Clone, Debug)]
@@ -27,6 +27,17 @@ impl Override {
 
     pub(crate) fn of_event(name: &str, key: &str, value: impl ToString) -> Option<Self> {
         Self::proposed(&format!("event.{}.{key}", toml_key(name)), value)
+    }
+}
+
+impl Group {
+    /// The path of the group's own setting, as `--set` takes it.
+    pub(crate) fn path_to(&self, setting: &str) -> String {
+        let own = self
+            .name
+            .as_ref()
+            .map(|name| format!("group.{}.{setting}", toml_key(name)));
+        own.unwrap_or_else(|| setting.to_owned())
     }
 }
 

@@ -2,9 +2,9 @@
 //! single values are declared with the settings; those on values together are checked here.
 
 use super::error::{Result, Site};
-use super::{Action, Demand, Group, Level, Phase, Scenario, picked};
+use super::{Action, Demand, Group, Level, Phase, Scenario, Scope, picked};
 use crate::text::grouped;
-use crate::time::Span;
+use crate::time::{Instant, Span};
 
 pub(super) const MAX_FILE_BYTES: usize = 1 << 20;
 pub(crate) const MAX_SWEEP_POINTS: usize = 100_000;
@@ -21,6 +21,7 @@ pub(super) const MAX_ENTRIES: u64 = 100_000_000;
 pub(super) const MAX_COPIES: u64 = 1_000_000;
 pub(super) const MAX_SHARDS: u64 = 16_384;
 pub(super) const MAX_CLIENTS: u64 = 10_000_000;
+pub(super) const MAX_FAN_OUT: u64 = 100_000;
 pub(super) const MAX_RETRIES: u64 = 1_000;
 pub(super) const MAX_RATE: f64 = 1e8;
 pub(super) const MAX_JITTER_SHARE: f64 = 1_000.0;
@@ -34,6 +35,7 @@ pub(super) const MAX_PHASES: usize = 1_000;
 pub(super) const MAX_GROUP_PHASES: usize = 50_000;
 /// Repeats of `set` events; and of clock jumps.
 pub(super) const MAX_SWITCHES: u64 = 100_000;
+const MAX_POOLS: f64 = 1e7;
 const MAX_TIMELINE_ROWS: u64 = 1_000_000;
 /// Each group keeps a count for each row.
 const MAX_GROUP_ROWS: f64 = 2e7;
@@ -95,6 +97,12 @@ fn size(scenario: &Scenario) -> Result<()> {
         let place = &written.tree.nearest(&["traffic", "keys"]).place;
         keys.spend(group.traffic.keys.into(), place)?;
     }
+    let pools = scenario.initial.pools.len() as f64;
+    if scenario.initial.db.pool_per == Scope::Instance {
+        let place = &scenario.written.root.nearest(&["db", "pool_per"]).place;
+        Budget::new(MAX_POOLS, "pools")
+            .spend(pools * f64::from(scenario.most_instances()), place)?;
+    }
     let layers = Level::ALL.into_iter().filter_map(|level| {
         let storage = scenario.storage(level)?;
         let keys = scenario.keys_in(level);
@@ -124,6 +132,7 @@ fn size(scenario: &Scenario) -> Result<()> {
 
 fn demand(scenario: &Scenario, phase: &Phase) -> Result<()> {
     let mut rate = Budget::new(MAX_RATE, "requests/s");
+    let mut reads = Budget::new(MAX_RATE, "reads of keys per second");
     let mut clients = Budget::new(MAX_CLIENTS as f64, "clients");
     for (group, written) in phase.groups.iter().zip(&scenario.written.groups) {
         let place = |key| &written.tree.nearest(&["traffic", key]).place;
@@ -133,8 +142,10 @@ fn demand(scenario: &Scenario, phase: &Phase) -> Result<()> {
                 clients.spend(f64::from(*count), place("clients"))?;
                 rate.spend(f64::from(*count) / think.mean_seconds(), place("think"))?;
             }
-            Demand::Replay(_) => {}
+            Demand::Replay(_) => continue,
         }
+        let peak = group.traffic.peak_until(Instant::NEVER);
+        reads.spend(peak * group.traffic.fan_out.reads(), place("fan_out"))?;
     }
     Ok(())
 }
@@ -159,7 +170,8 @@ fn events(scenario: &Scenario) -> Result<()> {
                     .map(|group| picked(share, group.traffic.keys))
                     .sum()
             }
-            Action::Restart { share } => picked(share, scenario.app.instances),
+            Action::Restart { share, .. } => picked(share, scenario.most_instances()),
+            Action::Outage(_) => scenario.keys_in(Level::Cache),
             Action::ClockJump(jump) => {
                 jumps.spend(repeats, place)?;
                 days_jumped.spend(repeats * jump.seconds().abs() / 86_400.0, place)?;

@@ -22,7 +22,7 @@ impl Scenario {
         }
         let mut settings = json(&root, true);
         for (heading, setting) in headed_settings(Context::Group) {
-            if !self.is_set_for_all(heading, setting.key) {
+            if !self.follows_top(heading, setting.key) {
                 remove(&mut settings, heading, setting.key);
             }
         }
@@ -48,7 +48,7 @@ impl Scenario {
         });
         let mut settings: Json = sections.collect();
         for (heading, setting) in headed_settings(Context::File) {
-            let follows_top = self.is_set_for_all(heading, setting.key);
+            let follows_top = self.follows_top(heading, setting.key);
             match own.child(heading).and_then(|it| it.written(setting.key)) {
                 Some(written) if follows_top => {
                     settings[heading][setting.key] = json(written, false)
@@ -60,10 +60,12 @@ impl Scenario {
         settings
     }
 
-    fn is_set_for_all(&self, heading: &str, key: &str) -> bool {
+    /// Whether a group must show the setting only if it has its own.
+    fn follows_top(&self, heading: &str, key: &str) -> bool {
+        let is_of_pool = heading == "db" && ["pool", "queue", "wait_timeout"].contains(&key);
         let sets = self.written.sets.iter().filter(|set| set.group.is_none());
         let mut sections = sets.filter_map(|set| set.settings.child(heading));
-        sections.any(|section| section.written(key).is_some())
+        is_of_pool || sections.any(|section| section.written(key).is_some())
     }
 }
 

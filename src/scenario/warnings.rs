@@ -6,7 +6,8 @@ use itertools::Itertools;
 
 use super::tree::Node;
 use super::{
-    Action, Demand, Group, Jitter, Layer, Level, OnTimeout, Scenario, Scope, TracedWrites, shadow,
+    Action, Demand, Event, Group, Jitter, Latency, Layer, Level, OnTimeout, Scenario, Scope,
+    TracedWrites, shadow,
 };
 use crate::import::Summary;
 use crate::text::{number, printable};
@@ -120,7 +121,7 @@ impl Scenario {
     }
 
     fn idle_shared_settings(&self) -> impl Iterator<Item = String> {
-        let app = &self.app;
+        let (app, db) = (&self.app, &self.initial.db);
         let no_retries = app.retries == 0;
         let mut groups = self.distinct_phases().flat_map(|phase| &phase.groups);
         let is_silent = groups.all(
@@ -160,8 +161,16 @@ impl Scenario {
                 "`app.retry_budget` does nothing without `app.retries`",
             ),
             (
-                app.instances == 1 && self.initial.db.pool_per == Scope::Instance,
+                self.most_instances() == 1 && db.pool_per == Scope::Instance,
                 "`db.pool_per = \"instance\"` does nothing with one instance: set `app.instances`",
+            ),
+            (
+                app.queue.is_some() && !self.bounds_workers(),
+                "`app.queue` does nothing without `app.workers`",
+            ),
+            (
+                db.contention > 0.0 && self.phases().all(|(_, it)| it.db.cores.is_none()),
+                "`db.contention` does nothing without `db.cores`",
             ),
         ];
         idle.into_iter()
@@ -189,11 +198,11 @@ impl Scenario {
         });
         let cut_off = self.events.iter().filter_map(|event| {
             let (name, at, end) = (&event.name, event.schedule.at, self.duration);
-            let until = (at + event.over).since_start();
+            let until = (at + event.length()).since_start();
             let text = format!(
                 "the event `{name}` is cut off: it goes on until {until}, and the run ends at {end}"
             );
-            let is_cut = at < self.end() && until > end;
+            let is_cut = at < self.end() && until > end && until < Span::FOREVER;
             is_cut.then(|| Warning::about(format!("late {name}"), until.seconds(), text))
         });
         let shadowed = shadow::idle_sets(self).into_iter().map(|place| {
@@ -202,7 +211,27 @@ impl Scenario {
                 place.path()
             )
         });
-        late.chain(cut_off).chain(shadowed.map(Warning::plain))
+        let idle = self.events.iter().filter(|it| self.restarts_nothing(it)).map(|event| {
+            format!(
+                "the event `{}` does nothing, since an instance has no [local] to lose: give it a `down`",
+                event.name
+            )
+        });
+        late.chain(cut_off)
+            .chain(shadowed.chain(idle).map(Warning::plain))
+    }
+
+    fn restarts_nothing(&self, event: &Event) -> bool {
+        let db = &self.initial.db;
+        matches!(
+            event.action,
+            Action::Restart {
+                down: Span::ZERO,
+                ..
+            }
+        ) && !self.initial.has(Level::Local)
+            && self.app.breaker.is_none()
+            && (db.connect, db.max_connections) == (Latency::ZERO, None)
     }
 }
 
@@ -235,6 +264,8 @@ impl LayerUse<'_> {
              "does nothing, since no value changes: set `traffic.changes_every`, or add a `change` event"),
             ("version_check", layer.version_check && !self.has_changes(), "does nothing, since no value changes"),
             ("negative_ttl", traffic.missing == 0.0, "does nothing without `traffic.missing`"),
+            ("on_error", layer.fails_on_error && layer.timeout == Span::FOREVER && !self.scenario.has_outages(),
+             "does nothing, since no lookup fails: set `cache.timeout`, or add an `outage` event"),
             ("respect_budget", respects_budget && traffic.stale_budget.is_none(),
              "does nothing without `traffic.stale_budget`"),
             ("jitter", steady_ttls && policy.jitter != Jitter::NONE && policy.lifetimes(policy.base).all(|it| it.ttl == Span::FOREVER),

@@ -19,6 +19,22 @@ pub(super) enum Timer {
     /// The first of the queries that share the cores may be done.
     CoresDue,
     LookupEnds(FetchId, Level),
+    Connected(QueryId),
+    WorkEnds(RequestId),
+    /// Those of a page's lookups that are plain hits.
+    HitsEnd(RequestId),
+    ShardServed(u32),
+    /// The shard has gone down, or may be back.
+    ShardChanges(u32),
+    InstanceReturns(u32, EventId),
+    /// Hits may have begun or ceased to matter.
+    ReviewPace,
+    EstimateWorkers,
+    /// A request of a sleeping group that is taken in turn, unless its draw is outdated.
+    Steps {
+        group: u16,
+        draw: u32,
+    },
     /// The change of settings with this index.
     SettingsChange(u32),
     Script,
@@ -33,6 +49,7 @@ pub(super) enum Timer {
     Retry(RequestId),
     Poll(FetchId, Level),
     AttemptTimesOut(RequestId),
+    LookupTimesOut(FetchId),
     PoolWaitTimesOut(QueryId),
     LockWaitTimesOut(FetchId, Level),
 }
@@ -64,11 +81,15 @@ impl Timer {
         use Timer::*;
         match self {
             QueryEnds(_) | CoresDue | LookupEnds(..) => Turn::Endings,
+            Connected(_) | WorkEnds(_) | HitsEnd(_) | ShardServed(_) => Turn::Endings,
+            ShardChanges(_) | InstanceReturns(..) | ReviewPace | EstimateWorkers => Turn::Events,
             SettingsChange(_) | Script | SourceChanges { .. } | Delete(_) | Refresh(..) => {
                 Turn::Events
             }
-            ClientAsks { .. } | Retry(_) | Poll(..) => Turn::Arrivals,
-            AttemptTimesOut(_) | PoolWaitTimesOut(_) | LockWaitTimesOut(..) => Turn::Deadlines,
+            ClientAsks { .. } | Steps { .. } | Retry(_) | Poll(..) => Turn::Arrivals,
+            AttemptTimesOut(_) | LookupTimesOut(_) | PoolWaitTimesOut(_) | LockWaitTimesOut(..) => {
+                Turn::Deadlines
+            }
         }
     }
 }

@@ -51,6 +51,7 @@ pub(crate) fn simulate(
         at,
         status,
         paces: system.paces,
+        stepped: system.sleep.stepped(at),
         peak_cache_cpu: cache.map(|cache| cache.peak_cpu(at)),
         forecast,
     }))
@@ -96,6 +97,19 @@ fn dispatch(path: &mut Path<'_, impl Observer>) {
         Timer::QueryEnds(id) => path.end_query(id),
         Timer::CoresDue => path.check_cores(),
         Timer::LookupEnds(id, level) => path.end_lookup(id, level),
+        Timer::Connected(id) => path.end_connecting(id),
+        Timer::WorkEnds(id) => path.read_keys(id),
+        Timer::HitsEnd(id) => path.end_hits(id),
+        Timer::ShardServed(shard) => path.end_service(shard),
+        Timer::ShardChanges(shard) => path.follow_shard(shard),
+        Timer::InstanceReturns(instance, event) => system.bring_back(instance, event),
+        Timer::ReviewPace => system.review_pace_if_due(),
+        Timer::EstimateWorkers => system.estimate_workers(true),
+        Timer::Steps { group, draw } => {
+            if let Some((key, ingress)) = system.step(group, draw) {
+                path.arrive(key, ingress);
+            }
+        }
         Timer::SettingsChange(index) => {
             path.enter(&path.system.scenario.changes[index as usize].phase)
         }
@@ -113,6 +127,7 @@ fn dispatch(path: &mut Path<'_, impl Observer>) {
         Timer::Retry(id) => path.retry(id),
         Timer::Poll(id, level) => path.poll(id, level),
         Timer::AttemptTimesOut(id) => path.time_out_attempt(id),
+        Timer::LookupTimesOut(id) => path.time_out_lookup(id),
         Timer::PoolWaitTimesOut(id) => path.time_out_pool_wait(id),
         Timer::LockWaitTimesOut(id, level) => path.time_out_lock_wait(id, level),
     }
@@ -124,7 +139,7 @@ fn wake_stream(path: &mut Path<'_, impl Observer>) {
     let preview = |level: Level, place| system.layers[level as usize].touch(place);
     if let Some((front, place, request)) = system.sleep.wake(system.agenda.now, preview) {
         if let Some(ingress) = request {
-            path.arrive(place.key, ingress);
+            path.wake(place, ingress);
         }
         path.system.follow_entry(front, place);
     }

@@ -16,10 +16,13 @@ pub(super) struct Locks {
 }
 
 impl Locks {
+    /// With the moment that the lock lapses.
     #[inline]
-    pub fn holder(&self, name: LockName, now: Instant) -> Option<FetchId> {
-        let &(holder, lapses) = self.holders.get(&name)?;
-        (now < lapses).then_some(holder)
+    pub fn holder(&self, name: LockName, now: Instant) -> Option<(FetchId, Instant)> {
+        self.holders
+            .get(&name)
+            .copied()
+            .filter(|&(_, lapses)| now < lapses)
     }
 
     /// Takes a lock that is free or has lapsed.
@@ -58,6 +61,10 @@ impl Locks {
             self.holders.remove(&name);
             observer.observe(now, Fact::LockReleased(name, id.data().as_ffi()));
         }
-        self.waiters.remove(&(id, name.level)).unwrap_or_default()
+        self.take_waiters(id, name.level)
+    }
+
+    pub fn take_waiters(&mut self, leader: FetchId, level: Level) -> Vec<FetchId> {
+        self.waiters.remove(&(leader, level)).unwrap_or_default()
     }
 }

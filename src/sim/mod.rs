@@ -1,6 +1,7 @@
 //! The simulator: a scenario and a seed in, a [`Run`](crate::metrics::Run) out.
 
 mod agenda;
+mod app;
 mod calendar;
 mod database;
 mod engine;

@@ -1,7 +1,11 @@
 //! Seeded draws. Each concern has its own stream, so that one cannot disturb another.
 
+use std::f64::consts::{SQRT_2, TAU};
+
 use rand::{RngExt, SeedableRng};
 use rand_distr::{Binomial, Distribution, Exp1, Poisson, StandardNormal};
+
+use statrs::function::erf::{erfc, erfc_inv};
 
 use crate::scenario::Latency;
 use crate::time::Span;
@@ -26,6 +30,13 @@ pub(super) enum Concern {
     Reporting,
     SleptCount,
     Forecast,
+    Work,
+    Instances,
+    Pages,
+    Stepping,
+    SleptLatency,
+    SleptPages,
+    SleptWorkers,
 }
 
 /// A run's seed.
@@ -42,14 +53,23 @@ impl Seed {
         Seed(scramble(scramble(self.0) ^ bits))
     }
 
+    /// SplitMix64's output at any position, for draws that are to be made again.
+    #[inline]
+    pub fn bits_at(self, position: u32) -> u64 {
+        scramble(self.0.wrapping_add(GOLDEN.wrapping_mul(position.into())))
+    }
+
     pub fn rng(self, concern: Concern) -> Rng {
         Rng::seed_from_u64(scramble(!self.0).wrapping_add(concern as u64))
     }
 }
 
+const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+
 /// SplitMix64's step.
+#[inline]
 fn scramble(mut bits: u64) -> u64 {
-    bits = bits.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    bits = bits.wrapping_add(GOLDEN);
     bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
     bits ^ (bits >> 31)
@@ -106,6 +126,51 @@ pub(super) trait Draw: RngExt + Sized {
 }
 
 impl Draw for Rng {}
+
+/// The duration that this share of the draws exceed.
+pub(super) fn at_tail(latency: Latency, tail: f64) -> Span {
+    let tail = tail.max(f64::MIN_POSITIVE);
+    match latency {
+        Latency::Constant(span) => span,
+        Latency::LogNormal { median, sigma } => {
+            median.scaled((sigma * SQRT_2 * erfc_inv(2.0 * tail)).exp())
+        }
+        Latency::Exponential { mean } => mean.scaled(-tail.ln()),
+        Latency::Uniform { min, max } => max - (max - min).scaled(tail),
+    }
+}
+
+/// The share of the draws that exceed `span`.
+pub(super) fn tail_beyond(latency: Latency, span: Span) -> f64 {
+    match latency {
+        _ if span < at_tail(latency, 1.0 - f64::EPSILON) => 1.0,
+        _ if span >= at_tail(latency, 0.0) => 0.0,
+        Latency::Constant(_) => 0.0,
+        Latency::LogNormal { median, sigma } => {
+            erfc((span.seconds() / median.seconds()).ln() / (sigma * SQRT_2)) / 2.0
+        }
+        Latency::Exponential { mean } => (-span.seconds() / mean.seconds()).exp(),
+        Latency::Uniform { min, max } => (max - span).seconds() / (max - min).seconds(),
+    }
+}
+
+/// About the most that a Poisson count with this `mean` comes to in so many `looks`.
+pub(super) fn crest(mean: f64, looks: f64) -> u32 {
+    let mut count = mean.floor();
+    // The chance of the likeliest count, by Stirling's formula.
+    let mut chance = if mean < 1.0 {
+        (-mean).exp()
+    } else {
+        (TAU * mean).sqrt().recip()
+    };
+    loop {
+        chance *= mean / (count + 1.0);
+        if chance * looks < 1.0 || count >= 1e9 {
+            return count.min(1e9) as u32;
+        }
+        count += 1.0;
+    }
+}
 
 /// A random order of `0..len` that takes no memory: a Feistel network, applied until it falls in
 /// range.

@@ -2,12 +2,23 @@
 
 use std::collections::VecDeque;
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Resource<Id> {
     busy: u32,
     waiting: u32,
     /// Those who have left stay here until they reach the front.
     line: VecDeque<Id>,
+}
+
+impl<Id> Default for Resource<Id> {
+    fn default() -> Self {
+        let (busy, waiting, line) = Default::default();
+        Self {
+            busy,
+            waiting,
+            line,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +42,17 @@ impl<Id: Copy> Resource<Id> {
             self.line.push_back(id);
             Admission::Queued
         }
+    }
+
+    #[inline]
+    pub fn busy(&self) -> u32 {
+        self.busy
+    }
+
+    /// Those who are served or waiting.
+    #[inline]
+    pub fn users(&self) -> u32 {
+        self.busy + self.waiting
     }
 
     #[inline]

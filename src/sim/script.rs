@@ -1,4 +1,4 @@
-//! When the scenario's events act, and on which keys or instances.
+//! When the scenario's events act, and on which keys, instances or shards.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -38,7 +38,8 @@ impl<'a> Script<'a> {
                     item: 0,
                 })
             };
-            if let Action::Restart { .. } | Action::ClockJump(_) = event.action {
+            if let Action::Restart { .. } | Action::Outage(_) | Action::ClockJump(_) = event.action
+            {
                 cues.push(cue(None));
                 continue;
             }
@@ -76,13 +77,17 @@ impl<'a> Script<'a> {
         let Reverse(cue) = *self.cues.peek().filter(|cue| cue.0.at == now)?;
         self.cues.pop();
         let (scenario, event) = (self.scenario, &self.scenario.events[cue.event]);
-        let keys = cue.group.map(|group| scenario.groups()[group].traffic.keys);
-        let selection = Selection::new(
-            event,
-            cue,
-            keys.unwrap_or(scenario.app.instances),
-            self.seed,
-        );
+        let total = match (cue.group, event.action) {
+            (Some(group), _) => scenario.groups()[group].traffic.keys,
+            (None, Action::Outage(_)) => scenario.storage(event.level).map_or(1, |it| it.shards),
+            (None, _) => {
+                scenario
+                    .phase_at(event.schedule.nth(cue.repeat))
+                    .fleet
+                    .instances
+            }
+        };
+        let selection = Selection::new(event, cue, total, self.seed);
         let due = selection.due(cue.item, now);
         if let (0, Some(every)) = (cue.item, event.schedule.every)
             && (event.schedule.times).is_none_or(|times| cue.repeat + 1 < times)
@@ -119,7 +124,8 @@ impl<'a> Selection<'a> {
             Action::Write { share, .. }
             | Action::Flush { share }
             | Action::Change { share }
-            | Action::Restart { share } => picked(share, total),
+            | Action::Restart { share, .. } => picked(share, total),
+            Action::Outage(outage) => outage.shards,
             Action::ClockJump(_) => 1,
         };
         let mut rng = seed

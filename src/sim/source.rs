@@ -1,10 +1,17 @@
-//! The truth behind the caches: each key's present version.
+//! The truth behind the caches: each key's present version, and those that a replica may still have.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
 
 use super::keys::Keyspace;
-use super::random::{Concern, Rng, Seed};
+use super::random::{Concern, Rng, Seed, at_tail};
 use crate::fact::Key;
 use crate::scenario::{Action, Group, Scenario, Start};
-use crate::time::Instant;
+use crate::time::{Instant, Span};
+
+/// Changes are remembered for all but this share of the lags.
+const FORGOTTEN_TAIL: f64 = 1e-9;
 
 /// What a query reads and a layer stores.
 #[derive(Clone, Copy, Debug)]
@@ -12,8 +19,27 @@ pub(super) struct Value {
     /// When it was read from the source.
     pub born: Instant,
     pub version: u32,
-    /// It says "no such row".
-    pub missing: bool,
+    pub content: Content,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Content {
+    Row,
+    NoRow,
+    /// The load failed, and `error_ttl` keeps that.
+    Error,
+}
+
+impl Value {
+    #[inline]
+    pub fn is_missing(self) -> bool {
+        self.content == Content::NoRow
+    }
+
+    #[inline]
+    pub fn is_error(self) -> bool {
+        self.content == Content::Error
+    }
 }
 
 pub(super) struct Source<'a> {
@@ -21,6 +47,10 @@ pub(super) struct Source<'a> {
     keys: Keyspace,
     /// By key; empty if nothing ever changes.
     versions: Vec<u32>,
+    longest_lag: Span,
+    /// The changes within that: by key, and all keys in order of time.
+    recent: FxHashMap<u32, VecDeque<Instant>>,
+    recent_keys: VecDeque<(Instant, u32)>,
     pub rng: Rng,
 }
 
@@ -36,7 +66,13 @@ impl<'a> Source<'a> {
             let version = |rank| u32::from(has_past && !group.traffic.starts_missing(rank));
             versions.extend((0..group.traffic.keys).map(version));
         }
+        let lags = scenario
+            .phases()
+            .map(|(_, it)| at_tail(it.db.replica_lag, FORGOTTEN_TAIL));
         Self {
+            longest_lag: lags.max().unwrap_or_default(),
+            recent: FxHashMap::default(),
+            recent_keys: VecDeque::new(),
             groups: scenario.groups(),
             keys: keys.clone(),
             versions,
@@ -51,20 +87,62 @@ impl<'a> Source<'a> {
 
     #[inline]
     pub fn read(&self, key: Key, now: Instant) -> Value {
-        let (version, traffic) = (self.version(key), &self.groups[key.group()].traffic);
+        self.value(key, self.version(key), now)
+    }
+
+    /// What a replica that is `lag` behind has.
+    #[inline]
+    pub fn read_behind(&self, key: Key, lag: Span, now: Instant) -> Value {
+        if lag == Span::ZERO {
+            return self.read(key, now);
+        }
+        let changes = self.recent.get(&key.id);
+        let unseen = changes.map_or(0, |it| it.len() - it.partition_point(|&at| at <= now - lag));
+        self.value(
+            key,
+            self.version(key).saturating_sub(unseen as u32),
+            now - lag,
+        )
+    }
+
+    #[inline]
+    fn value(&self, key: Key, version: u32, born: Instant) -> Value {
+        let traffic = &self.groups[key.group()].traffic;
         let has_gaps = version == 0 && traffic.missing > 0.0;
+        let content = match has_gaps && traffic.starts_missing(self.keys.rank(key)) {
+            true => Content::NoRow,
+            false => Content::Row,
+        };
         Value {
-            born: now,
+            born,
             version,
-            missing: has_gaps && traffic.starts_missing(self.keys.rank(key)),
+            content,
         }
     }
 
     /// Returns the key's new version.
-    pub fn change(&mut self, key: Key) -> u32 {
+    pub fn change(&mut self, key: Key, now: Instant) -> u32 {
+        if self.longest_lag > Span::ZERO {
+            self.remember(key, now);
+        }
         let version = &mut self.versions[key.id as usize];
         *version = version.saturating_add(1);
         *version
+    }
+
+    fn remember(&mut self, key: Key, now: Instant) {
+        while let Some((_, id)) = self
+            .recent_keys
+            .pop_front_if(|it| it.0 + self.longest_lag < now)
+        {
+            let changes = self.recent.entry(id).or_default();
+            changes.pop_front();
+            if changes.is_empty() {
+                self.recent.remove(&id);
+            }
+        }
+        self.recent_keys.push_back((now, key.id));
+        self.recent.entry(key.id).or_default().push_back(now);
     }
 
     #[inline]

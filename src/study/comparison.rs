@@ -93,7 +93,7 @@ impl Variant {
     /// The run that was hardest on the pool, with its number; the first of equals.
     pub fn worst_run(&self) -> (u32, &Run) {
         let harm = |run: &Run| {
-            let counts = [Metric::PeakQueue, Metric::Failed];
+            let counts = [Metric::PeakBacklog, Metric::PeakQueue, Metric::Failed];
             let count = |metric| run.figure(metric) as u64;
             (
                 run.status == Status::Overloaded,

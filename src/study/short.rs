@@ -1,6 +1,6 @@
 //! Whether a run ended before the worst that it had in store, read from its spells and its last state.
 
-use crate::fact::Failure;
+use crate::fact::Failure::{BacklogFull, LateInBacklog, LateInQueue, NoConnection, ServerFull};
 use crate::metrics::{Activity, Incident, Limits, Metric, Origin, Run, Spell, Surge, Unplayed};
 use crate::scenario::{Action, MAX_DURATION, Scenario};
 use crate::text::{clock, count, printable};
@@ -55,7 +55,7 @@ pub(super) fn open_spell(run: &Run) -> Option<&Spell> {
 
 /// `None` also if the run has not gone on long enough to tell.
 pub(super) fn lasting(scenario: &Scenario, run: &Run) -> Option<Lasting> {
-    let spell = open_spell(run).filter(|it| it.is_strain)?;
+    let spell = open_spell(run).filter(|it| it.is_strain || it.backlog.0 > 0)?;
     let forecast = &run.evidence.forecast;
     let phase = scenario.phase_at(run.ended);
     let query_times = phase.groups.iter().map(|it| it.query_time.mean_seconds());
@@ -67,6 +67,11 @@ pub(super) fn lasting(scenario: &Scenario, run: &Run) -> Option<Lasting> {
         return Some(Lasting::Overload);
     }
     let calm = calm_for(scenario, run, spell);
+    if !spell.is_strain {
+        // The workers are short, and not for a wave that is still under way.
+        let is_wave = wave_under_way(run).is_some() && calm < forecast.life.scaled(2.0);
+        return (calm >= enough && !is_wave).then_some(Lasting::Overload);
+    }
     let activity = Activity::total(&spell.activity);
     let is_growing = spell.peak_at >= run.ended - Span::SECOND;
     let outlasts_entries = is_growing && backlog(scenario, run, spell) > forecast.life;
@@ -88,8 +93,14 @@ pub(super) fn is_saturated(scenario: &Scenario, run: &Run) -> bool {
 
 /// How long the spell has gone on since the last event.
 pub(super) fn calm_for(scenario: &Scenario, run: &Run, spell: &Spell) -> Span {
-    let events = (scenario.events.iter())
-        .filter_map(|it| Some(it.schedule.last_before(run.ended)? + it.over));
+    let events = (scenario.events.iter()).filter_map(|it| {
+        let began = it.schedule.last_before(run.ended)?;
+        Some(
+            Some(began + it.length())
+                .filter(|&ended| ended < run.ended)
+                .unwrap_or(began + it.over),
+        )
+    });
     let changes = scenario
         .phases()
         .map(|(at, _)| at)
@@ -107,7 +118,8 @@ pub(super) fn limit(scenario: &Scenario, at: Instant) -> f64 {
     scenario.capacity(scenario.phase_at(at))
 }
 
-/// When the last `set … for` ends that was in force as the spell reached its peak, and still is.
+/// When the last `set … for`, outage or deploy ends that was in force as the spell reached its peak, and
+/// still is.
 fn set_ends(scenario: &Scenario, run: &Run, spell: &Spell) -> Option<Instant> {
     let sets = scenario.phase_at(run.ended).sets.iter();
     let peak_at = spell.peak_at.max(spell.stretch.from);
@@ -116,7 +128,22 @@ fn set_ends(scenario: &Scenario, run: &Run, spell: &Spell) -> Option<Instant> {
         set.leaves(run.ended)
             .filter(|it| it.since_start() < MAX_DURATION)
     });
-    ends.max()
+    let faults = scenario.events.iter().filter(|it| it.length() > it.over);
+    let returns = faults.filter_map(|it| Some(it.schedule.last_before(run.ended)? + it.length()));
+    (ends.chain(returns.filter(|&it| it >= run.ended && it.since_start() < MAX_DURATION))).max()
+}
+
+/// One that asks for more than there is room for as the run ends.
+fn wave_under_way(run: &Run) -> Option<&Surge> {
+    let begun = run
+        .evidence
+        .forecast
+        .surges
+        .iter()
+        .take_while(|it| it.from <= run.ended);
+    begun
+        .filter(|it| it.height > it.limits.capacity)
+        .max_by_key(|it| it.over_by)
 }
 
 /// How long the spell's longest queue takes to clear.
@@ -130,16 +157,11 @@ fn backlog(scenario: &Scenario, run: &Run, spell: &Spell) -> Span {
 fn cut_off(scenario: &Scenario, run: &Run) -> Option<Unplayed> {
     let (spell, evidence) = (open_spell(run)?, &run.evidence);
     let is_like = |earlier: &Spell| {
-        f64::from(earlier.peak.demand()) * CLEARLY_MORE >= spell.peak.demand().into()
+        f64::from(earlier.height()) * CLEARLY_MORE >= spell.height().into()
             && earlier.stretch.length() >= spell.stretch.length()
     };
-    let room = limit(scenario, run.ended);
     let is_queued = (evidence.trouble).is_some_and(|it| it.to >= run.ended);
-    let surge = evidence
-        .forecast
-        .surges
-        .first()
-        .filter(|it| it.from <= run.ended && it.height > room);
+    let surge = wave_under_way(run);
     let set_ends = set_ends(scenario, run, spell);
     let is_live = is_queued || surge.is_some() || set_ends.is_some();
     if !is_live || evidence.spells.iter().rev().skip(1).any(is_like) {
@@ -162,14 +184,23 @@ fn cut_off(scenario: &Scenario, run: &Run) -> Option<Unplayed> {
 fn is_unseen(run: &Run, surge: &Surge) -> bool {
     let spells = || run.evidence.spells.iter();
     let was_shed = spells().flat_map(|it| &it.activity).any(|it| {
-        it.failures
-            .sum(|it| matches!(it, Failure::NoConnection | Failure::LateInQueue))
-            > 0.0
+        it.failures.sum(|it| {
+            matches!(
+                it,
+                NoConnection | LateInQueue | ServerFull | BacklogFull | LateInBacklog
+            )
+        }) > 0.0
     });
-    let is_higher = !was_shed && surge.demand > CLEARLY_MORE * run.figure(Metric::PeakDemand);
+    // Loads that workers held back were not seen at the pool.
+    let shown = run.figure(Metric::PeakBacklog)
+        + match surge.limits.held_by_hits {
+            Some(held) => run.figure(Metric::PeakWorkers) - held,
+            None => run.figure(Metric::PeakDemand),
+        };
+    let is_higher = !was_shed && surge.demand > CLEARLY_MORE * shown;
     let is_longer = surge.height > surge.limits.strain
         && surge.loads > CLEARLY_MORE * spells().map(Spell::loads).fold(0.0, f64::max)
-        && (was_shed || surge.demand > run.figure(Metric::PeakDemand));
+        && (was_shed || surge.demand > shown);
     surge.from.since_start() < MAX_DURATION && (is_higher || is_longer)
 }
 
@@ -229,9 +260,13 @@ fn describe(scenario: &Scenario, surge: &Surge) -> Unplayed {
         }
         false => count(strain),
     };
+    let (users, units) = surge
+        .limits
+        .held_by_hits
+        .map_or(("loads", ""), |_| ("misses", " spare workers"));
     Unplayed {
         cause: format!(
-            "before {what}, when about {} loads at once will meet a limit of {limit}",
+            "before {what}, when about {} {users} at once will meet a limit of {limit}{units}",
             count(surge.height.round())
         ),
         needs: rounded(over.since_start()),

@@ -25,7 +25,10 @@ pub(crate) fn of_run(scenario: &Scenario, run: &Run) -> Vec<String> {
 fn saturated(scenario: &Scenario, run: &Run) -> Option<String> {
     let (load, phase) = (run.evidence.forecast.least, scenario.phase_at(run.ended));
     let capacity = scenario.capacity(phase);
-    let (what, units, setting) = match capacity < phase.db.connections(&scenario.app) as f64 {
+    let (what, units, setting) = match capacity < phase.connections() as f64 {
+        true if capacity == phase.usable_connections() as f64 => {
+            ("database", "connections", "db.max_connections")
+        }
         true => ("database", "cores", "db.cores"),
         false => ("pool", "connections", "db.pool"),
     };
@@ -50,6 +53,14 @@ fn hidden_by_warm_up(scenario: &Scenario, run: &Run) -> Option<String> {
     let failed = failures.sum::<f64>() - run.figure(Metric::Failed);
     let worst = if is_worse(queue.into(), Metric::PeakQueue) {
         format!("{} waited at {}", counted(queue.into(), "load"), clock(at))
+    } else if let (backlog, at) = run.evidence.warm_up_backlog
+        && is_worse(backlog.into(), Metric::PeakBacklog)
+    {
+        format!(
+            "{} waited for a worker at {}",
+            counted(backlog.into(), "attempt"),
+            clock(at)
+        )
     } else if demand > limit && is_worse(demand, Metric::PeakDemand) {
         format!(
             "{} were under way at {}",

@@ -89,9 +89,9 @@ fn jitter(tier: Tier, lang: Lang) -> String {
 fn outcome(series: &Series, lang: Lang) -> String {
     let (name, waiting) = (&series.name, words::measured(series, Metric::PeakQueue));
     let end = lang.span(series.run.ended.since_start());
-    match series.run.evidence.worst_saturation {
+    match series.run.evidence.pool.worst {
         None => say!(lang, "{name}: no load waits", "{name}：无需排队"),
-        Some(stretch) if stretch.to >= series.run.ended => say!(
+        Some((stretch, _)) if stretch.to >= series.run.ended => say!(
             lang,
             "{name}: the queue never drains, and holds {waiting} loads after {end}",
             "{name}：队列持续增长，{end}后积压 {waiting} 个请求",

@@ -51,7 +51,7 @@ pub(super) fn query_time(scenario: &Scenario, lang: Lang) -> String {
 }
 
 pub(super) fn pool_size(scenario: &Scenario) -> f64 {
-    scenario.initial.db.connections(&scenario.app) as f64
+    scenario.initial.connections() as f64
 }
 
 /// Queries per second with every connection busy.

@@ -68,24 +68,32 @@ fn headline(comparison: &Comparison) -> (Tone, String) {
             count => Some(format!(" in {count} of {} variants", variants.len())),
         }
     };
-    let (tone, pool) = if let Some(scope) = among(|run| run.evidence.worst_saturation.is_some()) {
-        (Tone::Bad, format!("The pool ran out{scope}"))
-    } else if let Some(scope) = among(|run| run.metric(Metric::Failed) > Some(0.0)) {
-        (
-            Tone::Bad,
-            format!("No load waited, but requests failed{scope}"),
-        )
-    } else if let Some(scope) = among(|run| run.status != Status::Ok) {
-        (
-            Tone::Neutral,
-            format!("The run ended too early to tell{scope}"),
-        )
-    } else {
-        (
-            Tone::Good,
-            format!("The pool held{}", among(|_| true).unwrap_or_default()),
-        )
-    };
+    let shortages = [
+        ("workers", among(Run::runs_out_of_workers)),
+        ("pool", among(|run| run.evidence.pool.worst.is_some())),
+    ];
+    let shortages = shortages
+        .into_iter()
+        .filter_map(|(what, scope)| Some(format!("The {what} ran out{}", scope?)));
+    let (tone, pool) =
+        if let Some(shortages) = shortages.reduce(|one, other| format!("{one}. {other}")) {
+            (Tone::Bad, shortages)
+        } else if let Some(scope) = among(|run| run.metric(Metric::Failed) > Some(0.0)) {
+            (
+                Tone::Bad,
+                format!("No load waited, but requests failed{scope}"),
+            )
+        } else if let Some(scope) = among(|run| run.status != Status::Ok) {
+            (
+                Tone::Neutral,
+                format!("The run ended too early to tell{scope}"),
+            )
+        } else {
+            (
+                Tone::Good,
+                format!("The pool held{}", among(|_| true).unwrap_or_default()),
+            )
+        };
     let (tone, pool) = match among(|run| run.metric(Metric::OverBudgetRatio) > Some(0.0)) {
         Some(scope) => (
             Tone::Bad,
@@ -132,7 +140,8 @@ fn over_time(comparison: &Comparison, all: &[Series]) -> Markup {
     if rows.any(|row| row.failed > 0) {
         outcomes.push((Quantity::Failures, HEIGHT));
     }
-    let panels = plot::POOL.iter().chain(&rates).chain(&outcomes);
+    let levels = plot::levels(all);
+    let panels = levels.iter().chain(&rates).chain(&outcomes);
     let quantities: Vec<_> = panels.map(|&(quantity, _)| quantity).collect();
     let step = all
         .iter()
@@ -146,7 +155,7 @@ fn over_time(comparison: &Comparison, all: &[Series]) -> Markup {
             " Connections and waiting loads are exact peaks. Rates and the hit ratio are means over steps of "
             (duration(step)) ", so a shorter burst looks lower than it was."
         }
-        (charts::over_time("Connections and waiting loads over time", all, &plot::POOL))
+        (charts::over_time("Connections and waiting loads over time", all, &levels))
         (charts::figure("The worst moment, close up", |chart| plot::close_ups(chart, all)))
         (charts::over_time("Queries and expiries per second", all, &rates))
         (charts::over_time("Hit ratio over time", all, &outcomes))

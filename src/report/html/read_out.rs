@@ -46,6 +46,8 @@ pub(super) fn label(quantity: Quantity) -> &'static str {
     match quantity {
         Quantity::Connections => "connections",
         Quantity::Queue => "waiting",
+        Quantity::Workers => "workers",
+        Quantity::Backlog => "backlog",
         Quantity::Demand => "loads",
         Quantity::Queries => "queries/s",
         Quantity::Expiries => "expiries/s",

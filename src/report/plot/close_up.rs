@@ -3,7 +3,8 @@
 
 use itertools::Itertools;
 
-use super::{Series, is_nameless, pool_limit};
+use super::limit::Limit;
+use super::{Series, is_nameless};
 use crate::metrics::{CloseUp, PoolLevel};
 use crate::report::chart::{
     Chart, Color, Coords, Extreme, Measure, Panel, Pen, PlotAxis, Swatch, thinned,
@@ -60,7 +61,7 @@ pub(crate) fn close_ups(chart: &mut Chart, all: &[Series]) {
         (Swatch::Line(Pen::LIMIT), limit),
     ]);
     let shared = shared_view(worst, known);
-    let highest = f64::from(worst.top().demand()).max(pool_limit::highest(all));
+    let highest = f64::from(worst.top().demand()).max(Limit::Pool.highest(all));
     let rows = all.len().div_ceil(chart.columns_of(LEAST_WIDTH));
     let columns = all.len().div_ceil(rows);
     let width = chart.room() / columns as f64;
@@ -176,7 +177,7 @@ impl<'a> Spike<'a> {
         panel.area(&running, color.tint(RUNNING_TINT));
         panel.line(outline, Pen::solid(color, 1.5));
         let peak_at = self.close_up.start.seconds() - self.offset(0);
-        let limit = pool_limit::within(series.scenario, peak_at, view);
+        let limit = Limit::Pool.within(series.scenario, peak_at, view);
         panel.line(limit, Pen::LIMIT);
         if top.queue > 0 {
             let waiting = format::count(top.queue.into());

@@ -3,8 +3,8 @@
 mod answered;
 mod close_up;
 mod heat_map;
+mod limit;
 mod percentiles;
-mod pool_limit;
 mod quantity;
 mod series;
 mod sweep;
@@ -30,6 +30,21 @@ use crate::study::Comparison;
 pub(super) const POOL: [(Quantity, f64); 2] =
     [(Quantity::Connections, 190.0), (Quantity::Queue, 110.0)];
 
+/// Those, and the same for the workers where there are any to speak of. What ran out first comes first.
+pub(super) fn levels(all: &[Series]) -> Vec<(Quantity, f64)> {
+    let mut parts = [
+        POOL,
+        [(Quantity::Workers, 130.0), (Quantity::Backlog, 110.0)],
+    ];
+    if !all.iter().any(|it| it.scenario.models_the_application()) {
+        return POOL.to_vec();
+    }
+    if all.iter().any(|it| it.run.runs_out_of_workers_first()) {
+        parts.reverse();
+    }
+    parts.concat()
+}
+
 pub(super) fn connections_svg(comparison: &Comparison) -> String {
     let all = Series::all(comparison);
     let mut chart = Chart::titled(&comparison.title, Lang::En);
@@ -37,7 +52,7 @@ pub(super) fn connections_svg(comparison: &Comparison) -> String {
         "{} Lines follow the peaks, never an average. A load is a trip to the database after a miss.",
         which_run(comparison)
     ));
-    over_time(&mut chart, &all, &POOL);
+    over_time(&mut chart, &all, &levels(&all));
     close_ups(&mut chart, &all);
     chart.finish()
 }

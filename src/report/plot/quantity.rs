@@ -1,6 +1,7 @@
 //! What can be read off a timeline.
 
 use super::Series;
+use super::limit::Limit;
 use crate::metrics::{Metric, TimelineRow};
 use crate::report::chart::Extreme;
 use crate::report::lang::{Lang, say};
@@ -15,6 +16,8 @@ pub(crate) enum Quantity {
     Connections,
     Queue,
     Demand,
+    Workers,
+    Backlog,
     Queries,
     Expiries,
     Misses,
@@ -50,6 +53,8 @@ impl Quantity {
             Quantity::Connections => most(|row| row.connections_max),
             Quantity::Queue => most(|row| row.queue_max),
             Quantity::Demand => most(|row| row.demand_max),
+            Quantity::Workers => most(|row| row.workers_max),
+            Quantity::Backlog => most(|row| row.backlog_max),
             Quantity::Queries => per_second(|row| row.db_queries),
             Quantity::Expiries => per_second(|row| row.expiries),
             Quantity::Misses => per_second(|row| row.requests - row.hits),
@@ -78,6 +83,12 @@ impl Quantity {
                 "Loads running or waiting",
                 "同时回源的请求数（含排队）"
             ),
+            Quantity::Workers => say!(lang, "Busy workers", "忙碌的工作线程数"),
+            Quantity::Backlog => say!(
+                lang,
+                "Requests waiting for a worker",
+                "排队等待工作线程的请求数"
+            ),
             Quantity::Queries => say!(lang, "Queries per second", "每秒查询数"),
             Quantity::Expiries => say!(lang, "Expiries per second", "每秒过期的 key 数"),
             Quantity::Misses => say!(lang, "Cache misses per second", "每秒回源请求数"),
@@ -88,10 +99,11 @@ impl Quantity {
 
     /// Whether it counts what holds at an instant, so that the timeline has its exact peak.
     pub fn is_level(self) -> bool {
-        matches!(
-            self,
-            Quantity::Connections | Quantity::Queue | Quantity::Demand
-        )
+        self.limit().is_some() || self.is_queue()
+    }
+
+    pub(super) fn is_queue(self) -> bool {
+        matches!(self, Quantity::Queue | Quantity::Backlog)
     }
 
     /// The metric that holds a rate's peak over whole seconds.
@@ -103,7 +115,11 @@ impl Quantity {
         }
     }
 
-    pub(super) fn meets_pool_limit(self) -> bool {
-        matches!(self, Quantity::Connections | Quantity::Demand)
+    pub(super) fn limit(self) -> Option<Limit> {
+        match self {
+            Quantity::Connections | Quantity::Demand => Some(Limit::Pool),
+            Quantity::Workers => Some(Limit::Workers),
+            _ => None,
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Quantity, Series, pool_limit};
+use super::{Quantity, Series};
 use crate::metrics::Status;
 use crate::report::chart::{
     Chart, Color, Coords, Measure, Panel, PlotAxis, Swatch, extent, thinned,
@@ -86,14 +86,14 @@ impl<'a> TimePlot<'a> {
         let (shown, lines) = (&self.all[band.clone()], &self.lines[band]);
         let time = PlotAxis::linear(Measure::Seconds, 0.0, horizon(self.all));
         let (y, height) = match self.quantity {
-            Quantity::Queue if lines.iter().all(|line| is_calm(line)) => {
+            quantity if quantity.is_queue() && lines.iter().all(|line| is_calm(line)) => {
                 let zero = vec![(0.0, "0".to_owned())];
                 (PlotAxis::marked(0.0, 1.0, zero), CALM_HEIGHT)
             }
             _ => (self.y_axis(), self.height),
         };
         let mut panel = Panel::new(self.quantity.name(self.lang), time, y, height)
-            .noted(self.busiest_seconds(shown));
+            .noted(self.busiest_seconds(shown) + &self.shortage(shown));
         if warmup(shown) > Span::ZERO {
             panel.shade(0.0, warmup(shown).seconds(), Color::GRID.tint(0.7));
         }
@@ -104,11 +104,11 @@ impl<'a> TimePlot<'a> {
         if self.quantity.is_level() {
             self.name_peaks(&mut panel, shown, lines);
         }
-        if self.quantity == Quantity::Queue {
+        if self.quantity.is_queue() {
             self.name_the_calm(&mut panel, shown, lines);
         }
-        if self.quantity.meets_pool_limit() {
-            pool_limit::draw(&mut panel, shown, self.lang);
+        if let Some(limit) = self.quantity.limit() {
+            limit.draw(&mut panel, shown, self.lang);
         }
         panel
     }
@@ -129,14 +129,30 @@ impl<'a> TimePlot<'a> {
         say!(self.lang, "Busiest second: {peaks}", "每秒峰值：{peaks}")
     }
 
+    /// Says whose workers ran out with connections to spare, which the pool's panels would hide.
+    fn shortage(&self, shown: &[Series]) -> String {
+        let short = shown.iter().filter(|it| it.run.runs_out_of_workers_first());
+        let names = short.map(|it| &it.short_name).join(", ");
+        let note = say!(
+            self.lang,
+            "Workers ran out before connections did",
+            "工作线程先于连接耗尽"
+        );
+        match self.all.len() {
+            _ if self.quantity != Quantity::Workers || names.is_empty() => String::new(),
+            1 => note,
+            _ => format!("{note}: {names}"),
+        }
+    }
+
     fn y_axis(&self) -> PlotAxis {
         let (lowest, highest) = extent(self.lines.iter().flatten().map(|point| point.1));
         match self.quantity {
             Quantity::HitRatio => PlotAxis::shares(lowest.min(1.0), 1.0),
-            quantity if quantity.meets_pool_limit() => {
-                PlotAxis::up_to(Measure::Count, highest.max(pool_limit::highest(self.all)))
+            quantity if quantity.is_level() => {
+                let limit = quantity.limit().map_or(0.0, |it| it.highest(self.all));
+                PlotAxis::up_to(Measure::Count, highest.max(limit))
             }
-            Quantity::Queue => PlotAxis::up_to(Measure::Count, highest),
             _ => PlotAxis::up_to(Measure::Number, highest),
         }
     }
@@ -178,6 +194,9 @@ impl<'a> TimePlot<'a> {
         let names = calm.join(&say!(lang, ", ", "、"));
         match calm.len() {
             0 => {}
+            all if all == shown.len() && self.quantity == Quantity::Backlog => {
+                panel.name_level(0.0, say!(lang, "no request ever waited", "始终无需排队"))
+            }
             all if all == shown.len() => {
                 panel.name_level(0.0, say!(lang, "no load ever waited", "始终无需排队"))
             }

@@ -1,49 +1,56 @@
-//! `[db]`, `[app]`, and the forms of a latency.
+//! `[db]`, and the forms of a latency.
 
 use crate::scenario::error::Result;
 use crate::scenario::tree::Node;
-use crate::scenario::{App, Backoff, BackoffJitter, Db, Latency, OnTimeout, Scope};
+use crate::scenario::written::GroupTree;
+use crate::scenario::{Db, Latency, Pool, Scope};
 use crate::time::Span;
 
 pub(super) fn db(db: &Node) -> Result<Db> {
     let scopes = [("fleet", Scope::Fleet), ("instance", Scope::Instance)];
     Ok(Db {
-        pool: db.require("pool")?,
         pool_per: db.choose("pool_per", &scopes)?,
         cores: db.get("cores"),
-        queue: db.get("queue"),
-        wait_timeout: db.get("wait_timeout"),
+        contention: db.require("contention")?,
         errors: db.require("errors")?,
+        replica_lag: latency_or_zero(db, "replica_lag")?,
+        connect: latency_or_zero(db, "connect")?,
+        max_connections: db.get("max_connections"),
     })
 }
 
-pub(super) fn app(app: &Node) -> Result<App> {
-    let fates = [
-        ("fill", OnTimeout::Fill),
-        ("discard", OnTimeout::Discard),
-        ("cancel", OnTimeout::Cancel),
-    ];
-    Ok(App {
-        instances: app.require("instances")?,
-        timeout: app.get("timeout"),
-        on_timeout: app.choose("on_timeout", &fates)?,
-        retries: app.require("retries")?,
-        backoff: app.child("backoff").map(backoff).transpose()?,
-        retry_budget: app.get("retry_budget"),
-    })
+/// The common pool unless every group has its own, and then those.
+pub(super) fn pools(root: &Node, groups: &[GroupTree]) -> Result<Vec<Pool>> {
+    let pool = |db: &Node, owner| -> Result<Pool> {
+        Ok(Pool {
+            owner,
+            size: db.require("pool")?,
+            queue: db.get("queue"),
+            wait_timeout: db.get("wait_timeout"),
+        })
+    };
+    let mut pools = Vec::new();
+    for (index, ((_, own), group)) in root.named("group").zip(groups).enumerate() {
+        let stated = |key| own.child("db")?.written(key);
+        if stated("pool").is_some_and(|it| !it.is_cleared()) {
+            pools.push(pool(&group.tree.section("db"), Some(index))?);
+        } else if let Some(stray) = stated("queue").or(stated("wait_timeout")) {
+            let error = stray
+                .place
+                .refuse("belongs to the pool, which this group shares with the others");
+            return Err(
+                error.help("give the group a `db.pool` of its own, or set it at the top level")
+            );
+        }
+    }
+    if pools.len() < groups.len() {
+        pools.insert(0, pool(&root.section("db"), None)?);
+    }
+    Ok(pools)
 }
 
-fn backoff(backoff: &Node) -> Result<Backoff> {
-    let jitters = [
-        ("full", BackoffJitter::Full),
-        ("equal", BackoffJitter::Equal),
-        ("none", BackoffJitter::None),
-    ];
-    Ok(Backoff {
-        base: backoff.require("base")?,
-        cap: backoff.get("cap").unwrap_or(Span::FOREVER),
-        jitter: backoff.choose("jitter", &jitters)?,
-    })
+pub(super) fn latency_or_zero(section: &Node, key: &str) -> Result<Latency> {
+    section.child(key).map_or(Ok(Latency::ZERO), latency)
 }
 
 pub(super) fn latency(latency: &Node) -> Result<Latency> {

@@ -7,15 +7,16 @@ use crate::scenario::error::{Result, Site};
 use crate::scenario::overrides::named_in;
 use crate::scenario::tree::Node;
 use crate::scenario::written::SetEvent;
-use crate::scenario::{Action, Event, Level, Phase, Pick, Schedule, SetInForce};
+use crate::scenario::{Action, Event, Level, Outage, Phase, Pick, Schedule, SetInForce};
 use crate::time::{Instant, Span};
 
 /// Each action, with the settings that it takes besides those of its schedule.
-const ACTIONS: [(&str, &[&str]); 6] = [
+const ACTIONS: [(&str, &[&str]); 7] = [
     ("write", &["group", "layer", "over", "pick", "ttl"]),
     ("flush", &["group", "layer", "over", "pick"]),
     ("change", &["group", "over", "pick"]),
-    ("restart", &["group", "layer", "over", "pick"]),
+    ("restart", &["group", "layer", "over", "pick", "down"]),
+    ("outage", &["for", "mode", "data", "pick"]),
     ("clock_jump", &["group", "layer"]),
     ("set", &["group", "for"]),
 ];
@@ -34,7 +35,7 @@ pub(super) fn events(root: &Node, phase: &Phase) -> Result<(Vec<Event>, Vec<SetE
         };
         match action {
             "set" => sets.push(set_event(id, name, node, target)?),
-            _ => events.push(event(id, name, node, action, target)?),
+            _ => events.push(event(id, name, node, action, target, root)?),
         }
     }
     Ok((events, sets))
@@ -102,7 +103,14 @@ fn schedule(event: &Node) -> Result<Schedule> {
     Ok(Schedule { at, every, times })
 }
 
-fn event(id: EventId, name: &str, event: &Node, key: &str, target: Target) -> Result<Event> {
+fn event(
+    id: EventId,
+    name: &str,
+    event: &Node,
+    key: &str,
+    target: Target,
+    root: &Node,
+) -> Result<Event> {
     let share = || event.require(key);
     let action = match key {
         "write" => Action::Write {
@@ -111,7 +119,11 @@ fn event(id: EventId, name: &str, event: &Node, key: &str, target: Target) -> Re
         },
         "flush" => Action::Flush { share: share()? },
         "change" => Action::Change { share: share()? },
-        "restart" => Action::Restart { share: share()? },
+        "restart" => Action::Restart {
+            share: share()?,
+            down: event.get("down").unwrap_or(Span::ZERO),
+        },
+        "outage" => Action::Outage(outage(event, target, &root.section("cache"))?),
         _ => Action::ClockJump(event.require(key)?),
     };
     let restarts = matches!(action, Action::Restart { .. });
@@ -127,7 +139,14 @@ fn event(id: EventId, name: &str, event: &Node, key: &str, target: Target) -> Re
         }
         level => level.unwrap_or(Level::Cache),
     };
-    if !matches!(action, Action::Change { .. }) {
+    if restarts && target.group.is_some() && event.child("down").is_some() {
+        let error = event
+            .place_of("down")
+            .refuse("does not go with `group`, since every instance serves all groups");
+        return Err(error.help("remove one of them"));
+    }
+    let names_a_layer = target.group.is_some() || event.child("layer").is_some();
+    if !matches!(action, Action::Change { .. }) && (!restarts || names_a_layer) {
         target.check_has(level, event.place_of(key))?;
     }
     let picks = [
@@ -155,6 +174,24 @@ fn event(id: EventId, name: &str, event: &Node, key: &str, target: Target) -> Re
     })
 }
 
+fn outage(event: &Node, target: Target, cache: &Node) -> Result<Outage> {
+    let place = event.place_of("outage");
+    target.check_has(Level::Cache, place)?;
+    let (shards, all): (u32, u32) = (event.require("outage")?, cache.require("shards")?);
+    if shards > all {
+        let error = place.refuse(format!(
+            "takes down {shards} shards, and the cache has {all}"
+        ));
+        return Err(error.help("set `cache.shards`"));
+    }
+    Ok(Outage {
+        shards,
+        lasts: event.get("for").unwrap_or(Span::FOREVER),
+        hangs: event.get("mode") == Some("hang"),
+        keeps_data: event.get("data") == Some("kept"),
+    })
+}
+
 fn set_event(id: EventId, name: &str, event: &Node, target: Target) -> Result<SetEvent> {
     let settings = event.require_child("set")?;
     if settings.entries().next().is_none() {
@@ -172,7 +209,12 @@ fn set_event(id: EventId, name: &str, event: &Node, target: Target) -> Result<Se
                 .declaration()
                 .and_then(|it| it.setting(key))
                 .is_some_and(|it| it.shared)
+                || heading == "app"
+                || key == "pool" && (target.phase.pools.iter()).all(|it| it.owner != target.group)
         };
+        if let Some(pool) = section.written("pool").filter(|it| it.is_cleared()) {
+            return Err(pool.place.refuse("cannot be cleared during a run"));
+        }
         if target.group.is_some()
             && let Some((_, node)) = section.entries().find(|&(key, _)| shared(key))
         {

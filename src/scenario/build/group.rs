@@ -45,6 +45,7 @@ fn inherit(tree: &mut Node, own: &Node) -> Result<()> {
         }
         if states("trace") {
             traffic.remove("popularity");
+            traffic.remove("fan_out");
         }
     }
     tree.merge(own)?;

@@ -5,12 +5,12 @@ use crate::scenario::error::Result;
 use crate::scenario::limits::{MAX_RULES, MAX_SPAN};
 use crate::scenario::tree::Node;
 use crate::scenario::{
-    App, Coalesce, Eviction, Invalidation, Latency, Layer, Level, Lifetime, Lock, RefreshTimer,
-    Rule, Scope, Start, Storage, TtlPolicy,
+    Coalesce, Eviction, Invalidation, Layer, Level, Lifetime, Lock, RefreshTimer, Rule, Scope,
+    Start, Storage, TtlPolicy,
 };
 use crate::time::Span;
 
-pub(super) fn storage(layer: &Node, level: Level, app: &App) -> Result<Storage> {
+pub(super) fn storage(layer: &Node, level: Level, instances: u32) -> Result<Storage> {
     let evictions = [
         ("lru", Eviction::Lru),
         ("lfu", Eviction::Lfu),
@@ -19,7 +19,7 @@ pub(super) fn storage(layer: &Node, level: Level, app: &App) -> Result<Storage> 
     ];
     let (copies, shards, expire_cost) = match level {
         Level::Edge => (layer.require("sites")?, 1, Span::ZERO),
-        Level::Local => (app.instances, 1, Span::ZERO),
+        Level::Local => (instances, 1, Span::ZERO),
         Level::Cache => (1, layer.require("shards")?, layer.require("expire_cost")?),
     };
     Ok(Storage {
@@ -31,13 +31,28 @@ pub(super) fn storage(layer: &Node, level: Level, app: &App) -> Result<Storage> 
     })
 }
 
+pub(super) fn throughput(cache: &Node) -> Result<Option<f64>> {
+    match cache.get("throughput") {
+        Some(0.0) => {
+            let error = cache.place_of("throughput").refuse("must be above zero");
+            Err(error.help("for a shard that serves nothing, add an `outage` event"))
+        }
+        throughput => Ok(throughput),
+    }
+}
+
 impl Builder<'_> {
     pub(super) fn layer(&mut self, layer: &Node, level: Level, traffic: &Node) -> Result<Layer> {
+        let shared = Some(layer).filter(|_| level == Level::Cache);
         let built = Layer {
             ttl: ttl_policy(layer, level)?,
             start: self.start(layer, level, traffic)?,
             bypass: layer.require("bypass")?,
             latency: layer.require("latency")?,
+            timeout: shared
+                .and_then(|it| it.get("timeout"))
+                .unwrap_or(Span::FOREVER),
+            fails_on_error: shared.and_then(|it| it.get("on_error")) == Some("fail"),
             sliding: layer.require("sliding")?,
             coalesce: coalesce(layer)?,
             stale_while_revalidate: layer.require("stale_while_revalidate")?,
@@ -48,6 +63,7 @@ impl Builder<'_> {
                 .map(refresh_timer)
                 .transpose()?,
             negative_ttl: layer.get("negative_ttl"),
+            error_ttl: layer.get("error_ttl").filter(|&ttl| ttl > Span::ZERO),
             invalidation: layer.child("invalidation").map(invalidation).transpose()?,
             version_check: layer.require("version_check")?,
             age_limit: age_limit(layer, traffic)?,
@@ -174,9 +190,8 @@ fn refresh_timer(timer: &Node) -> Result<RefreshTimer> {
 }
 
 fn invalidation(invalidation: &Node) -> Result<Invalidation> {
-    let delay = invalidation.child("delay");
     Ok(Invalidation {
-        delay: delay.map_or(Ok(Latency::Constant(Span::ZERO)), db::latency)?,
+        delay: db::latency_or_zero(invalidation, "delay")?,
         loss: invalidation.require("loss")?,
         duplicate: invalidation.require("duplicate")?,
     })

@@ -1,5 +1,6 @@
 //! From the merged tree of one variant to the model, refusing settings that do not go together.
 
+mod app;
 mod db;
 mod event;
 mod group;
@@ -31,7 +32,7 @@ pub(super) fn scenario(root: Node, stem: &str, attachments: &Attachments) -> Res
     };
     let groups = group::trees(&root)?;
     let initial = builder.phase(&root, &groups)?;
-    let app = db::app(&root.section("app"))?;
+    let app = app::app(&root.section("app"))?;
     let duration = duration(&root, &initial)?;
     let (events, sets) = event::events(&root, &initial)?;
     let changes = phases::changes(&mut builder, &root, &initial, &sets, duration)?;
@@ -40,9 +41,15 @@ pub(super) fn scenario(root: Node, stem: &str, attachments: &Attachments) -> Res
         Instant::START + duration,
     );
     let afterwards = phases::afterwards(&mut builder, &root, &initial, &sets, last, end);
+    let phases = changes.iter().map(|it| &*it.phase).chain([&initial]);
+    let instances = phases.fold(1, |most, it| most.max(it.fleet.instances));
     let mut storage = [None, None, None];
     for level in Level::ALL.into_iter().filter(|&level| initial.has(level)) {
-        storage[level as usize] = Some(layer::storage(&root.section(level.name()), level, &app)?);
+        storage[level as usize] = Some(layer::storage(
+            &root.section(level.name()),
+            level,
+            instances,
+        )?);
     }
     let scenario = Scenario {
         title: title(&root, stem),
@@ -75,10 +82,13 @@ pub(super) fn scenario(root: Node, stem: &str, attachments: &Attachments) -> Res
 
 impl Builder<'_> {
     fn phase(&mut self, root: &Node, groups: &[GroupTree]) -> Result<Phase> {
-        let groups = groups.iter().map(|group| self.group(group));
+        let built = groups.iter().map(|group| self.group(group));
         Ok(Phase {
-            groups: groups.collect::<Result<_>>()?,
+            groups: built.collect::<Result<_>>()?,
             db: db::db(&root.section("db"))?,
+            pools: db::pools(root, groups)?,
+            fleet: app::fleet(&root.section("app"))?,
+            throughput: layer::throughput(&root.section("cache"))?,
             sets: Vec::new(),
         })
     }

@@ -3,7 +3,9 @@
 use super::{Builder, db};
 use crate::scenario::error::Result;
 use crate::scenario::tree::Node;
-use crate::scenario::{Demand, Layer, Rate, Replay, Start, TracedWrites, Traffic};
+use crate::scenario::{
+    Demand, FanOut, Layer, Level, Rate, Reading, Replay, Start, TracedWrites, Traffic,
+};
 use crate::time::{Instant, Span};
 
 /// Settings of which the first leaves no room for the second.
@@ -32,6 +34,7 @@ impl Builder<'_> {
         Ok(Traffic {
             keys: keys(traffic, &demand, layers)?,
             demand,
+            fan_out: fan_out(traffic, layers)?,
             zipf: zipf.map_or(Ok(0.0), |form| form.require("zipf"))?,
             changes_every: traffic
                 .get("changes_every")
@@ -84,6 +87,31 @@ impl Builder<'_> {
         self.note_file(&summary);
         Ok(rate)
     }
+}
+
+fn fan_out(traffic: &Node, layers: &[Option<Layer>]) -> Result<FanOut> {
+    let modes = [
+        ("serial", Reading::Serial),
+        ("parallel", Reading::Parallel),
+        ("batch", Reading::Batch),
+    ];
+    let (keys, mode) = match traffic.child("fan_out").filter(|it| it.table().is_some()) {
+        Some(table) => (table.require("keys")?, table.choose("mode", &modes)?),
+        None => (traffic.require("fan_out")?, Reading::Serial),
+    };
+    let refuse = |problem| traffic.place_of("fan_out").refuse(problem);
+    if keys > 1 && traffic.child("trace").is_some() {
+        let error = refuse("does not go with `trace`, since a trace has one key in each request");
+        return Err(error.help("remove it, or describe the traffic by `keys` and `rate`"));
+    }
+    if keys > 1 && layers[Level::Edge as usize].is_some() {
+        let error =
+            refuse("does not go with [edge], since an edge caches whole pages and not keys");
+        return Err(
+            error.help(r#"describe the requests that get past the edge, and set edge = "none""#)
+        );
+    }
+    Ok(FanOut { keys, mode })
 }
 
 fn curve(curve: &Node) -> Result<Rate> {

@@ -8,17 +8,24 @@ use crate::scenario::limits::{MAX_COPIES, MAX_SHARDS, MAX_SPAN, MIN_POLL};
 
 #[rustfmt::skip]
 pub(super) static EDGE: Section = Section::new("edge", Heading, &[LAYER, &[
+    LOOKUP_TIME,
     setting("sites", Count(1, MAX_COPIES), "Sites of the CDN").or_number(1).shared(),
 ]]);
 
-pub(super) static LOCAL: Section = Section::new("local", Heading, &[LAYER]);
+pub(super) static LOCAL: Section = Section::new("local", Heading, &[LAYER, &[LOOKUP_TIME]]);
 
 #[rustfmt::skip]
 pub(super) static CACHE: Section = Section::new("cache", Heading, &[LAYER, &[
+    LOOKUP_TIME.settable(),
     setting("shards", Count(1, MAX_SHARDS), "Servers that the keys are split over").or_number(1).shared(),
     setting("jitter_per", Words(&["key", "shard"]), "Whether each fill draws an offset, or each shard one for the whole run").or("key"),
     setting("expire_cost", DURATION, "Server time to reclaim one expired key").or("0s").shared(),
+    setting("throughput", RATE, "Lookups a second that one shard serves, one at a time").shared().settable(),
+    setting("timeout", PERIOD, "A lookup that has taken this long fails"),
+    setting("on_error", Words(&["load", "fail"]), "After a failed lookup, ask the database or fail the attempt").or("load"),
 ]]);
+
+const LOOKUP_TIME: Setting = setting("latency", DURATION, "How long a lookup takes").or("0s");
 
 #[rustfmt::skip]
 static LAYER: &[Setting] = &[
@@ -30,7 +37,6 @@ static LAYER: &[Setting] = &[
     setting("rules", List(&Table(&RULE)), "Dynamic TTL: at each fill, the first rule that holds applies").settable(),
     setting("start", Either(&[Words(&["batch", "cold", "steady"]), Table(&SNAPSHOT)]), "What the layer holds at time 0"),
     setting("bypass", SHARE, "Share of the requests that neither read nor fill the layer").or("0%").settable(),
-    setting("latency", DURATION, "How long a lookup takes").or("0s"),
     setting("sliding", Flag, "A hit restarts the TTL").or_false(),
     setting("coalesce", Words(&["none", "instance", "fleet"]), "Allow one load of a key at a time, in each instance or in all").or("none"),
     setting("lock", Table(&LOCK), "How requests wait for another's load"),
@@ -39,6 +45,7 @@ static LAYER: &[Setting] = &[
     setting("xfetch", Number(1e6), "The β of probabilistic early refresh"),
     setting("refresh_timer", Either(&[DURATION, Table(&REFRESH_TIMER)]), "Reload each entry this long before it expires"),
     setting("negative_ttl", TTL, "TTL of \"no such row\", which is otherwise not stored"),
+    setting("error_ttl", TTL, "TTL of a failed load, which is otherwise not stored"),
     setting("invalidation", Table(&INVALIDATION), "Send each copy a delete when a source value changes").settable(),
     setting("version_check", Flag, "Drop fills and deletes that are behind the newest version seen").or_false(),
     setting("respect_budget", Either(&[Flag, DURATION]), "Keep no value past the stale budget, less this margin if a duration").or_false(),
@@ -74,7 +81,7 @@ static LOCK: Section = Section::new("lock", Options, &[&[
 static REFRESH_TIMER: Section = Section::new("refresh_timer", Options, &[&[
     setting("before", DURATION, "How long before expiry the timer fires"),
     setting("extend", TTL, "Give the entry this TTL, once per fill, instead of reloading it"),
-]]);
+]]).abridged_to("before");
 
 #[rustfmt::skip]
 static INVALIDATION: Section = Section::new("invalidation", Options, &[&[

@@ -20,6 +20,8 @@ pub(super) struct Section {
     pub role: Role,
     /// In parts, so that the layers can share one.
     parts: &'static [&'static [Setting]],
+    /// The key whose value may be written in place of the whole table.
+    pub abridged: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,7 +141,17 @@ impl Setting {
 
 impl Section {
     const fn new(name: &'static str, role: Role, parts: &'static [&'static [Setting]]) -> Self {
-        Self { name, role, parts }
+        Self {
+            name,
+            role,
+            parts,
+            abridged: None,
+        }
+    }
+
+    const fn abridged_to(mut self, key: &'static str) -> Self {
+        self.abridged = Some(key);
+        self
     }
 
     pub fn settings(&self) -> impl Iterator<Item = &'static Setting> + Clone + use<> {

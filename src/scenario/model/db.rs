@@ -1,68 +1,28 @@
-//! The database, and the application that calls it.
+//! The database and its pools.
 
 use super::Scope;
 use crate::time::Span;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Db {
-    /// Connections in each pool, at least 1.
-    pub pool: u32,
     pub pool_per: Scope,
     pub cores: Option<u32>,
+    pub contention: f64,
+    pub errors: f64,
+    pub replica_lag: Latency,
+    pub connect: Latency,
+    pub max_connections: Option<u32>,
+}
+
+/// The common pool or a group's own, which each instance may have a copy of.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pool {
+    /// The group whose own it is.
+    pub owner: Option<usize>,
+    /// At least 1.
+    pub size: u32,
     pub queue: Option<u64>,
     pub wait_timeout: Option<Span>,
-    pub errors: f64,
-}
-
-impl Db {
-    pub fn pools(&self, app: &App) -> u32 {
-        match self.pool_per {
-            Scope::Fleet => 1,
-            Scope::Instance => app.instances,
-        }
-    }
-
-    /// Connections over the whole fleet.
-    pub fn connections(&self, app: &App) -> u64 {
-        u64::from(self.pool) * u64::from(self.pools(app))
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct App {
-    pub instances: u32,
-    pub timeout: Option<Span>,
-    pub on_timeout: OnTimeout,
-    pub retries: u16,
-    pub backoff: Option<Backoff>,
-    pub retry_budget: Option<f64>,
-}
-
-impl App {
-    /// The retry budget is a share of the requests of this long.
-    pub const BUDGET_WINDOW: Span = Span::from_secs(10);
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum OnTimeout {
-    Fill,
-    Discard,
-    Cancel,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Backoff {
-    pub base: Span,
-    /// [`Span::FOREVER`] for no cap.
-    pub cap: Span,
-    pub jitter: BackoffJitter,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum BackoffJitter {
-    Full,
-    Equal,
-    None,
 }
 
 /// A distribution of durations.
@@ -75,6 +35,8 @@ pub(crate) enum Latency {
 }
 
 impl Latency {
+    pub const ZERO: Self = Latency::Constant(Span::ZERO);
+
     /// The log-normal with these percentiles, where 0 < `p50` <= `p99`.
     pub fn log_normal(p50: Span, p99: Span) -> Self {
         const NORMAL_P99: f64 = 2.326_347_874_040_841;

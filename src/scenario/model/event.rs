@@ -17,6 +17,18 @@ pub(crate) struct Event {
     pub action: Action,
 }
 
+impl Event {
+    /// From the start of a repeat until all that it took down is back.
+    pub fn length(&self) -> Span {
+        self.over
+            + match self.action {
+                Action::Restart { down, .. } => down,
+                Action::Outage(outage) => outage.lasts,
+                _ => Span::ZERO,
+            }
+    }
+}
+
 /// An event that changes settings.
 #[derive(Clone, Debug)]
 pub(crate) struct SetInForce {
@@ -96,8 +108,19 @@ pub(crate) enum Action {
     /// A share of the instances, whatever the event's layer.
     Restart {
         share: f64,
+        down: Span,
     },
+    Outage(Outage),
     ClockJump(Span),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Outage {
+    pub shards: u32,
+    /// [`Span::FOREVER`] without `for`.
+    pub lasts: Span,
+    pub hangs: bool,
+    pub keeps_data: bool,
 }
 
 /// How many of `items` a share stands for: the nearest count, but one rather than none.

@@ -33,6 +33,10 @@ pub(crate) struct Layer {
     pub start: Start,
     pub bypass: f64,
     pub latency: Span,
+    /// Of a lookup; [`Span::FOREVER`] for none.
+    pub timeout: Span,
+    /// `on_error = "fail"`.
+    pub fails_on_error: bool,
     pub sliding: bool,
     pub coalesce: Option<Coalesce>,
     pub stale_while_revalidate: Span,
@@ -41,6 +45,7 @@ pub(crate) struct Layer {
     pub xfetch: Option<f64>,
     pub refresh_timer: Option<RefreshTimer>,
     pub negative_ttl: Option<Span>,
+    pub error_ttl: Option<Span>,
     pub invalidation: Option<Invalidation>,
     pub version_check: bool,
     /// With `respect_budget`: the budget less the margin, past which no value is kept.

@@ -1,11 +1,13 @@
 //! The checked, typed form of one variant of a scenario. Shares are fractions from 0 to 1.
 
+mod app;
 mod db;
 mod event;
 mod layer;
 mod traffic;
 mod ttl;
 
+pub(crate) use app::*;
 pub(crate) use db::*;
 pub(crate) use event::*;
 pub(crate) use layer::*;
@@ -63,6 +65,11 @@ pub(crate) struct Phase {
     /// Never empty: a file without groups has one, with no name.
     pub groups: Vec<Group>,
     pub db: Db,
+    /// Those that some group uses, the common one first.
+    pub pools: Vec<Pool>,
+    pub fleet: Fleet,
+    /// The lookups a second that a shard of the shared cache serves.
+    pub throughput: Option<f64>,
     /// The `set` events in force, in the order that they began.
     pub sets: Vec<SetInForce>,
 }
@@ -74,6 +81,33 @@ impl Phase {
             set.group.is_none_or(|only| only == group)
                 && set.paths.iter().any(|path| paths.contains(&path.as_str()))
         })
+    }
+
+    /// The copies of each pool.
+    pub fn pool_copies(&self) -> u32 {
+        match self.db.pool_per {
+            Scope::Fleet => 1,
+            Scope::Instance => self.fleet.instances,
+        }
+    }
+
+    /// Connections over all pools and the whole fleet.
+    pub fn connections(&self) -> u64 {
+        let sizes = self.pools.iter().map(|pool| u64::from(pool.size));
+        sizes.sum::<u64>() * u64::from(self.pool_copies())
+    }
+
+    /// Those of them that the server lets be open at once.
+    pub fn usable_connections(&self) -> u64 {
+        (self.connections()).min(self.db.max_connections.map_or(u64::MAX, u64::from))
+    }
+
+    /// The position in `pools` of the one that a group uses.
+    pub fn pool_of(&self, group: usize) -> usize {
+        (self
+            .pools
+            .binary_search_by_key(&Some(group), |pool| pool.owner))
+        .unwrap_or(0)
     }
 
     /// Whether any group has the layer.
@@ -186,7 +220,7 @@ impl Scenario {
     /// The loads that can run at full speed.
     pub(crate) fn capacity(&self, phase: &Phase) -> f64 {
         let cores = phase.db.cores.map_or(u64::MAX, u64::from);
-        phase.db.connections(&self.app).min(cores) as f64
+        phase.usable_connections().min(cores) as f64
     }
 
     /// The loads at once beyond which the database is strained, or a check on them fails.
@@ -197,7 +231,7 @@ impl Scenario {
             .into_iter()
             .chain([cores * f64::from(QUERIES_PER_CORE)]);
         limits
-            .fold(phase.db.connections(&self.app) as f64, f64::min)
+            .fold(phase.usable_connections() as f64, f64::min)
             .max(1.0)
     }
 
@@ -247,8 +281,36 @@ impl Scenario {
     pub(crate) fn lock_owners(&self, level: Level) -> u32 {
         match self.storage(level) {
             Some(edge) if level == Level::Edge => edge.copies,
-            _ => self.app.instances,
+            _ => self.most_instances(),
         }
+    }
+
+    pub(crate) fn most_instances(&self) -> u32 {
+        self.phases()
+            .fold(1, |most, (_, it)| most.max(it.fleet.instances))
+    }
+
+    pub(crate) fn bounds_workers(&self) -> bool {
+        self.phases().any(|(_, it)| it.fleet.workers.is_some())
+    }
+
+    /// Whether a restart keeps any instance from taking requests.
+    pub(crate) fn takes_instances_down(&self) -> bool {
+        (self.events.iter())
+            .any(|it| matches!(it.action, Action::Restart { down, .. } if down > Span::ZERO))
+    }
+
+    pub(crate) fn has_outages(&self) -> bool {
+        (self.events.iter()).any(|it| matches!(it.action, Action::Outage(_)))
+    }
+
+    /// Whether an attempt can be held up anywhere but at a lock or the database.
+    pub(crate) fn models_the_application(&self) -> bool {
+        self.bounds_workers()
+            || self.app.work != Latency::ZERO
+            || self.groups().iter().any(|it| it.traffic.fan_out.keys > 1)
+            || self.phases().any(|(_, it)| it.throughput.is_some())
+            || self.has_outages()
     }
 
     pub(crate) fn storage(&self, level: Level) -> Option<&Storage> {

@@ -11,11 +11,41 @@ pub(crate) struct Traffic {
     /// At least 1. For a trace, its distinct keys.
     pub keys: u32,
     pub demand: Demand,
+    pub fan_out: FanOut,
     /// Rank k has weight k^-zipf, so 0 is uniform.
     pub zipf: f64,
     pub changes_every: Option<Span>,
     pub missing: f64,
     pub stale_budget: Option<Span>,
+}
+
+/// The keys that one request reads. With more than one, it is a page.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FanOut {
+    pub keys: u32,
+    pub mode: Reading,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reading {
+    Serial,
+    Parallel,
+    Batch,
+}
+
+impl FanOut {
+    pub fn reads(self) -> f64 {
+        self.keys.into()
+    }
+
+    /// The lookups that it makes one after another.
+    pub fn rounds(self) -> u32 {
+        if self.mode == Reading::Serial {
+            self.keys
+        } else {
+            1
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +110,11 @@ impl Traffic {
             Demand::Clients { count, think } => f64::from(*count) / think.mean_seconds(),
             Demand::Replay(replay) => replay.trace.mean_rate(),
         }
+    }
+
+    /// The same for the reads of keys.
+    pub fn reads_at(&self, time: Instant) -> f64 {
+        self.rate_at(time) * self.fan_out.reads()
     }
 
     /// The highest [`Self::rate_at`] up to `time`.

@@ -6,7 +6,7 @@ use crate::scenario::{Level, Scenario};
 fn pools(scenario: &Scenario) -> Vec<(i64, u32)> {
     let phases = scenario.phases();
     phases
-        .map(|(at, phase)| (at.seconds() as i64, phase.db.pool))
+        .map(|(at, phase)| (at.seconds() as i64, phase.pools[0].size))
         .collect()
 }
 

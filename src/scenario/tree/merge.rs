@@ -8,6 +8,14 @@ use crate::scenario::error::{Result, ScenarioError};
 impl Node {
     /// Lays `over` over this node. Tables merge key by key, and anything else is replaced.
     pub fn merge(&mut self, over: &Node) -> Result<()> {
+        // `fan_out = 25` is short for `fan_out.keys = 25`, so `fan_out.mode` adds to it.
+        if let (Value::Count(_) | Value::Span(_), Some(section)) = (&self.value, over.declaration())
+            && let Some(key) = section.abridged.filter(|key| over.written(key).is_none())
+        {
+            let short = std::mem::replace(self, over.clone());
+            self.insert(key, short);
+            return Ok(());
+        }
         match (&mut self.value, &over.value) {
             (Value::Table(table), Value::Table(over)) if over.merges_into(table) => {
                 let entries = &mut Arc::make_mut(table).entries;

@@ -1,4 +1,4 @@
-//! `db.cores`: processor sharing, at O(log n) a query.
+//! `db.cores` and `db.contention`: processor sharing, at O(log n) a query.
 //!
 //! All running queries advance alike, so one clock of work done serves them all, and each needs
 //! only the reading at which it will be done.
@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use crate::scenario::Db;
 use crate::sim::agenda::QueryId;
 use crate::time::{Instant, Span};
 
@@ -58,14 +59,18 @@ impl Cores {
     pub fn share(
         &mut self,
         queries: u32,
-        cores: Option<u32>,
+        db: &Db,
         now: Instant,
         is_running: impl Fn(QueryId) -> bool,
     ) -> Option<Instant> {
         self.catch_up(now);
-        self.speed = cores.map_or(1.0, |cores| {
-            (f64::from(cores) / f64::from(queries)).min(1.0)
-        });
+        self.speed = db
+            .cores
+            .filter(|&cores| cores < queries)
+            .map_or(1.0, |cores| {
+                let friction = 1.0 + db.contention * f64::from(queries - cores);
+                f64::from(cores) / f64::from(queries) / friction
+            });
         while self
             .running
             .peek()

@@ -61,7 +61,7 @@ impl Layer<'_> {
         let kept_until = self
             .settings(key)
             .kept_until(entry.expires, entry.value().born);
-        if time < kept_until {
+        if time < kept_until && !entry.value().is_error() {
             return self.look_again(kept_until, ticket);
         }
         if let Some(server) = self.server_of(key) {

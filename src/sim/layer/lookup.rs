@@ -3,7 +3,7 @@
 use super::Layer;
 use super::store::{Slot, State};
 use super::xfetch::Hazard;
-use crate::fact::{Cause, EventId, Fact, Key, Observer, Place};
+use crate::fact::{Cause, EventId, Fact, Key, Observer, Place, Reason};
 use crate::sim::source::Value;
 use crate::time::{Instant, Span};
 
@@ -15,6 +15,9 @@ pub(in crate::sim) enum Verdict {
     /// Expired, and within `stale_while_revalidate`.
     Stale(Value),
     Miss(Cause),
+    StoredError,
+    /// The lookup has failed, in the outage of this event if there is one.
+    Unreachable(Option<EventId>),
 }
 
 /// An entry, as the end of a run finds it.
@@ -62,6 +65,9 @@ impl Layer<'_> {
     pub fn outlook(&self, place: Place) -> Option<Outlook> {
         let slot = self.store.find(place)?;
         let (entry, hazard) = (&self.store[slot], self.hazard(place.key, slot));
+        if entry.value().is_error() || self.shards.is_down(place.key) {
+            return None;
+        }
         Some(Outlook {
             plain_until: hazard.map_or(entry.expires, Hazard::slight_until),
             value: entry.value(),
@@ -85,7 +91,10 @@ impl Layer<'_> {
         observer: &mut impl Observer,
     ) -> Verdict {
         let Some(slot) = self.store.find(place) else {
-            let never_held = || self.tenants[place.key.group()].absent_at_start.by(None);
+            let never_held = || match place.copy < self.first_copies {
+                true => self.tenants[place.key.group()].absent_at_start.by(None),
+                false => Reason::Cold.by(None),
+            };
             return Verdict::Miss(self.store.tombstone(place).unwrap_or_else(never_held));
         };
         let (expires, value) = (self.store[slot].expires, self.store[slot].value());
@@ -95,6 +104,8 @@ impl Layer<'_> {
                 return Verdict::Miss(self.expiry_cause(slot));
             }
             Verdict::Stale(value)
+        } else if value.is_error() {
+            return Verdict::StoredError;
         } else if (self.hazard(place.key, slot))
             .is_some_and(|hazard| early || hazard.chooses(now, &mut self.early_rng))
         {
@@ -118,6 +129,7 @@ impl Layer<'_> {
         let (settings, entry) = (self.settings(key), &self.store[slot]);
         let window = settings.stale_while_revalidate;
         now < settings.window_ends(window, entry.expires, entry.value().born)
+            && !entry.value().is_error()
     }
 
     /// `sliding`: a hit restarts the TTL that the entry drew.
@@ -147,6 +159,7 @@ impl Layer<'_> {
         let ends = self
             .settings(place.key)
             .window_ends(window, entry.expires, entry.value().born);
-        (now < ends).then(|| (entry.value(), now >= entry.expires))
+        let is_usable = !entry.value().is_error() && !self.shards.is_down(place.key);
+        (now < ends && is_usable).then(|| (entry.value(), now >= entry.expires))
     }
 }

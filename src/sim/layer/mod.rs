@@ -9,6 +9,7 @@ mod eviction;
 mod expiry;
 mod expiry_cycle;
 mod lookup;
+mod shards;
 mod store;
 mod tombstones;
 mod ttl;
@@ -18,6 +19,7 @@ mod xfetch;
 use eviction::Capacity;
 use expiry_cycle::Server;
 pub(super) use lookup::{Held, Outlook, Verdict};
+pub(super) use shards::{Downtime, Lookup, Shards};
 use store::{Column, Slot, State, Store};
 pub(super) use ttl::Term;
 use versions::Versions;
@@ -25,10 +27,10 @@ use versions::Versions;
 use super::calendar::Calendar;
 use super::keys::Keyspace;
 use super::random::{Concern, Draw, Rng, Seed};
-use super::source::Value;
+use super::source::{Content, Value};
 use crate::fact::{Cause, Change, EventId, Fact, Key, Level, Observer, Place, Reason};
 use crate::metrics::Frame;
-use crate::scenario::{self, Event, Phase, Scenario, Start};
+use crate::scenario::{self, Phase, Scenario, Start};
 use crate::time::{Instant, Span};
 
 /// Names an entry for a timer, and goes void when the entry is replaced.
@@ -84,6 +86,8 @@ impl Fill {
 pub(super) struct Layer<'a> {
     level: Level,
     copies: u32,
+    /// The others are of instances that an event adds.
+    first_copies: u32,
     end: Instant,
     tenants: Vec<Tenant<'a>>,
     store: Store,
@@ -101,6 +105,7 @@ pub(super) struct Layer<'a> {
     shard_positions: Vec<f64>,
     /// By shard; empty where expiry costs nothing.
     servers: Vec<Server>,
+    pub shards: Shards,
     ttl_rng: Rng,
     early_rng: Rng,
     pub notices: Vec<Notice>,
@@ -155,6 +160,12 @@ impl<'a> Layer<'a> {
         Self {
             level,
             copies,
+            first_copies: if level == Level::Local {
+                copies.min(scenario.initial.fleet.instances)
+            } else {
+                copies
+            },
+            shards: Shards::new(shards),
             end: frame.end,
             tenants: tenants.collect(),
             store: Store::new(
@@ -178,6 +189,8 @@ impl<'a> Layer<'a> {
     }
 
     pub fn enter(&mut self, phase: &'a Phase) {
+        self.shards
+            .set_throughput(phase.throughput.filter(|_| self.level == Level::Cache));
         for (tenant, group) in self.tenants.iter_mut().zip(&phase.groups) {
             tenant.settings = group.layer(self.level);
             tenant.mean_query_time = Span::from_seconds(group.query_time.mean_seconds());
@@ -203,7 +216,7 @@ impl<'a> Layer<'a> {
         settings.expect("a key reaches only its group's layers")
     }
 
-    /// Stores a value for `term`, unless it is too old or there is no room to be made.
+    /// Stores a value for `term`, unless it is too old, its shard is down or there is no room to be made.
     #[inline]
     pub fn put(
         &mut self,
@@ -219,7 +232,11 @@ impl<'a> Layer<'a> {
             event,
         } = fill;
         let settings = self.settings(place.key);
-        if settings.version_check && !self.versions.admit(place, value.version) {
+        if self.shards.is_down(place.key)
+            || settings.version_check
+                && !value.is_error()
+                && !self.versions.admit(place, value.version)
+        {
             return;
         }
         let expires = term.expires.min(settings.too_old_at(value.born));
@@ -243,10 +260,26 @@ impl<'a> Layer<'a> {
         self.set_expiry(place, slot, expires, now);
         self.store[slot].state = match settings.refresh_timer {
             _ if expires < now => State::Expired,
-            Some(timer) if expires - timer.before > now => State::Armed,
+            Some(timer) if expires - timer.before > now && !value.is_error() => State::Armed,
             _ => State::Fresh,
         };
         self.set_timers(place, slot, now);
+    }
+
+    /// `error_ttl`: stores that a load failed, unless an old value may still be of use.
+    pub fn put_error(&mut self, place: Place, now: Instant, observer: &mut impl Observer) {
+        let holds_value = |slot: Slot| !self.store[slot].value().is_error();
+        if let Some(ttl) = self.settings(place.key).error_ttl
+            && !self.store.find(place).is_some_and(holds_value)
+        {
+            let (born, version, content) = (now, 0, Content::Error);
+            let fill = Fill::of(Value {
+                born,
+                version,
+                content,
+            });
+            self.put(place, fill, Term::exact(ttl, now), now, observer);
+        }
     }
 
     /// The slot that `place` has, or else a new one, for which another entry may have to go.
@@ -327,8 +360,9 @@ impl<'a> Layer<'a> {
         observer.observe(now, Fact::EntryChanged(self.level, place, change));
     }
 
+    /// Tells the system that reads of `place` may now find something else.
     #[inline]
-    fn announce(&mut self, place: Place) {
+    pub fn announce(&mut self, place: Place) {
         if self.tenants[place.key.group()].watched {
             self.notices.push(Notice::Changed(place));
         }
@@ -354,6 +388,13 @@ impl<'a> Layer<'a> {
         now: Instant,
         observer: &mut impl Observer,
     ) {
+        if !self.shards.is_down(place.key) {
+            self.lose(place, cause, now, observer);
+        }
+    }
+
+    /// Drops an entry even if its shard is down.
+    pub fn lose(&mut self, place: Place, cause: Cause, now: Instant, observer: &mut impl Observer) {
         if let Some(slot) = self.store.find(place) {
             self.discard(slot, cause, now, observer);
         }
@@ -366,17 +407,18 @@ impl<'a> Layer<'a> {
         }
     }
 
-    /// Makes a copy lose all that it knows of the event's group, or of every group.
-    pub fn restart(
+    /// Makes a copy lose all that it knows of one group, or of all.
+    pub fn empty(
         &mut self,
         copy: u32,
-        event: &Event,
+        group: Option<usize>,
+        cause: Cause,
         now: Instant,
         observer: &mut impl Observer,
     ) {
-        let groups = (event.group).map_or(0..self.tenants.len(), |group| group..group + 1);
+        let groups = group.map_or(0..self.tenants.len(), |group| group..group + 1);
         for slot in (self.store).slots_of(copy, |key| groups.contains(&key.group())) {
-            self.discard(slot, Reason::Restarted.by(Some(event.id)), now, observer);
+            self.discard(slot, cause, now, observer);
         }
         self.versions.forget(copy, groups);
     }

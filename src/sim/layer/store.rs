@@ -9,7 +9,7 @@ use super::directory::Directory;
 use super::tombstones::{Tombstones, decode, encode};
 use crate::fact::{Cause, Key, Place};
 use crate::sim::keys::Keyspace;
-use crate::sim::source::Value;
+use crate::sim::source::{Content, Value};
 use crate::time::Instant;
 
 /// The most places that a layer of several copies, or one that evicts, lays out flat.
@@ -36,7 +36,7 @@ pub(super) struct Entry {
     born: Instant,
     /// If it is absent, the code of its tombstone.
     version: u32,
-    missing: bool,
+    content: Content,
     pub state: State,
     /// Changes whenever the timers set for this slot cease to apply.
     pub stamp: u16,
@@ -47,7 +47,7 @@ impl Entry {
         expires: Instant::START,
         born: Instant::START,
         version: 0,
-        missing: false,
+        content: Content::Row,
         state: State::Absent,
         stamp: 0,
     };
@@ -57,13 +57,13 @@ impl Entry {
         Value {
             born: self.born,
             version: self.version,
-            missing: self.missing,
+            content: self.content,
         }
     }
 
     #[inline]
     pub fn set_value(&mut self, value: Value) {
-        (self.born, self.version, self.missing) = (value.born, value.version, value.missing);
+        (self.born, self.version, self.content) = (value.born, value.version, value.content);
     }
 }
 

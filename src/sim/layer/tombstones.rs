@@ -68,7 +68,7 @@ mod tests {
     #[test]
     fn a_cause_comes_back_whole_up_to_the_last_event_allowed() {
         assert_eq!(decode(0), None);
-        for (event, reasons) in [(0, 9), (1, 6), (10_000, 6)] {
+        for (event, reasons) in [(0, 10), (1, 6), (10_000, 6)] {
             for reason in &Reason::ALL[..reasons] {
                 let cause = reason.by(EventId::new(event));
                 assert_eq!(decode(encode(cause)), Some(cause));

@@ -37,7 +37,7 @@ impl Layer<'_> {
         from: Instant,
     ) -> Option<Term> {
         let settings = self.settings(key);
-        if value.missing {
+        if value.is_missing() {
             return Some(Term::exact(
                 settings.ttl.rounded(settings.negative_ttl?),
                 from,
@@ -57,7 +57,7 @@ impl Layer<'_> {
     ) -> Option<Span> {
         let settings = self.settings(key);
         let policy = &settings.ttl;
-        if value.missing {
+        if value.is_missing() {
             return settings.negative_ttl.map(|ttl| policy.rounded(ttl));
         }
         Some(policy.jittered(policy.choose(policy.base, conditions)?, position))

@@ -88,6 +88,9 @@ impl Layer<'_> {
         now: Instant,
         observer: &mut impl Observer,
     ) {
+        if self.shards.is_down(place.key) {
+            return;
+        }
         let checks = self.settings(place.key).version_check;
         if checks {
             self.versions.admit(place, version);

@@ -17,7 +17,7 @@ impl Router {
     pub fn new(scenario: &Scenario, seed: Seed) -> Self {
         let mut router = Self {
             sites: scenario.storage(Level::Edge).map_or(1, |edge| edge.copies),
-            instances: scenario.app.instances,
+            instances: 1,
             paths: Vec::new(),
             rng: seed.rng(Concern::Routing),
         };
@@ -30,6 +30,7 @@ impl Router {
             let is_bypassed = group.path().any(|(_, layer)| layer.bypass > 0.0);
             (group.path().map(|(level, _)| level).collect(), is_bypassed)
         };
+        self.instances = phase.fleet.instances;
         self.paths = phase.groups.iter().map(path).collect();
     }
 
@@ -65,7 +66,7 @@ impl Router {
         let used =
             group.path().filter(
                 |&(level, layer)| match (ingress, layers.first() == Some(level)) {
-                    (Ingress::Through { .. }, true) => true,
+                    (Ingress::Through { .. } | Ingress::After(_), true) => true,
                     (Ingress::Bypassing, true) => false,
                     _ => !self.rng.chance(layer.bypass),
                 },

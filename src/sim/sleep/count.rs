@@ -5,14 +5,19 @@
 
 use std::collections::VecDeque;
 
+use super::quiet::QuietRate;
 use crate::scenario::App;
 use crate::sim::random::{Concern, Draw, Seed};
-use crate::sim::traffic::RateCurve;
 use crate::time::Instant;
 
 /// Shares are summed as whole numbers of this, so that rounding errors do not pile up.
-const SHARE_UNIT: f64 = 1.0 / (1_u64 << 60) as f64;
+pub(super) const SHARE_UNIT: f64 = 1.0 / (1_u64 << 60) as f64;
 const BLOCK: f64 = (1 << 24) as f64;
+
+#[inline]
+pub(super) fn units(share: f32) -> i64 {
+    (f64::from(share) / SHARE_UNIT) as i64
+}
 
 pub(super) struct SleptCount {
     latest: Checkpoint,
@@ -31,7 +36,7 @@ struct Checkpoint {
 
 impl Checkpoint {
     #[inline]
-    fn mass_until(&self, time: Instant, rate: &RateCurve) -> f64 {
+    fn mass_until(&self, time: Instant, rate: &QuietRate) -> f64 {
         self.mass_before + self.share as f64 * SHARE_UNIT * rate.mass(self.at, time.max(self.at))
     }
 }
@@ -46,12 +51,12 @@ impl SleptCount {
         }
     }
 
-    /// A stream with this share of the rate falls asleep or, if it is negative, wakes.
+    /// So many [`units`] of the rate fall asleep or, if negative, wake.
     #[inline]
-    pub fn shift(&mut self, share: f32, now: Instant, rate: &RateCurve) {
+    pub fn shift(&mut self, units: i64, now: Instant, rate: &QuietRate) {
         self.latest = Checkpoint {
             at: now,
-            share: self.latest.share + (f64::from(share) / SHARE_UNIT) as i64,
+            share: self.latest.share + units,
             mass_before: self.latest.mass_until(now, rate),
         };
         if let Some((history, _)) = &mut self.recent {
@@ -63,14 +68,18 @@ impl SleptCount {
         }
     }
 
+    pub fn share(&self) -> f64 {
+        self.latest.share as f64 * SHARE_UNIT
+    }
+
     /// The requests since this was last asked.
-    pub fn take(&mut self, now: Instant, rate: &RateCurve) -> u64 {
+    pub fn take(&mut self, now: Instant, rate: &QuietRate) -> u64 {
         let total = self.process.count(self.latest.mass_until(now, rate));
         total - std::mem::replace(&mut self.reported, total)
     }
 
     /// The requests of the retry budget's window.
-    pub fn recent(&mut self, now: Instant, rate: &RateCurve) -> u64 {
+    pub fn recent(&mut self, now: Instant, rate: &QuietRate) -> u64 {
         let (Some((history, behind)), from) = (&mut self.recent, now - App::BUDGET_WINDOW) else {
             return 0;
         };

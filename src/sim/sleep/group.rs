@@ -2,28 +2,42 @@
 
 use std::ops::Range;
 
-use super::count::SleptCount;
+use super::count::{SleptCount, units};
 use super::ledger::{Ledger, SleptSpan};
+use super::pages::Pages;
+use super::plain::Plain;
+use super::quiet::QuietRate;
 use crate::fact::{Caller, Fact, Level, Observer, SleptHits};
 use crate::metrics::Frame;
 use crate::scenario::Scenario;
-use crate::sim::random::Seed;
+use crate::sim::random::{Concern, Rng, Seed};
 use crate::sim::traffic::{Heat, RateCurve};
 use crate::time::{Instant, Span};
 
 pub(super) struct SleepingGroup {
-    index: usize,
-    frame: Frame,
+    pub index: usize,
+    pub frame: Frame,
     pub front: Level,
     pub keys: u32,
     pub copies: u32,
     first_stream: u32,
-    /// Of the requests that do not bypass the front layer.
+    /// Of the reads that wake its streams. Where they come a while after their request's arrival, it is
+    /// a bound, and wake-ups are thinned.
     pub rate: RateCurve,
+    pub quiet: QuietRate,
+    /// Only if the application can hold a hit up. Then no slept request lasts longer than `reach`.
+    pub plain: Option<Plain>,
+    pub reach: Span,
+    pub pages: Option<Box<Pages>>,
+    pub budget: Option<Span>,
     /// A request that arrives later is still looking when the run ends.
-    pub last_answerable: Instant,
+    last_answerable: Instant,
     pub lookup_time: Span,
     pub count: SleptCount,
+    reported_until: Instant,
+    /// Hits whose latencies are still to be drawn, and when the first of them can have arrived.
+    untimed: (u64, Instant),
+    latency_rng: Rng,
     measured_hits: u64,
     ledger: Ledger,
     /// By key: slept reads not yet drawn for a rule. Empty unless a rule counts reads.
@@ -68,36 +82,107 @@ impl Stream {
 }
 
 impl SleepingGroup {
-    /// `None` for a group with no layer.
+    /// Adds its streams to `streams`. `None` for a group with no layer.
     pub fn new(
         scenario: &Scenario,
         index: usize,
-        first_stream: u32,
+        streams: &mut Vec<Stream>,
         heat: &Heat<'_>,
-        frame: Frame,
+        (frame, reach): (Frame, Span),
         seed: Seed,
     ) -> Option<Self> {
-        let group = &scenario.groups()[index];
+        let (group, plain) = (&scenario.groups()[index], Plain::of(scenario, index));
         let (front, layer) = group.path().next()?;
-        let keys = group.traffic.keys;
-        let counted_keys = if heat.counts_reads() { keys } else { 0 };
-        let rate = RateCurve::of(scenario, index, |group| 1.0 - group.front_bypass());
-        let most_hits = rate.mass(frame.measured_from, frame.end);
+        let (keys, copies, first_stream) = (
+            group.traffic.keys,
+            scenario.storage(front)?.copies,
+            streams.len(),
+        );
+        streams.reserve(keys as usize * copies as usize);
+        let popularity = heat.popularity(index);
+        for rank in 0..keys {
+            let share = (popularity.share(rank) / f64::from(copies)) as f32;
+            streams.extend(std::iter::repeat_n(
+                Stream {
+                    share,
+                    ..Stream::default()
+                },
+                copies as usize,
+            ));
+        }
+
+        let slept_share = 1.0 - plain.map_or(0.0, |it| it.slow_share);
+        let arrivals = RateCurve::of(scenario, index, |it| {
+            (1.0 - it.front_bypass()) * slept_share
+        });
+        let (most_hits, reads) = (
+            arrivals.mass(frame.measured_from, frame.end),
+            group.traffic.fan_out.reads(),
+        );
+        let mut ledger = Ledger::new(index, group.traffic.stale_budget, most_hits, seed);
+        let pages = (reads > 1.0).then(|| {
+            ledger.stop_sampling();
+            let of_a_copy = streams[first_stream..].iter().step_by(copies as usize);
+            Box::new(Pages::new(
+                heat.table(index).clone(),
+                copies,
+                of_a_copy,
+                (most_hits, reads),
+                seed,
+            ))
+        });
         Some(Self {
             index,
             frame,
             front,
             keys,
-            copies: scenario.storage(front)?.copies,
-            first_stream,
-            last_answerable: frame.end - layer.latency,
+            copies,
+            first_stream: first_stream as u32,
+            rate: plain.map_or_else(|| arrivals.clone(), |_| arrivals.envelope(reach, reads)),
+            quiet: QuietRate::new(arrivals, plain.map(|it| it.delay(layer.latency).min(reach))),
+            plain,
+            reach,
+            pages,
+            budget: group.traffic.stale_budget,
+            last_answerable: frame.end - plain.map_or(layer.latency, |_| Span::ZERO),
             lookup_time: layer.latency,
             count: SleptCount::new(scenario.app.retry_budget.is_some(), seed),
+            reported_until: Instant::START,
+            untimed: (0, Instant::START),
+            latency_rng: seed.rng(Concern::SleptLatency),
             measured_hits: 0,
-            ledger: Ledger::new(index, group.traffic.stale_budget, most_hits, seed),
-            undrawn_reads: vec![0.0; counted_keys as usize],
-            rate,
+            ledger,
+            undrawn_reads: vec![
+                0.0;
+                if heat.counts_reads() {
+                    keys as usize
+                } else {
+                    0
+                }
+            ],
         })
+    }
+
+    /// How long a hit keeps its worker on average, and how much of that is work.
+    pub fn holds_worker(&self) -> (Span, Span) {
+        match self.plain {
+            Some(plain) => (
+                plain.mean_work() + plain.lookups(self.lookup_time),
+                plain.mean_work(),
+            ),
+            None if self.front == Level::Edge => Default::default(),
+            None => (self.lookup_time, Span::ZERO),
+        }
+    }
+
+    /// A stream with this share of the rate falls asleep or, if it is negative, wakes.
+    #[inline(always)]
+    pub fn shift(&mut self, copy: u32, share: f32, now: Instant) {
+        let units = match (&mut self.pages, self.plain) {
+            (Some(pages), Some(plain)) => pages.shift(copy, units(share), plain.fan_out.keys),
+            _ => units(share),
+        };
+        self.count.shift(units, now, &self.quiet);
     }
 
     #[inline]
@@ -126,37 +211,92 @@ impl SleepingGroup {
             return;
         }
         let since = std::mem::replace(&mut stream.since, until);
-        let share = stream.share.into();
+        let mut share = stream.share.into();
+        if let (Some(pages), Some(plain)) = (&self.pages, self.plain) {
+            // A sample of all the pages leaves nothing to add.
+            share *= plain.fan_out.reads() * f64::from(pages.sample.weight > 1);
+        }
         if let Some(reads) = self.undrawn_reads.get_mut(rank as usize) {
-            *reads += share * self.rate.mass(since, until);
+            *reads += share * self.quiet.mass(since, until);
         }
         let span = SleptSpan {
-            from: since.max(self.frame.measured_from),
+            from: since.max(self.frame.measured_from + self.quiet.delay),
             to: until.min(self.last_answerable),
             share,
             born: stream.born - self.lookup_time,
             outdated: stream.outdated,
         };
         if span.from < span.to {
-            self.ledger.enter(span, &self.rate, now, observer);
+            self.ledger.enter(span, &self.quiet, now, observer);
         }
     }
 
-    /// Reports the requests that arrived from the last report until `now`.
-    pub fn report(&mut self, arrived: Instant, now: Instant, observer: &mut impl Observer) {
-        let (group, count) = (self.index, self.count.take(now, &self.rate));
+    /// Reports the requests since the last report, and returns when the next is due at the latest.
+    pub fn report(&mut self, now: Instant, observer: &mut impl Observer) -> Instant {
+        let (frame, delay) = (self.frame, self.quiet.delay);
+        let until = (now - delay).max(Instant::START);
+        let arrived = std::mem::replace(&mut self.reported_until, until);
+        let (caller, count) = (
+            Caller {
+                group: self.index,
+                arrived,
+            },
+            self.count.take(now, &self.quiet),
+        );
         let (by, latency) = match arrived < self.last_answerable {
-            true => (Some(self.front), self.lookup_time),
-            false => (None, self.frame.end - now + (now - arrived).scaled(0.5)),
+            true => (
+                Some(self.front),
+                self.plain
+                    .map_or(self.lookup_time, |_| self.holds_worker().0),
+            ),
+            false => (None, frame.end - now + (now - arrived).scaled(0.5)),
         };
-        self.measured_hits += count * u64::from(by.is_some() && self.frame.counts(arrived));
+        self.measured_hits += count * u64::from(by.is_some() && frame.counts(arrived));
         if count > 0 {
-            let hits = SleptHits { count, by, latency };
-            observer.observe(now, Fact::Slept(Caller { group, arrived }, hits));
+            let lookups = self.plain.map_or(1, |it| it.fan_out.keys);
+            observer.observe(now, Fact::Slept(caller, SleptHits { count, by, lookups }));
+            match self.plain.is_none_or(|it| it.has_fixed_work()) {
+                true => observer.observe(now, Fact::SleptLatency(caller, latency, count)),
+                false => self.untimed.0 += count,
+            }
+        }
+        // Drawn window by window, so that the rows of a timeline change no metric.
+        if until >= frame.window_end(self.untimed.1) {
+            self.time_hits(now, observer);
+        }
+        match delay {
+            Span::ZERO if now < self.last_answerable => self.last_answerable,
+            Span::ZERO => Instant::NEVER,
+            _ => (frame.window_end(until).min(frame.row_end(until)) + delay)
+                .min(frame.window_end(now)),
+        }
+    }
+
+    pub fn time_hits(&mut self, now: Instant, observer: &mut impl Observer) {
+        let (count, arrived) = std::mem::replace(&mut self.untimed, (0, self.reported_until));
+        if let Some(plain) = self.plain {
+            let (caller, lookups) = (
+                Caller {
+                    group: self.index,
+                    arrived,
+                },
+                plain.lookups(self.lookup_time),
+            );
+            plain.spread(count, &mut self.latency_rng, |work, hits| {
+                observer.observe(now, Fact::SleptLatency(caller, work + lookups, hits));
+            });
         }
     }
 
     pub fn close(&mut self, now: Instant, observer: &mut impl Observer) {
-        self.ledger.close(self.measured_hits, now, observer);
+        self.time_hits(now, observer);
+        match (&self.pages, self.plain) {
+            (Some(pages), Some(plain)) => {
+                let (keys, counts) = (plain.fan_out.reads(), pages.sample.counts);
+                self.ledger
+                    .close_pages(self.measured_hits, keys, counts, now, observer);
+            }
+            _ => self.ledger.close(self.measured_hits, now, observer),
+        }
     }
 }

@@ -3,9 +3,9 @@
 //! Ages come from a thinned sample of the hits, and the greatest age from drawing the last hit of
 //! each span that could hold it.
 
+use super::quiet::QuietRate;
 use crate::fact::{Fact, Observer};
 use crate::sim::random::{Concern, Draw, Rng, Seed};
-use crate::sim::traffic::RateCurve;
 use crate::time::{Instant, Span};
 
 /// Enough to place the 99th percentile within about 0.03 of a percentile.
@@ -49,12 +49,17 @@ impl Ledger {
         }
     }
 
+    /// Leaves only the greatest age to this ledger, since that of a page is not that of a key.
+    pub fn stop_sampling(&mut self) {
+        (self.hits_per_sample, self.mass_to_next_sample) = (u64::MAX, f64::INFINITY);
+    }
+
     /// Both samples are Poisson streams that run on from span to span, so most spans draw nothing.
     #[inline(always)]
     pub fn enter(
         &mut self,
         span: SleptSpan,
-        rate: &RateCurve,
+        rate: &QuietRate,
         now: Instant,
         observer: &mut impl Observer,
     ) {
@@ -87,7 +92,7 @@ impl Ledger {
         &mut self,
         span: SleptSpan,
         mass: f64,
-        rate: &RateCurve,
+        rate: &QuietRate,
         now: Instant,
         observer: &mut impl Observer,
     ) {
@@ -111,9 +116,34 @@ impl Ledger {
 
     /// Reports how many of the `hits` were outdated, and how many over budget.
     pub fn close(&mut self, hits: u64, now: Instant, observer: &mut impl Observer) {
-        let [all, old @ ..] = self.masses;
-        let part = |mass: f64| if mass > 0.0 { mass / all } else { 0.0 };
-        let [outdated, over_budget] = old.map(|mass| self.rng.binomial(hits, part(mass)));
+        let [outdated, over_budget] = self
+            .old_shares()
+            .map(|share| self.rng.binomial(hits, share));
         observer.observe(now, Fact::SleptOld(self.group, outdated, over_budget));
+    }
+
+    /// The same for pages of so many `keys`, from the `counts` of a sample of them. What is too rare to be
+    /// in that is taken from the keys.
+    pub fn close_pages(
+        &mut self,
+        hits: u64,
+        keys: f64,
+        counts: [u64; 3],
+        now: Instant,
+        observer: &mut impl Observer,
+    ) {
+        let (sampled, shares) = (counts[0].max(1) as f64, self.old_shares());
+        let [outdated, over_budget] = [0, 1].map(|kind| match counts[kind + 1] {
+            0 => self
+                .rng
+                .binomial(hits, (keys * shares[kind]).min(sampled.recip())),
+            seen => ((hits as f64 * seen as f64 / sampled + self.rng.fraction()) as u64).min(hits),
+        });
+        observer.observe(now, Fact::SleptOld(self.group, outdated, over_budget));
+    }
+
+    fn old_shares(&self) -> [f64; 2] {
+        let [all, old @ ..] = self.masses;
+        old.map(|mass| if mass > 0.0 { mass / all } else { 0.0 })
     }
 }

@@ -8,11 +8,19 @@ mod count;
 mod group;
 mod ledger;
 mod pace;
+mod pages;
+mod plain;
+mod quiet;
+mod stepping;
 mod wake_ups;
+mod workers;
 
 use group::{SleepingGroup, Stream, StreamState};
 pub(super) use pace::choose_pace;
+pub(super) use pages::HeadStart;
+use plain::Plain;
 use prefetch_index::prefetch_index;
+use stepping::Stepping;
 use wake_ups::{WakeUp, WakeUps};
 
 use super::keys::Keyspace;
@@ -21,8 +29,8 @@ use super::random::{Concern, Draw, Rng, Seed};
 use super::traffic::{Heat, Ingress};
 use crate::fact::{Key, Level, Observer, Place};
 use crate::metrics::{Frame, Pace};
-use crate::scenario::{Group, Scenario};
-use crate::time::Instant;
+use crate::scenario::{Phase, Scenario};
+use crate::time::{Instant, Span};
 
 pub(super) struct Sleep {
     keys: Keyspace,
@@ -35,8 +43,13 @@ pub(super) struct Sleep {
     waking_soon: Vec<u32>,
     /// The first stream of each group, and the group.
     first_streams: Vec<(u32, usize)>,
-    reported_until: Instant,
+    /// `None` if no hit that is slept through can ever be held up.
+    stepping: Option<Stepping>,
+    /// Counts the changes between sleeping and stepping, each of which voids the steps drawn before.
+    draws: u32,
     rng: Rng,
+    step_rng: Rng,
+    estimate_rng: Rng,
 }
 
 impl Sleep {
@@ -49,38 +62,53 @@ impl Sleep {
         seed: Seed,
     ) -> Self {
         let (mut streams, mut first_streams) = (Vec::new(), Vec::new());
-        let sleeping = |(index, group): (usize, &Group)| {
-            if paces[index] != Pace::FastForward {
-                return None;
-            }
-            let first = streams.len() as u32;
-            let sleeping = SleepingGroup::new(scenario, index, first, heat, frame, seed.of(index))?;
-            first_streams.push((first, index));
-            let (copies, popularity) = (sleeping.copies as usize, heat.popularity(index));
-            streams.reserve(group.traffic.keys as usize * copies);
-            for rank in 0..group.traffic.keys {
-                let share = (popularity.share(rank) / copies as f64) as f32;
-                streams.extend(std::iter::repeat_n(
-                    Stream {
-                        share,
-                        ..Stream::default()
-                    },
-                    copies,
-                ));
-            }
-            Some(sleeping)
+        let sleeps = |&index: &usize| paces[index] == Pace::FastForward;
+        let plains = Vec::from_iter(
+            (0..paces.len())
+                .filter(sleeps)
+                .filter_map(|it| Plain::of(scenario, it)),
+        );
+        let stepping = (!plains.is_empty()).then(|| Stepping::new(scenario, &plains));
+        let timing = (frame, stepping.as_ref().map_or(Span::ZERO, |it| it.reach));
+        let sleeping = |index: usize| {
+            first_streams.extend(sleeps(&index).then_some((streams.len() as u32, index)));
+            sleeps(&index).then(|| {
+                SleepingGroup::new(scenario, index, &mut streams, heat, timing, seed.of(index))
+            })?
         };
         Self {
             keys: keys.clone(),
             end: frame.end,
-            groups: scenario.groups().iter().enumerate().map(sleeping).collect(),
+            groups: (0..paces.len()).map(sleeping).collect(),
             streams,
             wake_ups: WakeUps::default(),
             waking_soon: Vec::new(),
             first_streams,
-            reported_until: Instant::START,
+            stepping,
+            draws: 0,
+            step_rng: seed.rng(Concern::Stepping),
+            estimate_rng: seed.rng(Concern::SleptWorkers),
             rng: seed.rng(Concern::Sleep),
         }
+    }
+
+    /// Takes in a new time of a lookup, once all is reported that had the old one.
+    pub fn enter(&mut self, phase: &Phase, now: Instant, observer: &mut impl Observer) {
+        for group in self.groups.iter_mut().flatten() {
+            if let Some(lookup_time) =
+                (group.plain.map(|it| it.lookup_time(phase))).filter(|&it| it != group.lookup_time)
+            {
+                group.sample_pages(&self.streams, now, observer);
+                group.report(now, observer);
+                group.time_hits(now, observer);
+                group.lookup_time = lookup_time;
+            }
+        }
+    }
+
+    /// Every request that arrived this long ago has been reported.
+    pub fn reach(&self) -> Span {
+        self.stepping.as_ref().map_or(Span::ZERO, |it| it.reach)
     }
 
     #[inline]
@@ -174,10 +202,13 @@ impl Sleep {
         let rank = self.keys.rank(place.key);
         let plain = outlook.filter(|it| now < it.plain_until);
         let position = group.streams_of(rank).start + place.copy as usize;
-        let stream = &mut self.streams[position];
-        if plain.is_none() && stream.state == StreamState::Awake {
+        if plain.is_none() && self.streams[position].state == StreamState::Awake {
             return;
         }
+        if group.pages.is_some() {
+            group.before_change(&self.streams, position, now, now, observer);
+        }
+        let stream = &mut self.streams[position];
         group.settle(stream, rank, now, now, observer);
         if plain.is_some() != stream.is_asleep() {
             let share = if plain.is_some() {
@@ -185,7 +216,7 @@ impl Sleep {
             } else {
                 -stream.share
             };
-            group.count.shift(share, now, &group.rate);
+            group.shift(place.copy, share, now);
         }
         let (share, rng) = (f64::from(stream.share), &mut self.rng);
         let (state, wake_at) = match plain.map(|it| (it.hazard, it.plain_until)) {
@@ -230,8 +261,13 @@ impl Sleep {
     /// From now on, the hits that a key's streams sleep through are of an outdated value.
     pub fn outdate(&mut self, key: Key, now: Instant, observer: &mut impl Observer) {
         if let (Some(group), rank) = (&mut self.groups[key.group()], self.keys.rank(key)) {
-            for stream in &mut self.streams[group.streams_of(rank)] {
-                group.settle(stream, rank, now - group.lookup_time, now, observer);
+            let until = now - group.lookup_time;
+            for index in group.streams_of(rank) {
+                if group.pages.is_some() {
+                    group.before_change(&self.streams, index, until, now, observer);
+                }
+                let stream = &mut self.streams[index];
+                group.settle(stream, rank, until, now, observer);
                 stream.outdated = true;
             }
         }
@@ -251,25 +287,23 @@ impl Sleep {
     /// How many requests have been slept through in the retry budget's window.
     pub fn recent_requests(&mut self, now: Instant) -> u64 {
         let groups = self.groups.iter_mut().flatten();
-        groups.map(|it| it.count.recent(now, &it.rate)).sum()
+        groups.map(|it| it.count.recent(now, &it.quiet)).sum()
     }
 
     /// Reports the hits since the last report, and returns when the next is due at the latest.
     pub fn report(&mut self, now: Instant, observer: &mut impl Observer) -> Instant {
-        let from = std::mem::replace(&mut self.reported_until, now);
-        let mut due = Instant::NEVER;
-        for group in self.groups.iter_mut().flatten() {
-            group.report(from, now, observer);
-            if now < group.last_answerable {
-                due = due.min(group.last_answerable);
-            }
-        }
-        due
+        let dues = self
+            .groups
+            .iter_mut()
+            .flatten()
+            .map(|it| it.report(now, observer));
+        dues.fold(Instant::NEVER, Instant::min)
     }
 
     pub fn finish(&mut self, now: Instant, observer: &mut impl Observer) {
         self.report(now, observer);
         for group in self.groups.iter_mut().flatten() {
+            group.sample_pages(&self.streams, now, observer);
             for rank in 0..group.keys {
                 for stream in &mut self.streams[group.streams_of(rank)] {
                     group.settle(stream, rank, now, now, observer);

@@ -1,7 +1,8 @@
 //! Decides, for each group, whether its hits can be slept through and whether that pays.
 
+use super::plain::Plain;
 use crate::metrics::Pace;
-use crate::scenario::{Action, Demand, Eviction, Level, Popularity, Scenario};
+use crate::scenario::{Action, Demand, Eviction, Layer, Level, Popularity, Scenario};
 use crate::sim::layer::demand_on;
 use crate::sim::traffic::RateCurve;
 use crate::time::Span;
@@ -13,6 +14,9 @@ const FEW_STREAMS: f64 = 2e6;
 /// More are worth their memory only if each stands for this many requests a second.
 const RATE_PER_STREAM: f64 = 20.0 / 3_600.0;
 const MOST_STREAMS: f64 = 1e8;
+/// Slept pages are counted as if all their lookups came at once, which is off by up to their share of
+/// an entry's life.
+const LONGEST_PAGE: f64 = 0.01;
 
 pub(in crate::sim) fn choose_pace(
     scenario: &Scenario,
@@ -35,7 +39,7 @@ fn obstacle(scenario: &Scenario, index: usize, popularity: Popularity<'_>) -> Op
     let storage = scenario.storage(level)?;
     let (_, bound) = demand_on(scenario, level);
     // Nothing here may depend on `duration`, or a longer run would begin differently.
-    let rate = RateCurve::of(scenario, index, |_| 1.0).peak();
+    let rate = RateCurve::of(scenario, index, |_| group.traffic.fan_out.reads()).peak();
     let streams = f64::from(group.traffic.keys) * f64::from(storage.copies);
     let all_streams = f64::from(demand_on(scenario, level).0) * f64::from(storage.copies);
     let affordable = all_streams <= FEW_STREAMS
@@ -48,16 +52,54 @@ fn obstacle(scenario: &Scenario, index: usize, popularity: Popularity<'_>) -> Op
         Some("each hit changes what is evicted")
     } else if storage.expire_cost > Span::ZERO {
         Some("lookups wait for the expiry cycle")
-    } else if scenario
-        .app
-        .timeout
-        .is_some_and(|timeout| timeout < front.latency)
-    {
-        Some("even a hit times out")
+    } else if let Some(obstacle) = obstacle_in_app(scenario, index, level, front) {
+        Some(obstacle)
     } else if storage.copies > 1 && !affordable {
         Some("its first layer has too many copies of too many keys")
     } else if hit_share(scenario, index, level, popularity, rate_per_copy) < LEAST_HIT_SHARE {
         Some("nearly every request misses its first layer")
+    } else {
+        None
+    }
+}
+
+fn obstacle_in_app(
+    scenario: &Scenario,
+    index: usize,
+    level: Level,
+    front: &Layer,
+) -> Option<&'static str> {
+    const TOO_SLOW: &str = "even a hit times out";
+    let phases = || scenario.distinct_phases();
+    if level == Level::Local
+        && phases().any(|it| it.fleet.instances != scenario.initial.fleet.instances)
+    {
+        return Some("instances come and go, each with its own first layer");
+    }
+    let Some(plain) = Plain::of(scenario, index) else {
+        return (front.latency
+            > front
+                .timeout
+                .min(scenario.app.timeout.unwrap_or(Span::FOREVER)))
+        .then_some(TOO_SLOW);
+    };
+    let groups = || phases().map(|it| &it.groups[index]);
+    let mut rules = groups()
+        .flat_map(|it| it.path())
+        .flat_map(|(_, layer)| &layer.ttl.rules);
+    let deletes = scenario.groups()[index]
+        .traffic
+        .changes_every
+        .filter(|_| front.invalidation.is_some());
+    let life = front.ttl.base.min(deletes.unwrap_or(Span::FOREVER));
+    if phases().all(|it| plain.queues_at_shards(it)) {
+        Some("lookups queue at the shards")
+    } else if plain.slow_share > 0.5 || phases().all(|it| plain.hits_matter(scenario, it)) {
+        Some(TOO_SLOW)
+    } else if plain.fan_out.keys > 1 && rules.any(|rule| rule.reads_above.is_some()) {
+        Some("a rule counts the reads of each key of a page")
+    } else if plain.lookups(front.latency) - front.latency > life.scaled(LONGEST_PAGE) {
+        Some("a page's lookups take over a hundredth of an entry's life")
     } else {
         None
     }

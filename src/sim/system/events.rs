@@ -23,14 +23,11 @@ impl<O: Observer> System<'_, O> {
                         &mut self.observer,
                     );
                 }
-                (_, None) => chosen.for_each(|instance| {
-                    self.layers[Level::Local as usize].restart(
-                        instance,
-                        event,
-                        now,
-                        &mut self.observer,
-                    );
-                }),
+                (Action::Restart { down, .. }, _) => {
+                    chosen.for_each(|instance| self.restart(instance, down, event))
+                }
+                (Action::Outage(outage), _) => self.begin_outage(outage, event, chosen),
+                (_, None) => unreachable!("the others act on a group's keys"),
                 (_, Some(group)) => chosen.for_each(|choice| self.act_on_key(event, group, choice)),
             }
         }
@@ -47,7 +44,9 @@ impl<O: Observer> System<'_, O> {
             Action::Write { ttl, .. } => self.write(event.level, key, ttl, id),
             Action::Flush { .. } => self.remove(event.level, key, Reason::Flushed.by(id)),
             Action::Change { .. } => self.change_source(key, id),
-            Action::Restart { .. } | Action::ClockJump(_) => unreachable!("they act on no key"),
+            Action::Restart { .. } | Action::Outage(_) | Action::ClockJump(_) => {
+                unreachable!("they act on no key")
+            }
         }
         self.follow_up();
     }
@@ -59,9 +58,9 @@ impl<O: Observer> System<'_, O> {
             event,
             ..Fill::of(self.source.read(key, now))
         };
-        for copy in 0..self.layers[level as usize].copies() {
+        for copy in 0..self.live_copies(level) {
             let (place, layer) = (Place { key, copy }, &mut self.layers[level as usize]);
-            match ttl.filter(|_| !fill.value.missing) {
+            match ttl.filter(|_| !fill.value.is_missing()) {
                 Some(ttl) => layer.put(place, fill, Term::exact(ttl, now), now, &mut self.observer),
                 None => self.fill(level, place, fill),
             }
@@ -117,14 +116,14 @@ impl<O: Observer> System<'_, O> {
 
     /// With `invalidation`, each copy is sent a delete, which may be late, lost or repeated.
     fn change_source(&mut self, key: Key, event: Option<EventId>) {
-        let version = self.source.change(key);
+        let version = self.source.change(key, self.agenda.now);
         self.sleep.outdate(key, self.agenda.now, &mut self.observer);
         for (level, layer) in self.group_of(key).path() {
             let Some(channel) = layer.invalidation else {
                 continue;
             };
             self.layers[level as usize].expect_deletes(key, version);
-            for copy in 0..self.layers[level as usize].copies() {
+            for copy in 0..self.live_copies(level) {
                 if self.source.rng.chance(channel.loss) {
                     continue;
                 }

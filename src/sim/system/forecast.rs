@@ -5,9 +5,9 @@ use super::System;
 use super::renewal::Renewal;
 use crate::fact::{Key, Level, Observer, Place};
 use crate::metrics::{Demands, Forecast, Limits, Loss, Metric, Origin, SteadyLoad};
-use crate::scenario::{Action, Demand, Latency, OnTimeout, Phase, Pick, Start};
+use crate::scenario::{Action, Demand, Latency, OnTimeout, Phase, Pick, Reading, Start};
 use crate::sim::layer::Held;
-use crate::sim::random::{Concern, Draw, Rng, Seed};
+use crate::sim::random::{Concern, Draw, Rng, Seed, crest};
 use crate::time::{Instant, Span};
 
 /// So many copies of an upper layer stand for all of them.
@@ -19,12 +19,21 @@ impl<O: Observer> System<'_, O> {
     pub fn forecast(&mut self, trouble_since: Option<Instant>, seed: Seed) -> Forecast {
         let (now, rng) = (self.now(), &mut seed.rng(Concern::Forecast));
         let lately = trouble_since.map_or(now, |since| now - (now - since).scaled(0.25));
-        let mut forecast = self.look_ahead(now, self.phase, lately, rng);
+        let mut forecast = self.look_ahead(now, self.phase, self.limits(), lately, rng);
+        if let Some(limits) = self.worker_limits() {
+            (forecast.surges).extend(self.look_ahead(now, self.phase, limits, lately, rng).surges);
+            forecast.surges.sort_by_key(|it| it.from);
+        }
         if let Some(later) = &self.scenario.afterwards {
             let meanwhile = std::mem::replace(&mut self.phase, &later.phase);
             self.layers.iter_mut().for_each(|it| it.enter(&later.phase));
             forecast.surges.retain(|it| it.from < later.whole_by);
-            (forecast.surges).extend(self.look_ahead(later.from, meanwhile, lately, rng).surges);
+            for limits in [self.limits()].into_iter().chain(self.worker_limits()) {
+                (forecast.surges).extend(
+                    self.look_ahead(later.from, meanwhile, limits, lately, rng)
+                        .surges,
+                );
+            }
         }
         forecast
     }
@@ -35,12 +44,15 @@ impl<O: Observer> System<'_, O> {
         &mut self,
         from: Instant,
         meanwhile: &Phase,
+        limits: Limits,
         lately: Instant,
         rng: &mut Rng,
     ) -> Forecast {
-        let (now, limits) = (self.now(), self.limits());
+        let now = self.now();
         let groups = self.phase.groups.iter();
-        let peaks = Vec::from_iter(groups.map(|it| it.traffic.peak_until(now)));
+        let peaks = Vec::from_iter(
+            groups.map(|it| it.traffic.peak_until(now) * it.traffic.fan_out.reads()),
+        );
         let mut least = self.uncached_load();
         let mut demands = Demands::new(from, least.connections);
         let [mut requests, mut life, mut refilled, mut absent] = [0.0; 4];
@@ -58,7 +70,7 @@ impl<O: Observer> System<'_, O> {
             }
             let share = self.heat.popularity(key.group()).share(self.keys.rank(key));
             if due < from {
-                let rate = share * meanwhile.groups[key.group()].traffic.rate_at(now);
+                let rate = share * meanwhile.groups[key.group()].traffic.reads_at(now);
                 let is_reloaded = rng.exponential() < rate * (from - due).seconds();
                 due = if is_reloaded { Instant::NEVER } else { from };
             }
@@ -66,18 +78,23 @@ impl<O: Observer> System<'_, O> {
             let then = self
                 .group_of(key)
                 .traffic
-                .rate_at(due)
+                .reads_at(due)
                 .min(peaks[key.group()]);
-            let usual = self.renewal(last, key, self.key_rate(key), open, is_crowded_out);
+            let counted = |renewal: Renewal| {
+                limits
+                    .held_by_hits
+                    .map_or(renewal, |_| renewal.of_workers())
+            };
+            let usual = counted(self.renewal(last, key, self.key_rate(key), open, is_crowded_out));
             // Neither XFetch nor a timer guards a key that goes before it expires.
             let is_sudden = matches!(origin, Origin::Absent | Origin::Deleted(_));
-            let next = self.renewal(
+            let next = counted(self.renewal(
                 last,
                 key,
                 self.key_rate(key).max(share * then),
                 open,
                 is_sudden,
-            );
+            ));
             let mut loss = self.loss(key, due, held.is_some(), next, rng);
             if next.loads > 1.0 && loss.height > limits.strain / 4.0 && !is_sudden {
                 origin = Origin::HotKey;
@@ -120,12 +137,39 @@ impl<O: Observer> System<'_, O> {
 
     fn limits(&self) -> Limits {
         Limits {
+            held_by_hits: None,
             capacity: self.scenario.capacity(self.phase),
             strain: self.scenario.strain_limit(self.phase),
             queries_per_s: self.scenario.upper_bound(Metric::PeakDbQps),
-            pools: self.database.pools().into(),
+            pools: self.phase.pool_copies().into(),
             most_loads: self.most_loads(),
         }
+    }
+
+    /// `None` if the workers are unbounded, or hits alone take them all.
+    fn worker_limits(&self) -> Option<Limits> {
+        let held = self.phase.groups.iter().map(|group| {
+            let (traffic, front) = (&group.traffic, group.path().next());
+            let lookups = front.map_or(0.0, |(_, it)| {
+                it.latency.seconds() * f64::from(traffic.fan_out.rounds())
+            });
+            let reaches_app = group.layer(Level::Edge).map_or(1.0, |edge| edge.bypass);
+            traffic.rate_at(self.now())
+                * reaches_app
+                * (self.scenario.app.work.mean_seconds() + lookups)
+        });
+        let held = held.sum();
+        let spare = Some(self.phase.fleet.all_workers()? - held).filter(|&it| it > 0.0)?;
+        Some(Limits {
+            held_by_hits: Some(held),
+            capacity: spare,
+            strain: spare
+                .min(self.scenario.upper_bound(Metric::PeakWorkers) - held)
+                .max(1.0),
+            queries_per_s: f64::INFINITY,
+            pools: self.phase.fleet.instances.into(),
+            most_loads: self.most_loads(),
+        })
     }
 
     /// The loss of a key at `due`, as if no load refilled it.
@@ -163,7 +207,8 @@ impl<O: Observer> System<'_, O> {
         self.is_late(renewal) && self.scenario.app.on_timeout != OnTimeout::Fill
     }
 
-    /// Clients do not ask while they wait, so they bound the loads that nothing else starts.
+    /// Clients do not ask while they wait, so they bound the loads that nothing else starts. So do the
+    /// requests of a batch, if there is room for one query each.
     fn most_loads(&self) -> f64 {
         let most = self.phase.groups.iter().map(|group| {
             let is_unprompted = (group.path()).any(|(_, it)| {
@@ -173,7 +218,16 @@ impl<O: Observer> System<'_, O> {
                 Demand::Clients { count, .. }
                     if !is_unprompted && self.scenario.app.timeout.is_none() =>
                 {
-                    count.into()
+                    let at_once = (group.traffic.fan_out.mode == Reading::Parallel)
+                        .then_some(group.traffic.fan_out.keys);
+                    f64::from(count) * f64::from(at_once.unwrap_or(1))
+                }
+                _ if !is_unprompted && group.traffic.fan_out.mode == Reading::Batch => {
+                    let loads =
+                        group.traffic.peak_until(self.now()) * group.query_time.mean_seconds();
+                    let most = Some(f64::from(crest(loads, 1e3)));
+                    most.filter(|&it| it <= self.scenario.capacity(self.phase))
+                        .unwrap_or(f64::INFINITY)
                 }
                 _ => f64::INFINITY,
             }

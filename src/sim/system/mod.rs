@@ -1,7 +1,9 @@
 //! The parts, and what passes between them when an entry is read, stored or dropped.
 
 mod events;
+mod faults;
 mod forecast;
+mod pace;
 mod renewal;
 mod start;
 mod steady;
@@ -9,9 +11,10 @@ mod steady;
 use rustc_hash::FxHashMap;
 
 use super::agenda::{Agenda, Timer};
+use super::app::App;
 use super::database::Database;
 use super::keys::Keyspace;
-use super::layer::{Fill, Layer, Notice, Ticket, Verdict};
+use super::layer::{Fill, Layer, Notice, Shards, Ticket, Verdict};
 use super::random::Seed;
 use super::script::Script;
 use super::sleep::{Sleep, choose_pace};
@@ -33,6 +36,7 @@ pub(super) struct System<'a, O> {
     pub sleep: Sleep,
     /// By [`Level`]. One that the scenario lacks stays empty.
     pub layers: [Layer<'a>; 3],
+    pub app: App<'a>,
     pub database: Database<'a>,
     pub source: Source<'a>,
     script: Script<'a>,
@@ -67,6 +71,7 @@ impl<'a, O: Observer> System<'a, O> {
             arrivals: Arrivals::new(scenario, &heat, &paces, seed)?,
             sleep: Sleep::new(scenario, &keys, &heat, &paces, frame, seed),
             layers: Level::ALL.map(layer),
+            app: App::new(scenario, seed),
             database: Database::new(scenario, seed),
             source: Source::new(scenario, &keys, seed),
             script: Script::new(scenario, seed),
@@ -83,10 +88,17 @@ impl<'a, O: Observer> System<'a, O> {
     }
 
     pub fn enter(&mut self, phase: &'a Phase) {
-        self.phase = phase;
+        let (before, now) = (std::mem::replace(&mut self.phase, phase), self.agenda.now);
         self.layers.iter_mut().for_each(|layer| layer.enter(phase));
-        self.database
-            .enter(phase, self.agenda.now, &mut self.observer);
+        self.sleep.enter(phase, now, &mut self.observer);
+        self.app.enter(phase.fleet, now, &mut self.observer);
+        self.database.enter(phase, now, &mut self.observer);
+        self.scale(before.fleet.instances, phase.fleet.instances);
+    }
+
+    #[inline]
+    pub fn shards(&mut self) -> &mut Shards {
+        &mut self.layers[Level::Cache as usize].shards
     }
 
     #[inline]
@@ -108,7 +120,8 @@ impl<'a, O: Observer> System<'a, O> {
     fn tick(&mut self, busy_at: Instant) {
         let (frame, now) = (self.frame, self.next_tick);
         let due = self.sleep.report(now, &mut self.observer);
-        self.observer.observe(now, Fact::Tick);
+        self.observer
+            .observe(now, Fact::Tick(now - self.sleep.reach()));
         let window_ends = frame
             .window_end(now)
             .max(busy_at.rounded_down_to(frame.window));
@@ -166,11 +179,21 @@ impl<'a, O: Observer> System<'a, O> {
         self.sleep.touch(level, place);
     }
 
-    /// What a lookup that starts now sees, and how long it takes.
+    /// What a lookup sees that has `waited` for its shard until now, and how much longer it takes.
     #[inline(always)]
-    pub fn read(&mut self, level: Level, place: Place, early: bool) -> (Verdict, Span) {
+    pub fn read(
+        &mut self,
+        level: Level,
+        place: Place,
+        early: bool,
+        waited: Span,
+    ) -> (Verdict, Span) {
         let (now, layer) = (self.agenda.now, &mut self.layers[level as usize]);
         let takes = layer.lookup_time(place.key, now);
+        let patience = layer.settings(place.key).timeout - waited;
+        if takes > patience {
+            return (Verdict::Unreachable(None), patience);
+        }
         (layer.read(place, now, early, &mut self.observer), takes)
     }
 
@@ -182,7 +205,7 @@ impl<'a, O: Observer> System<'a, O> {
         let layer = &mut self.layers[level as usize];
         match layer.draw_term(key, fill.value, base, conditions, now) {
             Some(term) => layer.put(place, fill, term, now, &mut self.observer),
-            None if fill.value.missing => {}
+            None if fill.value.is_missing() => {}
             None => layer.note_unstored(place),
         }
     }
@@ -217,10 +240,10 @@ impl<'a, O: Observer> System<'a, O> {
         }
     }
 
-    /// The key's true requests per second.
+    /// The key's true reads per second.
     fn key_rate(&self, key: Key) -> f64 {
         let share = self.heat.popularity(key.group()).share(self.keys.rank(key));
-        share * self.group_of(key).traffic.rate_at(self.now())
+        share * self.group_of(key).traffic.reads_at(self.now())
     }
 
     #[inline]

@@ -4,8 +4,9 @@
 use super::System;
 use crate::fact::{Key, Level, Observer, Place};
 use crate::metrics::SteadyLoad;
-use crate::scenario::{Conditions, Demand, Layer, Scope};
+use crate::scenario::{Conditions, Demand, Layer, Reading, Scope};
 use crate::sim::random::{Concern, Draw, Rng, Seed};
+use crate::time::{Instant, Span};
 
 /// A sampled key stands for others until together they would hold this many connections.
 const LEAST_GRAIN: f64 = 0.25;
@@ -19,6 +20,8 @@ pub(super) struct Renewal {
     /// The queries that one miss leads to, and the time over which they are spread.
     pub loads: f64,
     pub spread: f64,
+    /// The attempts that wait for those queries, behind a lock or not.
+    waiters: f64,
     pub life: f64,
     pub query_time: f64,
     /// The connections held on average by requests that bypass the layer.
@@ -26,6 +29,14 @@ pub(super) struct Renewal {
 }
 
 impl Renewal {
+    /// The same, with the workers that it holds in place of the connections.
+    pub fn of_workers(self) -> Self {
+        Self {
+            loads: self.waiters,
+            ..self
+        }
+    }
+
     /// The connections that it holds on average.
     pub fn steady(&self) -> f64 {
         self.loads * self.query_time / (self.life + self.spread)
@@ -54,7 +65,12 @@ impl<O: Observer> System<'_, O> {
         for (index, group) in self.phase.groups.iter().enumerate() {
             if group.last_level().is_none() && !self.arrivals.is_exhausted(index) {
                 let query_time = group.query_time.mean_seconds();
-                load.add(group.traffic.rate_at(self.now()) * query_time, query_time);
+                let traffic = &group.traffic;
+                let queries = match traffic.fan_out.mode {
+                    Reading::Batch => traffic.rate_at(self.now()),
+                    _ => traffic.reads_at(self.now()),
+                };
+                load.add(queries * query_time, query_time);
             }
         }
         load
@@ -75,7 +91,9 @@ impl<O: Observer> System<'_, O> {
             let (places, mut first) = (u64::from(group.traffic.keys) * copies, 0);
             let popularity = self.heat.popularity(index);
             let is_ranked = !matches!(group.traffic.demand, Demand::Replay(_));
-            let busy = group.traffic.peak_until(self.now()) * group.query_time.mean_seconds()
+            let busy = group.traffic.peak_until(self.now())
+                * group.traffic.fan_out.reads()
+                * group.query_time.mean_seconds()
                 / copies as f64;
             let reloads = layer.refresh_timer.is_some_and(|it| it.extend.is_none());
             while first < places {
@@ -130,7 +148,17 @@ impl<O: Observer> System<'_, O> {
         }
         let layer = self.settings(last, key);
         let copies = f64::from(self.layers[last as usize].copies());
-        let [rate, rush] = [flow, rush].map(|it| it * (1.0 - layer.bypass) / copies);
+        let outage = self.layers[last as usize]
+            .shards
+            .outage(key)
+            .filter(|it| it.until == Instant::NEVER);
+        let (bypass, gets_through) = outage.map_or((layer.bypass, true), |it| {
+            (
+                1.0,
+                !layer.fails_on_error && (!it.hangs || layer.timeout < Span::FOREVER),
+            )
+        });
+        let [rate, rush] = [flow, rush].map(|it| it * (1.0 - bypass) / copies);
         let (mut others, mut spread) = (rush * query_time, rate.recip() + query_time);
         if let Some(beta) = layer.xfetch.filter(|_| !is_kept_out) {
             spread += beta * query_time * (others * beta).min(std::f64::consts::E);
@@ -146,11 +174,14 @@ impl<O: Observer> System<'_, O> {
         } else {
             self.life(last, key, rate)
         };
-        let bypassing = flow * layer.bypass * query_time / copies;
+        let bypassing = flow * bypass * f64::from(gets_through) * query_time / copies;
+        let waiters =
+            (1.0 + others) * f64::from(is_kept_out || layer.stale_while_revalidate == Span::ZERO);
         let renewal = Renewal {
             rate,
             loads,
             spread,
+            waiters,
             life,
             query_time,
             bypassing,
@@ -158,6 +189,7 @@ impl<O: Observer> System<'_, O> {
         match layer.refresh_timer {
             Some(timer) if timer.extend.is_none() && life > 0.0 => Renewal {
                 loads: 1.0,
+                waiters: 0.0,
                 spread: query_time,
                 ..renewal
             },

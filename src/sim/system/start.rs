@@ -29,7 +29,7 @@ impl<O: Observer> System<'_, O> {
                 .at(change.at, Timer::SettingsChange(index as u32));
         }
         self.agenda.at(self.script.next(), Timer::Script);
-        let steady_load = self.steady_connections(seed) / self.database.size() as f64;
+        let steady_load = self.steady_connections(seed) / self.phase.connections() as f64;
         for level in Level::ALL {
             self.fill_at_start(level, steady_load, seed.of(level as usize));
         }
@@ -42,6 +42,8 @@ impl<O: Observer> System<'_, O> {
             }
             self.schedule_source_change(index as u16);
         }
+        self.review_pace();
+        self.estimate_workers(true);
     }
 
     fn start_sleeping(&mut self, group: usize, front: Level) {
@@ -89,7 +91,7 @@ impl<O: Observer> System<'_, O> {
         let keys =
             warm.flat_map(|(index, group)| (0..group.traffic.keys).map(move |rank| (index, rank)));
         let keys = keys.map(|(group, rank)| keyspace.key(group, rank));
-        let copies = 0..self.layers[level as usize].copies();
+        let copies = 0..self.live_copies(level);
         if demand_on(self.scenario, level).1.is_none() {
             for key in keys {
                 copies
@@ -142,7 +144,7 @@ impl<O: Observer> System<'_, O> {
             Start::Batch => {
                 let conditions = self.conditions(level, place.key);
                 // Keys that are alike get the same longest TTL.
-                let case = Some((place.key.group, value.missing, conditions));
+                let case = Some((place.key.group, value.is_missing(), conditions));
                 if std::mem::replace(&mut seeder.last_case, case) != case {
                     self.layers[level as usize].note_batch(place.key, value, conditions);
                 }
@@ -154,7 +156,7 @@ impl<O: Observer> System<'_, O> {
             }
             Start::Snapshot(snapshot) => self
                 .snapshot_entry(place.key, snapshot, seeder)
-                .filter(|_| !value.missing)
+                .filter(|_| !value.is_missing())
                 .map(|(born, term)| (Value { born, ..value }, term)),
         };
         if let Some((value, term)) = stored {

@@ -1,7 +1,8 @@
-//! How much each key is read, as rules and `pick = "hottest"` ask.
+//! How much each key is read, as requests, rules and `pick = "hottest"` ask.
 
 use std::cell::OnceCell;
 
+use super::KeyTable;
 use crate::fact::Key;
 use crate::scenario::{Demand, Popularity, Scenario};
 
@@ -9,6 +10,7 @@ pub(in crate::sim) struct Heat<'a> {
     scenario: &'a Scenario,
     /// By group.
     popularity: Vec<Popularity<'a>>,
+    tables: Vec<OnceCell<KeyTable>>,
     traced_order: Vec<OnceCell<Vec<u32>>>,
     /// By key; empty unless a rule asks for read counts.
     reads: Vec<u64>,
@@ -26,6 +28,7 @@ impl<'a> Heat<'a> {
                 .iter()
                 .map(|group| group.traffic.popularity())
                 .collect(),
+            tables: vec![OnceCell::new(); groups.len()],
             traced_order: vec![OnceCell::new(); groups.len()],
             reads: vec![0; if counted { keys } else { 0 }],
         }
@@ -33,6 +36,12 @@ impl<'a> Heat<'a> {
 
     pub fn popularity(&self, group: usize) -> Popularity<'a> {
         self.popularity[group]
+    }
+
+    #[inline]
+    pub fn table(&self, group: usize) -> &KeyTable {
+        let build = || KeyTable::new(&self.scenario.groups()[group], self.popularity[group]);
+        self.tables[group].get_or_init(build)
     }
 
     pub fn counts_reads(&self) -> bool {

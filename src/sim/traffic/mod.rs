@@ -12,6 +12,7 @@ use std::io;
 
 pub(super) use heat::Heat;
 use picker::KeyPicker;
+pub(super) use picker::{KeyTable, PageKeys};
 pub(super) use rate::RateCurve;
 
 use super::random::{Draw, Seed};
@@ -57,11 +58,20 @@ pub(super) enum Ingress {
     Anywhere,
     /// It bypasses the front layer.
     Bypassing,
+    /// It reads any copy of the front layer, after this much work.
+    After(Span),
     /// It reads this copy of the front layer; if `early`, XFetch has chosen it.
     Through {
         copy: u32,
         early: bool,
     },
+}
+
+impl Ingress {
+    #[inline]
+    pub fn is_early(self) -> bool {
+        matches!(self, Ingress::Through { early: true, .. })
+    }
 }
 
 /// What a stream does when its time comes.
@@ -79,7 +89,7 @@ impl<'a> Arrivals<'a> {
     ) -> io::Result<Self> {
         let (mut streams, mut upcoming) = (Vec::new(), BinaryHeap::new());
         for (index, group) in scenario.groups().iter().enumerate() {
-            let picker = || KeyPicker::new(group, heat.popularity(index), seed.of(index));
+            let picker = || KeyPicker::new(heat.table(index).clone(), seed.of(index));
             let mut stream = match &group.traffic.demand {
                 Demand::Poisson(_) => {
                     // Under fast-forward only the requests that bypass the front layer are left.

@@ -1,6 +1,7 @@
 //! Which key each request asks for.
 
 use std::hint::select_unpredictable;
+use std::rc::Rc;
 
 use rand::Rng as _;
 
@@ -8,13 +9,12 @@ use super::BATCH;
 use crate::scenario::{Group, Popularity};
 use crate::sim::random::{Concern, Draw, Rng, Seed};
 
-pub(super) struct KeyPicker {
+/// Turns random bits into a key's rank, by popularity.
+#[derive(Clone)]
+pub(in crate::sim) struct KeyTable {
     count: u32,
     /// Empty where all keys are alike.
-    aliases: Vec<Alias>,
-    drawn: [u32; BATCH],
-    used: usize,
-    pub rng: Rng,
+    aliases: Rc<[Alias]>,
 }
 
 /// One of the equally likely cells of Walker's alias method.
@@ -25,15 +25,57 @@ struct Alias {
     other: u32,
 }
 
-impl KeyPicker {
-    pub fn new(group: &Group, popularity: Popularity<'_>, seed: Seed) -> Self {
+impl KeyTable {
+    pub fn new(group: &Group, popularity: Popularity<'_>) -> Self {
         let count = group.traffic.keys;
+        let aliases = match group.traffic.zipf {
+            0.0 => Rc::default(),
+            _ => aliases(count, |rank| popularity.share(rank)),
+        };
+        Self { count, aliases }
+    }
+
+    #[inline(always)]
+    pub fn rank(&self, bits: u64) -> u32 {
+        // The whole part picks the cell, and the fraction one of its two keys.
+        let point = u128::from(bits) * u128::from(self.count);
+        let (cell, fraction) = ((point >> 64) as u32, (point >> 32) as u32);
+        let alias = self.aliases.get(cell as usize);
+        alias.map_or(cell, |it| {
+            select_unpredictable(fraction < it.own, cell, it.other)
+        })
+    }
+}
+
+/// The keys of one page, which take no memory: one is given, and a seed decides the others.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::sim) struct PageKeys {
+    pub seed: u64,
+    pub position: u32,
+    pub rank: u32,
+}
+
+impl PageKeys {
+    #[inline(always)]
+    pub fn rank_at(self, position: u32, table: &KeyTable) -> u32 {
+        match position == self.position {
+            true => self.rank,
+            false => table.rank(Seed(self.seed).bits_at(position)),
+        }
+    }
+}
+
+pub(super) struct KeyPicker {
+    table: KeyTable,
+    drawn: [u32; BATCH],
+    used: usize,
+    pub rng: Rng,
+}
+
+impl KeyPicker {
+    pub fn new(table: KeyTable, seed: Seed) -> Self {
         Self {
-            count,
-            aliases: match group.traffic.zipf {
-                0.0 => Vec::new(),
-                _ => aliases(count, |rank| popularity.share(rank)),
-            },
+            table,
             drawn: [0; BATCH],
             used: BATCH,
             rng: seed.rng(Concern::Arrivals),
@@ -53,27 +95,24 @@ impl KeyPicker {
 
     fn draw_batch(&mut self) {
         self.used = 0;
-        if self.aliases.is_empty() {
-            return self.drawn.fill_with(|| self.rng.one_of(self.count));
+        match self.table.aliases.is_empty() {
+            true => self.drawn.fill_with(|| self.rng.one_of(self.table.count)),
+            false => self
+                .drawn
+                .fill_with(|| self.table.rank(self.rng.next_u64())),
         }
-        self.drawn.fill_with(|| {
-            // The whole part picks the cell, and the fraction one of its two keys.
-            let point = u128::from(self.rng.next_u64()) * u128::from(self.count);
-            let (cell, fraction) = ((point >> 64) as u32, (point >> 32) as u32);
-            let Alias { own, other } = self.aliases[cell as usize];
-            select_unpredictable(fraction < own, cell, other)
-        });
     }
 }
 
 /// For shares that add up to 1 and never rise, which lets one pass from both ends pair them.
-fn aliases(count: u32, share: impl Fn(u32) -> f64) -> Vec<Alias> {
+fn aliases(count: u32, share: impl Fn(u32) -> f64) -> Rc<[Alias]> {
     let cells = |rank| share(rank) * f64::from(count);
     let alias = |own: f64, other| Alias {
         own: (own * 2_f64.powi(32)) as u32,
         other,
     };
-    let mut aliases = vec![alias(1.0, 0); count as usize];
+    let mut table: Rc<[Alias]> = std::iter::repeat_n(alias(1.0, 0), count as usize).collect();
+    let aliases = Rc::make_mut(&mut table);
     let (mut hot, mut left, mut cold) = (0, cells(0), count - 1);
     while hot < cold {
         if left < 1.0 {
@@ -88,7 +127,7 @@ fn aliases(count: u32, share: impl Fn(u32) -> f64) -> Vec<Alias> {
         }
     }
     aliases[hot as usize].other = hot;
-    aliases
+    table
 }
 
 #[cfg(test)]

@@ -4,12 +4,14 @@
 use std::collections::HashMap;
 
 use crate::scenario::{Demand, Group, Rate, Scenario};
-use crate::time::Instant;
+use crate::time::{Instant, Span};
 
 #[derive(Clone, Debug, Default)]
 pub(in crate::sim) struct RateCurve {
     /// Never empty. The last lasts for ever.
     segments: Vec<Segment>,
+    /// By segment: its highest rate, were no later phase to cut it short.
+    crests: Vec<f64>,
     /// From each moment on, the rate is at most so many requests per second.
     ceilings: Vec<(Instant, f64)>,
     /// The rate and its inverse, if it never changes.
@@ -82,9 +84,15 @@ impl RateCurve {
                 _ => 0.0,
             };
             let (rate, last) = (curve.at(from) * part / 1e9, self.segments.last());
+            let end_rate = curve
+                .points
+                .get(next)
+                .filter(|_| slope > 0.0)
+                .map_or(0.0, |it| it.1);
             if last.is_none_or(|last| (last.slope, slope, last.rate) != (0.0, 0.0, rate)) {
                 let mass_before = last.map_or(0.0, |it| it.mass_before + it.mass(it.from, from));
                 self.flat = (last.is_none() && slope == 0.0).then(|| (rate, rate.recip()));
+                self.crests.push(rate.max(end_rate * part / 1e9));
                 self.segments.push(Segment {
                     from,
                     rate,
@@ -94,6 +102,24 @@ impl RateCurve {
             }
             from = curve.points.get(next).map_or(Instant::NEVER, |&(at, _)| at);
         }
+    }
+
+    /// Steps that are at least `factor` times any rate of the last `reach`.
+    pub fn envelope(&self, reach: Span, factor: f64) -> Self {
+        let starts = self.segments.iter().map(|it| it.from);
+        let mut steps = Vec::from_iter(starts.clone().chain(starts.map(|from| from + reach)));
+        steps.sort_unstable();
+        steps.dedup();
+        let mut curve = Self::default();
+        for from in steps {
+            let recent = &self.crests[self.position(from - reach)..=self.position(from)];
+            let rate = factor * recent.iter().fold(0.0, |most, &it| it.max(most)) * 1e9;
+            if curve.ceilings.last().is_none_or(|last| last.1 != rate) {
+                curve.ceilings.push((from, rate));
+                curve.extend(&Rate::constant(rate), 1.0, from, Instant::NEVER);
+            }
+        }
+        curve
     }
 
     fn position(&self, time: Instant) -> usize {

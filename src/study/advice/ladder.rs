@@ -22,7 +22,7 @@ pub(super) fn ladders(base: &Variant) -> Vec<Ladder> {
         (run.worst_strain().map(|it| it.stretch.from).or(failure)).unwrap_or(run.evidence.peak_at)
     });
     let at = onsets.min().unwrap_or(Instant::START);
-    let connections = scenario.initial.db.connections(&scenario.app) as f64;
+    let connections = scenario.initial.connections() as f64;
     let named = |key| ladder(key, named_by_findings(base, key));
     let stale = |share| remedy::stale_while_revalidate(scenario, share, at);
     #[rustfmt::skip]

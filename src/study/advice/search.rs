@@ -127,7 +127,7 @@ impl<'a> Search<'a> {
     /// A step that only just keeps the pool free would fail on other seeds, so the next is better.
     fn with_margin(&self, tried: Tried, next: Option<Step<'_>>) -> Result<Tried, RunError> {
         let scenario = &tried.variant.scenario;
-        let connections = scenario.initial.db.connections(&scenario.app);
+        let connections = scenario.initial.connections();
         let next = next.filter(|_| tried.standing.only_just_fits(connections as f64));
         let stronger = next.map(|step| self.judge(step)).transpose()?;
         Ok(stronger

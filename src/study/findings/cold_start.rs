@@ -20,10 +20,10 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             )
         }
         Trigger::Event(event, at) => {
-            let Action::Restart { share } = event.action else {
+            let Action::Restart { share, .. } = event.action else {
                 return None;
             };
-            let instances = f64::from(picked(share, scenario.app.instances));
+            let instances = f64::from(picked(share, scenario.initial.fleet.instances));
             let cause = format!(
                 "From {}, the event `{}` emptied the local layer of {}.",
                 clock(at),
@@ -35,7 +35,8 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             let refill = (4.0 * backlog).min(strain.time_for(strain.work(event.group)));
             let pause = refill.max(2.0 * event.over.seconds() / instances);
             let over = round::span_up(instances * pause);
-            let is_one_too_many = strain.room_is_short_for(1.0 / f64::from(scenario.app.instances));
+            let is_one_too_many =
+                strain.room_is_short_for(1.0 / f64::from(scenario.initial.fleet.instances));
             match Override::of_event(&event.name, "over", over) {
                 Some(slower) if instances > 1.0 && !is_one_too_many => {
                     (cause, "Restart the instances more slowly.", vec![slower])

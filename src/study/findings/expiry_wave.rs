@@ -50,7 +50,7 @@ fn time_needed(case: &Case<'_>, strain: &Strain<'_>) -> f64 {
         let (traffic, query_time) = (&it.group.traffic, it.group.query_time.mean_seconds());
         let duplicates = match it.layer.coalesce {
             Some(_) => 0.0,
-            None => traffic.rate_at(strain.onset) * query_time,
+            None => traffic.reads_at(strain.onset) * query_time,
         };
         (f64::from(traffic.keys) * f64::from(copies) + duplicates) * query_time
     });

@@ -4,7 +4,7 @@ use super::case::Trigger;
 use super::{Case, Finding};
 use crate::scenario::{Action, Override};
 use crate::study::remedy::round;
-use crate::text::{clock, duration, number, percent, printable};
+use crate::text::{clock, counted, duration, number, percent, printable};
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let strain = case.surge().filter(|strain| strain.has_many_keys())?;
@@ -28,6 +28,10 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
                 Action::ClockJump(jump) => {
                     (format!("moved the clock on by {}", duration(jump)), 0.0)
                 }
+                Action::Outage(outage) => (
+                    format!("took {} down", counted(outage.shards.into(), "shard")),
+                    0.0,
+                ),
                 Action::Write { .. } | Action::Restart { .. } => return None,
             };
             let needed = strain.time_for(share * strain.work(event.group));

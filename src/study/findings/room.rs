@@ -21,8 +21,8 @@ impl Strain<'_> {
 
     /// The same for the peak, which with no queue is at most the requests of one query time.
     pub fn room_for_peak(&self) -> Vec<Override> {
-        let all_missing = self.rate_at(self.spell.peak_at) * self.query_time();
-        let loads = match self.phase.db.queue {
+        let all_missing = self.reads_at(self.spell.peak_at) * self.query_time();
+        let loads = match self.phase.pools.iter().find_map(|it| it.queue) {
             Some(_) => all_missing,
             None => all_missing.min(self.demand),
         };
@@ -31,7 +31,7 @@ impl Strain<'_> {
 
     /// Whether `share` of the requests, all missing, would take the spare connections.
     pub fn room_is_short_for(&self, share: f64) -> bool {
-        share * self.rate_at(self.onset) * self.query_time()
+        share * self.reads_at(self.onset) * self.query_time()
             > self.spare() / f64::from(self.pools())
     }
 

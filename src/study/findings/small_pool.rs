@@ -68,6 +68,9 @@ fn fewer_misses(strain: &Strain<'_>) -> &'static str {
             " (most are of requests that no layer may answer, as with `bypass`)"
         }
         Some(Reason::Evicted) => " (most are evictions, which more `capacity` makes rarer)",
+        Some(Reason::Unreachable) => {
+            " (most follow failed lookups, which `cache.on_error` can fail instead)"
+        }
         _ => "",
     }
 }

@@ -139,6 +139,11 @@ impl<'a> Strain<'a> {
         groups.map(|group| group.traffic.rate_at(at)).sum()
     }
 
+    pub fn reads_at(&self, at: Instant) -> f64 {
+        let groups = self.scenario.phase_at(at).groups.iter();
+        groups.map(|group| group.traffic.reads_at(at)).sum()
+    }
+
     pub fn is_steady_overload(&self) -> bool {
         is_overload(self.steady.connections, self.limit)
     }
@@ -158,7 +163,7 @@ impl<'a> Strain<'a> {
     }
 
     pub fn pools(&self) -> u32 {
-        self.phase.db.pools(&self.scenario.app)
+        self.phase.pool_copies()
     }
 
     pub fn steady_need(&self) -> f64 {
@@ -208,7 +213,7 @@ impl<'a> Strain<'a> {
 
     /// "200 connections", or "8 cores" where they are fewer.
     pub fn capacity(&self) -> String {
-        let is_bound_by_cores = self.limit < self.phase.db.connections(&self.scenario.app) as f64;
+        let is_bound_by_cores = self.limit < self.phase.usable_connections() as f64;
         counted(
             self.limit,
             if is_bound_by_cores {

@@ -4,12 +4,17 @@ use super::round;
 use crate::metrics::{Metric, Run};
 use crate::scenario::{App, OnTimeout, Override, Scenario};
 
-/// Pools that hold `connections` between them.
+/// Pools that hold `connections` between them, each grown by the same factor.
 pub(in crate::study) fn pool(scenario: &Scenario, connections: f64) -> Vec<Override> {
-    let db = &scenario.initial.db;
-    let size = round::count_up(connections / f64::from(db.pools(&scenario.app)));
-    let larger = Override::proposed("db.pool", size).filter(|_| size > db.pool.into());
-    larger.into_iter().collect()
+    let phase = &scenario.initial;
+    let larger = phase.pools.iter().filter_map(|pool| {
+        let size = round::count_up(connections * f64::from(pool.size) / phase.connections() as f64);
+        let path = pool.owner.map_or("db.pool".to_owned(), |it| {
+            scenario.groups()[it].path_to("db.pool")
+        });
+        Override::proposed(&path, size).filter(|_| size > pool.size.into())
+    });
+    larger.collect()
 }
 
 pub(in crate::study) fn keep_abandoned_loads(scenario: &Scenario) -> Vec<Override> {

@@ -18,13 +18,15 @@ use super::random_scenario::random_scenario;
 /// With 24 runs at first, a shift by a metric's own deviation is found four times in five.
 const ROUNDS: [(u32, f64); 4] = [(1, 2.3), (2, 2.6), (8, 3.5), (32, 5.0)];
 
+pub const CASES: u64 = 240;
+
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
 pub fn cases() -> Range<u64> {
     let first = setting("STAMPEDE_FIRST_CASE", 0);
-    first..first + setting("STAMPEDE_CASES", 150)
+    first..first + setting("STAMPEDE_CASES", CASES)
 }
 
 #[test]
@@ -68,7 +70,8 @@ fn checked_runs(model: &Model, scenario: &Scenario, mode: Mode, numbers: Range<u
 
 /// The metrics that differ between two sides, given a way to make runs of both by their numbers.
 fn differences(runs: impl Fn(Range<u32>) -> [Vec<Run>; 2]) -> Vec<String> {
-    let names = (Metric::ALL.iter())
+    // Fast-forward only estimates the workers that hits hold, which `workers.rs` tests.
+    let names = (Metric::ALL.iter().filter(|&&it| it != Metric::PeakWorkers))
         .flat_map(|metric| ["", "first.", "second."].map(|of| format!("{of}{}", metric.name())));
     let mut suspects: Vec<_> = names
         .flat_map(|name| [Aspect::Level, Aspect::Spread].map(|aspect| (name.clone(), aspect)))

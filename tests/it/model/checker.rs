@@ -13,6 +13,11 @@ pub struct Checker {
     pool: PoolLevel,
     most_connections: u64,
     loads: HashMap<Key, u32>,
+    /// By instance: the busy workers and the backlog.
+    instances: HashMap<u32, [u32; 2]>,
+    workers: Option<u32>,
+    open_requests: u32,
+    late_attempts: u32,
     locks: HashMap<LockName, Lease>,
     entries: HashMap<(Level, Place), Instant>,
     removals: HashSet<(Key, Reason)>,
@@ -46,12 +51,20 @@ impl Checker {
     }
 
     fn check(&mut self, now: Instant, fact: Fact) -> Result<(), &'static str> {
-        require(
-            std::mem::replace(&mut self.now, now) <= now,
-            "time runs forward",
-        )?;
+        let before = std::mem::replace(&mut self.now, now);
+        require(before <= now, "time runs forward")?;
+        if before < now {
+            self.check_workers()?;
+        }
         match fact {
-            Fact::Arrived(caller) => *self.requests.entry(caller).or_default() += 1,
+            Fact::Arrived(caller) => {
+                *self.requests.entry(caller).or_default() += 1;
+                self.open_requests += 1;
+            }
+            Fact::Worker(instance, step) => self.step_worker(instance, step)?,
+            Fact::FleetSized(workers) => self.workers = workers,
+            Fact::Batched(key, true) => *self.loads.entry(key).or_default() += 1,
+            Fact::Batched(key, false) => self.end_load(key)?,
             Fact::Served(caller, served) => {
                 require(
                     served.age >= Span::ZERO,
@@ -62,6 +75,8 @@ impl Checker {
             }
             Fact::Failed(caller) | Fact::LeftPending(caller) => self.end_request(caller)?,
             Fact::AttemptFailed(caller, _) | Fact::Retried(caller) => {
+                self.late_attempts +=
+                    u32::from(matches!(fact, Fact::AttemptFailed(_, it) if it.is_late()));
                 require(
                     self.requests.get(&caller) > Some(&0),
                     "an attempt has a request",
@@ -120,9 +135,7 @@ impl Checker {
                     &mut self.pool.queue
                 };
                 *count = count.checked_sub(1).ok_or("a load ends once")?;
-                let loads = self.loads.remove(&load.key).ok_or("a load ends once")?;
-                self.loads
-                    .extend((loads > 1).then_some((load.key, loads - 1)));
+                self.end_load(load.key)?;
             }
             Fact::PoolChanged(level, keys) => {
                 require(
@@ -139,7 +152,47 @@ impl Checker {
     fn end_request(&mut self, caller: Caller) -> Result<(), &'static str> {
         let open = self.requests.entry(caller).or_default();
         *open = open.checked_sub(1).ok_or("each request has one outcome")?;
+        self.open_requests -= 1;
         Ok(())
+    }
+
+    fn end_load(&mut self, key: Key) -> Result<(), &'static str> {
+        let loads = self.loads.remove(&key).ok_or("a load ends once")?;
+        self.loads.extend((loads > 1).then_some((key, loads - 1)));
+        Ok(())
+    }
+
+    fn step_worker(&mut self, instance: u32, step: WorkerStep) -> Result<(), &'static str> {
+        let [busy, backlog] = self.instances.entry(instance).or_default();
+        match step {
+            WorkerStep::Queues => *backlog += 1,
+            WorkerStep::LeavesQueue => {
+                *backlog = backlog
+                    .checked_sub(1)
+                    .ok_or("an attempt leaves its backlog once")?
+            }
+            WorkerStep::Takes => *busy += 1,
+            WorkerStep::Frees => *busy = busy.checked_sub(1).ok_or("a worker is freed once")?,
+        }
+        require(
+            step != WorkerStep::Takes || *busy <= self.workers.unwrap_or(u32::MAX),
+            "the workers are a limit",
+        )
+    }
+
+    /// What holds whenever time passes.
+    fn check_workers(&self) -> Result<(), &'static str> {
+        let is_idle =
+            |&[busy, backlog]: &[u32; 2]| backlog > 0 && busy < self.workers.unwrap_or(u32::MAX);
+        require(
+            !self.instances.values().any(is_idle),
+            "no attempt waits beside a free worker",
+        )?;
+        let attempts: u32 = self.instances.values().flatten().sum();
+        require(
+            attempts <= self.open_requests + self.late_attempts,
+            "no worker leaks",
+        )
     }
 
     fn ask(&mut self, load: Load, crowd: Crowd) -> Result<(), &'static str> {
@@ -238,6 +291,20 @@ mod tests {
         });
         trips("each request has one outcome", |fact| match fact {
             Fact::Served(_, served) if !served.hit => vec![],
+            _ => vec![fact],
+        });
+        trips("no worker leaks", |fact| match fact {
+            Fact::Worker(_, WorkerStep::Frees) => vec![],
+            _ => vec![fact],
+        });
+        trips("the workers are a limit", |fact| match fact {
+            Fact::FleetSized(_) => vec![Fact::FleetSized(Some(3))],
+            _ => vec![fact],
+        });
+        trips("no attempt waits beside", |fact| match fact {
+            Fact::Worker(instance, WorkerStep::Takes) => {
+                vec![Fact::Worker(instance, WorkerStep::Queues)]
+            }
             _ => vec![fact],
         });
         trips("a lock has one holder", |fact| match fact {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::agreement::CASES;
 use super::random_scenario::random_scenario;
 use crate::support::Sandbox;
 
@@ -12,7 +13,7 @@ fn the_random_scenarios_use_every_setting() {
     let schema = Sandbox::new().stampede("schema").json();
     let (mut declared, mut used) = (BTreeSet::new(), BTreeSet::new());
     collect_declared(&schema, &schema, "", &mut declared);
-    for case in 0..150 {
+    for case in 0..CASES {
         let settings = serde_json::to_value(random_scenario(case).settings()).unwrap();
         collect_used(&settings, "", &mut used);
     }

@@ -85,24 +85,51 @@ fn broken_in(value: impl Fn(Metric) -> Option<f64>) -> Option<String> {
 }
 
 fn past_a_limit(run: &Run, settings: &Table) -> Option<String> {
-    let number = |table: Option<&Value>, key| table?.get(key)?.as_integer();
-    let (db, events) = (
-        settings.get("db"),
-        settings.get("event").and_then(Value::as_table),
-    );
-    let pools = match db?.get("pool_per") {
-        Some(_) => number(settings.get("app"), "instances")?,
-        None => 1,
+    let events = settings.get("event").and_then(Value::as_table);
+    let sets =
+        || (events.into_iter().flat_map(Table::values)).filter_map(|it| it.get("set")?.as_table());
+    let most = |section: &str, key: &str| {
+        let values = sets()
+            .chain([settings])
+            .filter_map(|it| it.get(section)?.get(key)?.as_integer());
+        values.max()
     };
-    let later_dbs = (events.into_iter().flat_map(Table::values)).map(|it| it.get("set")?.get("db"));
-    let pool = later_dbs
-        .chain([db])
-        .filter_map(|db| number(db, "pool"))
-        .max();
+    let instances = most("app", "instances").unwrap_or(1);
+    let copies = if settings["db"].get("pool_per").is_some() {
+        instances
+    } else {
+        1
+    };
+    let own_pool = || {
+        settings
+            .get("group")?
+            .get("second")?
+            .get("db")?
+            .get("pool")?
+            .as_integer()
+    };
+    let pools = copies * (1 + i64::from(own_pool().is_some()));
+    let is_bounded = settings
+        .get("app")
+        .is_some_and(|it| it.get("workers").is_some());
     let limits = [
-        (PeakConnections, pool.map(|pool| pool * pools)),
-        (PeakQueue, number(db, "queue").map(|queue| queue * pools)),
-        (PeakEntries, number(settings.get("cache"), "capacity")),
+        (
+            PeakConnections,
+            most("db", "pool").map(|pool| (pool + own_pool().unwrap_or(0)) * copies),
+        ),
+        (PeakConnections, most("db", "max_connections")),
+        (PeakQueue, most("db", "queue").map(|queue| queue * pools)),
+        (
+            PeakWorkers,
+            most("app", "workers")
+                .filter(|_| is_bounded)
+                .map(|workers| workers * instances),
+        ),
+        (
+            PeakBacklog,
+            most("app", "queue").map(|queue| queue * instances),
+        ),
+        (PeakEntries, most("cache", "capacity")),
     ];
     limits.into_iter().find_map(|(metric, limit)| {
         (run.metric(metric)? > limit? as f64).then(|| format!("{metric:?} <= {limit:?}"))

@@ -6,7 +6,11 @@ use rand::{RngExt, SeedableRng};
 use super::harness::Model;
 
 // In these patterns, `<a|b>` stands for one of a and b, and an upper-case word for its entry here.
-const WORDS: [(&str, &str); 6] = [
+const WORDS: [(&str, &str); 7] = [
+    (
+        "BRIEF",
+        "<'5ms'|'40ms'|{ exponential = '20ms' }|{ p50 = '10ms', p99 = '60ms' }|{ min = '0s', max = '50ms' }>",
+    ),
     (
         "LATENCY",
         "<0|'20ms'|'150ms'|'600ms'|{ exponential = '<50|300>ms' }|{ p50 = '40ms', p99 = '900ms' }|{ min = '0s', max = '400ms' }>",
@@ -45,6 +49,34 @@ const TOP: &[&str] = &[
     "app = { retries = 2, backoff = { base = '200ms', cap = '300ms', jitter = '<full|equal|none>' } }",
 ];
 
+/// Half the scenarios have these too.
+const APPLICATION: &[&str] = &[
+    "app.workers = <1|4|12|30>",
+    "app = { workers = <2|16>, queue = <0|4> }",
+    "app.work = BRIEF",
+    "app.work = BRIEF",
+    "app.crashes = '<5|30>%'",
+    "app.breaker = { failures = <1|3>, open = '<300ms|2s>' }",
+    "db = { cores = 2, contention = '<5|50>%' }",
+    "db.replica_lag = LATENCY",
+    "db.connect = BRIEF",
+    "db.max_connections = <2|5>",
+];
+const FAN_OUT: &str = "fan_out = <3|{ keys = <2|3|6>, mode = '<serial|parallel|batch>' }>";
+const IN_THE_CACHE: &[&str] = &[
+    "latency = '2ms'",
+    "shards = 2",
+    "timeout = '<25|200>ms'",
+    "on_error = '<load|fail>'",
+];
+const SET_IN_THE_APPLICATION: &[&str] = &[
+    "app.instances = <1|2|4>",
+    "app.workers = <2|20>",
+    "app.crashes = '50%'",
+    "db.replica_lag = LATENCY",
+    "db.replica_lag = LATENCY",
+];
+
 const TRAFFIC: &[&str] = &[
     "changes_every = '<1s|6s>'",
     "missing = '<25|50>%'",
@@ -69,6 +101,7 @@ const LAYER: &[&str] = &[
     "xfetch = <0.3|1|4>",
     "refresh_timer = <'600ms'|{ before = '500ms', extend = '2s' }>",
     "negative_ttl = '<800ms|never>'",
+    "error_ttl = '<300ms|2s>'",
     "invalidation = DELETES",
     "version_check = true",
     "respect_budget = <true|'400ms'>",
@@ -181,6 +214,49 @@ impl Builder {
         }
     }
 
+    fn add_application(&mut self, levels: &[&str], share: f64) {
+        self.add_some("", APPLICATION, 0.1 + share);
+        if !levels.contains(&"edge") {
+            self.add_some("traffic", &[FAN_OUT], 0.6);
+        }
+        if self.model.settings().contains_key("group") {
+            self.add_some("group.second.db", &["pool = <1|5>"], 0.5);
+        }
+        if self.dice.chance(0.3) {
+            self.add("event.deploy", SCHEDULE);
+            self.add(
+                "event.deploy",
+                "restart = '<50|100>%', over = '<0|2>s', down = '<300ms|1s>'",
+            );
+        }
+        if self.dice.chance(0.6) {
+            self.add("event.scale", SCHEDULE);
+            self.add("event.scale", "set.db.errors = '0%'<|, for = '1500ms'>");
+            self.add_some("event.scale.set", SET_IN_THE_APPLICATION, 0.4);
+            let cache = ["cache.latency = '<1|60>ms'", "cache.throughput = <40|400>"];
+            self.add_some(
+                "event.scale.set",
+                &cache,
+                0.3 * f64::from(levels.contains(&"cache")),
+            );
+        }
+        if levels.contains(&"cache") {
+            self.add_some("cache", IN_THE_CACHE, 0.4);
+            self.add_some("cache", &["throughput = <60|500>"], 0.1);
+            if self.dice.chance(0.5) {
+                self.add("event.outage", SCHEDULE);
+                self.add(
+                    "event.outage",
+                    "outage = 1<|, for = '700ms'|, for = '1500ms'>, mode = '<refuse|hang>'",
+                );
+                self.add(
+                    "event.outage",
+                    "data = '<lost|kept>', pick = '<same|next|hottest>'",
+                );
+            }
+        }
+    }
+
     fn add_set_event(&mut self, levels: &[&str]) {
         self.add("event.set", SCHEDULE);
         self.add("event.set", "set.db.errors = '0%'<|, for = '1500ms'>");
@@ -251,6 +327,9 @@ pub fn random_scenario(seed: u64) -> Model {
     }
     if it.dice.chance(0.5) {
         it.add_set_event(&levels);
+    }
+    if seed % 2 == 1 {
+        it.add_application(&levels, share);
     }
     it.model
 }

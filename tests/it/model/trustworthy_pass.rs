@@ -30,6 +30,8 @@ const PATTERNS: &[&str] = &[
     "event.slow = { at = '3s', for = '4s', set.db.latency = '80ms' }",
     "event.lull = { at = '7s', for = '<10|35>s', set.<traffic.rate = 5|db.pool = 500> }",
     "cache.invalidation.delay = '<1|20>s', event.change = { at = '5s', change = '100%' }",
+    "traffic.fan_out = { keys = 4, mode = '<serial|parallel|batch>' }",
+    "app = { workers = <12|60>, work = '2ms' }",
     "db.queue = 1000",
     "db.cores = <4|16>",
     "app = { timeout = '<30|200>ms', on_timeout = '<fill|discard|cancel>', retries = <0|2> }",
@@ -62,7 +64,14 @@ fn runs(model: &Model, count: u32) -> Vec<Run> {
 /// The loads at once are about Poisson, so a pool that a short run nearly filled can be passed by
 /// chance in a long one. A queue of the pool's own size is 4.5 standard deviations beyond that.
 fn fails_beyond_chance(run: &Run) -> bool {
-    run.metric(Metric::PeakQueue) > Some(POOL)
+    waiting(run) > POOL
+}
+
+fn waiting(run: &Run) -> f64 {
+    [Metric::PeakQueue, Metric::PeakBacklog]
+        .map(|it| run.metric(it).unwrap())
+        .iter()
+        .sum()
 }
 
 #[test]
@@ -70,7 +79,7 @@ fn a_pass_still_holds_once_every_entry_has_expired_twice() {
     let judge = |case| {
         let model = random_gate(case);
         let short = &runs(&model, 1)[0];
-        let is_calm = short.metric(Metric::PeakQueue) == Some(0.0);
+        let is_calm = waiting(short) == 0.0;
         let fails_later = is_calm && fails_beyond_chance(&runs(&model.with(LONG), 1)[0]);
         let passes = is_calm && short.status() == Status::Ok;
         assert!(

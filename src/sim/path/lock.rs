@@ -1,0 +1,145 @@
+//! A fetch at a layer's lock: it leads the load, or waits for the one that does.
+
+use super::fetch::{Fetch, FetchState, Fetched, Owner};
+use super::route::{Levels, Route};
+use super::{Path, Ready};
+use crate::fact::{Fact, Failure, Key, Level, LockName, Observer};
+use crate::scenario::{Coalesce, Lock, Scope};
+use crate::sim::agenda::{FetchId, Timer};
+use crate::time::Instant;
+
+impl<O: Observer> Path<'_, O> {
+    /// The lock on loading `key` at `level`, if the layer coalesces.
+    #[inline]
+    fn lock(&self, key: Key, route: Route, level: Level) -> Option<(LockName, Coalesce)> {
+        let coalesce = self.system.settings(level, key).coalesce?;
+        let owner = match (coalesce.scope, level) {
+            (Scope::Fleet, _) => 0,
+            (Scope::Instance, Level::Edge) => route.site,
+            (Scope::Instance, Level::Local | Level::Cache) => route.instance,
+        };
+        Some((LockName { level, key, owner }, coalesce))
+    }
+
+    pub(super) fn is_locked(&self, key: Key, route: Route, level: Level) -> bool {
+        let lock = self.lock(key, route, level);
+        lock.is_some_and(|(name, _)| self.locks.holder(name, self.system.now()).is_some())
+    }
+
+    /// Tells whether the fetch may go on. A fleet-wide lock lives in the cache, so one that could not
+    /// reach that does without.
+    #[inline(always)]
+    pub(super) fn take_lock(&mut self, id: FetchId, level: Level) -> bool {
+        let (fetch, now) = (&self.fetches[id], self.system.now());
+        let lock = self.lock(fetch.key, fetch.route, level);
+        let Some((name, Coalesce { lock, .. })) =
+            lock.filter(|(_, it)| it.scope != Scope::Fleet || !fetch.is_cut_off())
+        else {
+            return true;
+        };
+        if let Some(holder) = self.locks.holder(name, now) {
+            self.wait_for(holder, id, level, lock);
+            return false;
+        }
+        (self.locks).take(name, id, lock.ttl, now, &mut self.system.observer);
+        self.fetches[id].leads.insert(level);
+        true
+    }
+
+    fn wait_for(
+        &mut self,
+        (leader, lapses): (FetchId, Instant),
+        id: FetchId,
+        level: Level,
+        lock: Lock,
+    ) {
+        let is_alive = self.fetches.contains_key(leader);
+        let (fetch, system) = (&mut self.fetches[id], &mut self.system);
+        if fetch.is_abandoned && fetch.leads == Levels::NONE {
+            return self.finish(id, Err(Failure::NoLoad));
+        }
+        if let (Owner::Request(_), false) = (fetch.owner, fetch.waited || fetch.is_abandoned) {
+            system.report(Fact::Coalesced(fetch.caller()));
+        }
+        if let Some(patience) = lock.wait.filter(|_| !fetch.is_waiting_at(level)) {
+            system
+                .agenda
+                .after(patience, Timer::LockWaitTimesOut(id, level));
+        }
+        fetch.pass(level, system.now());
+        (fetch.state, fetch.waited) = (FetchState::Waiting(level, None), true);
+        match lock.poll {
+            Some(period) => system.agenda.after(period, Timer::Poll(id, level)),
+            None if is_alive => self.locks.join(leader, level, id),
+            None => system.agenda.at(lapses, Timer::Poll(id, level)),
+        }
+        if std::mem::take(&mut fetch.is_awaited) {
+            let owner = fetch.owner;
+            self.looked_up(owner, None);
+        }
+    }
+
+    pub fn poll(&mut self, id: FetchId, level: Level) {
+        if let Some(fetch) = self.fetches.get(id).filter(|it| it.is_waiting_at(level)) {
+            self.descend(id, fetch.route.path.from(level));
+        }
+    }
+
+    /// The waiter fails, or loads without the lock and without looking again.
+    pub fn time_out_lock_wait(&mut self, id: FetchId, level: Level) {
+        let Some(&Fetch { key, .. }) = self.fetches.get(id).filter(|it| it.is_waiting_at(level))
+        else {
+            return;
+        };
+        let coalesce = self.system.settings(level, key).coalesce;
+        if coalesce.is_some_and(|it| it.lock.then_fail) {
+            return self.finish(id, Err(Failure::NoLoad));
+        }
+        self.system.report(Fact::LockIgnored(key));
+        self.system.shards().withdraw(key, id);
+        if let Some(below) = self.go_below(id, level) {
+            self.descend(id, below);
+        }
+    }
+
+    pub(super) fn release_lock(
+        &mut self,
+        id: FetchId,
+        &Fetch { key, route, .. }: &Fetch,
+        level: Level,
+        outcome: Fetched,
+    ) {
+        let (name, _) = self.lock(key, route, level).expect("it took this lock");
+        // The edge outlives the worker, and sees it fail.
+        if matches!(outcome, Err(Failure::Crashed)) && level != Level::Edge {
+            return self.leave_lock(id, name);
+        }
+        for id in (self.locks).release(name, id, self.system.now(), &mut self.system.observer) {
+            if let Some(waiter) = self
+                .fetches
+                .get_mut(id)
+                .filter(|it| it.is_waiting_at(level))
+            {
+                if waiter.route.place(level, key) == route.place(level, key) {
+                    waiter.fills.remove(level);
+                }
+                self.ready.push_back(Ready::Finish(id, outcome));
+            }
+        }
+    }
+
+    /// Nobody wakes those who wait for a dead holder, so they look again when its lock lapses.
+    fn leave_lock(&mut self, id: FetchId, name: LockName) {
+        let now = self.system.now();
+        let held = self
+            .locks
+            .holder(name, now)
+            .filter(|&(holder, _)| holder == id);
+        for waiter in self.locks.take_waiters(id, name.level) {
+            let lapses = held.map_or(now, |(_, lapses)| lapses);
+            self.system
+                .agenda
+                .at(lapses, Timer::Poll(waiter, name.level));
+        }
+    }
+}
