@@ -24,10 +24,11 @@ fn rows_of(section: &str) -> (Vec<&'static str>, String) {
         "scenario" => ("Top level", None),
         "log-normal" | "exponential" | "uniform" => ("Values", None),
         "traffic" => ("Traffic", None),
-        "rate" | "popularity" | "trace" => ("Traffic", Some(section)),
+        "rate" | "popularity" | "trace" | "fan_out" => ("Traffic", Some(section)),
         "edge" | "local" | "cache" | "rule" => ("Layers", None),
         "snapshot" => ("Layers", Some("start")),
-        "db" | "app" | "backoff" => ("Database", Some(section)),
+        "db" => ("Database", Some(section)),
+        "app" | "backoff" | "breaker" => ("Application", Some(section)),
         "event" => ("Events", None),
         _ => ("Layers", Some(section)),
     };

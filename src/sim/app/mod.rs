@@ -22,6 +22,8 @@ pub(super) struct App<'a> {
     serving: IndexSet<u32, FxBuildHasher>,
     /// Whether a timed-out attempt goes on with its work and lookups.
     pub outlasts_callers: bool,
+    /// Workers, over the fleet.
+    pub busy: u32,
     work_rng: Rng,
     rng: Rng,
 }
@@ -50,6 +52,7 @@ impl<'a> App<'a> {
             instances: vec![Instance::default(); if differ { most as usize } else { 0 }],
             serving: (0..if differ { fleet.instances } else { 0 }).collect(),
             outlasts_callers: scenario.models_the_application(),
+            busy: 0,
             work_rng: seed.rng(Concern::Work),
             rng: seed.rng(Concern::Instances),
         }
@@ -133,7 +136,7 @@ impl<'a> App<'a> {
             it.workers.acquire(id, workers, queue)
         });
         match admission {
-            Admission::Granted => observer.observe(now, Fact::Worker(index, WorkerStep::Takes)),
+            Admission::Granted => self.take_worker(index, now, observer),
             Admission::Queued => observer.observe(now, Fact::Worker(index, WorkerStep::Queues)),
             Admission::Refused => {}
         }
@@ -150,6 +153,7 @@ impl<'a> App<'a> {
         if let Some(instance) = self.instances.get_mut(index as usize) {
             instance.workers.release();
         }
+        self.busy -= 1;
         observer.observe(now, Fact::Worker(index, WorkerStep::Frees));
     }
 
@@ -165,8 +169,14 @@ impl<'a> App<'a> {
         let workers = self.workers();
         let id = (self.instances.get_mut(index as usize)?.workers).admit(workers, is_waiting)?;
         observer.observe(now, Fact::Worker(index, WorkerStep::LeavesQueue));
-        observer.observe(now, Fact::Worker(index, WorkerStep::Takes));
+        self.take_worker(index, now, observer);
         Some(id)
+    }
+
+    #[inline(always)]
+    fn take_worker(&mut self, index: u32, now: Instant, observer: &mut impl Observer) {
+        self.busy += 1;
+        observer.observe(now, Fact::Worker(index, WorkerStep::Takes));
     }
 
     /// The attempts in an instance's workers and backlog.

@@ -47,6 +47,8 @@ pub(super) struct Sleep {
     stepping: Option<Stepping>,
     /// Counts the changes between sleeping and stepping, each of which voids the steps drawn before.
     draws: u32,
+    /// A moving mean of the workers that are not slept through.
+    usually_busy: f64,
     rng: Rng,
     step_rng: Rng,
     estimate_rng: Rng,
@@ -86,6 +88,7 @@ impl Sleep {
             first_streams,
             stepping,
             draws: 0,
+            usually_busy: 0.0,
             step_rng: seed.rng(Concern::Stepping),
             estimate_rng: seed.rng(Concern::SleptWorkers),
             rng: seed.rng(Concern::Sleep),

@@ -3,6 +3,7 @@
 
 use std::collections::VecDeque;
 
+use prefetch_index::prefetch_index;
 use rand::Rng as _;
 use rustc_hash::FxHashMap;
 
@@ -16,6 +17,8 @@ use crate::time::{Instant, Span};
 /// The keys of the sampled pages together, and the least and most pages.
 const SAMPLED_KEYS: f64 = 1e6;
 const SAMPLED_PAGES: (f64, f64) = (1e3, 1e5);
+/// So many keys are drawn together, so that the waits for their streams in memory overlap.
+const AHEAD: usize = 16;
 
 /// What a request had done before the lookup that woke its stream.
 #[derive(Clone, Copy)]
@@ -170,9 +173,16 @@ impl SleepingGroup {
         }
         let (mut born, mut outdated) = (Instant::NEVER, false);
         if let Some(pages) = &self.pages {
+            let mut indices = [0; AHEAD];
             for position in 0..keys.position {
-                let index =
-                    self.streams_of(keys.rank_at(position, &pages.table)).start + copy as usize;
+                if (position as usize).is_multiple_of(AHEAD) {
+                    for (index, position) in indices.iter_mut().zip(position..keys.position) {
+                        *index = self.streams_of(keys.rank_at(position, &pages.table)).start
+                            + copy as usize;
+                        prefetch_index(streams, *index);
+                    }
+                }
+                let index = indices[position as usize % AHEAD];
                 let time = first_lookup + Span::from_nanos(gap * i64::from(position));
                 let stream = match &streams[index] {
                     stream if stream.since <= time => Some(stream).filter(|it| it.is_asleep()),

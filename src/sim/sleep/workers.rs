@@ -12,6 +12,7 @@ use crate::time::{Instant, Span};
 
 /// An estimate lasts a second, or this share of the time so far.
 const ESTIMATE_LASTS: f64 = 1e-3;
+const LATEST_WEIGHT: f64 = 0.25;
 
 impl Sleep {
     /// Whether the group's wake-ups must go through [`Self::trace_back`].
@@ -115,9 +116,9 @@ impl Sleep {
         Some((table.rank(self.step_rng.next_u64()), work))
     }
 
-    /// The most workers that slept requests will hold at once, and for how long that stands. `None` if
-    /// they never hold one.
-    pub fn estimate_workers(&mut self, now: Instant) -> Option<(u32, Span)> {
+    /// What slept requests will add to the most workers at once, and for how long that stands. `None`
+    /// if they never hold one. The other requests hold `busy` now.
+    pub fn estimate_workers(&mut self, busy: u32, now: Instant) -> Option<(u32, Span)> {
         let lasts = now.since_start().scaled(ESTIMATE_LASTS).max(Span::SECOND);
         let (mut mean, mut arrivals, mut can_hold) = (0.0, 0.0, self.stepping.is_some());
         for group in self.groups.iter().flatten() {
@@ -130,12 +131,17 @@ impl Sleep {
                 arrivals += rate * lasts.seconds();
             }
         }
+        // The two kinds seldom peak together, so what counts is how much the peak of their sum rises.
+        self.usually_busy += (f64::from(busy) - self.usually_busy) * LATEST_WEIGHT;
         let looks = arrivals / self.estimate_rng.exponential();
-        can_hold.then(|| {
-            (
-                crest(mean, looks) + u32::from(looks >= 1.0 && mean > 0.0),
-                lasts,
-            )
-        })
+        let [all, others] = [mean + self.usually_busy, self.usually_busy].map(|part| {
+            let looks = looks * part / (mean + self.usually_busy);
+            if looks >= 1.0 {
+                crest(part, looks) + 1
+            } else {
+                part as u32
+            }
+        });
+        can_hold.then_some((all.saturating_sub(others), lasts))
     }
 }

@@ -49,7 +49,8 @@ impl<O: Observer> System<'_, O> {
     }
 
     pub fn estimate_workers(&mut self, repeats: bool) {
-        if let Some((workers, lasts)) = self.sleep.estimate_workers(self.agenda.now) {
+        if let Some((workers, lasts)) = self.sleep.estimate_workers(self.app.busy, self.agenda.now)
+        {
             self.report(Fact::SleptWorkers(workers));
             if repeats {
                 self.agenda.after(lasts, Timer::EstimateWorkers);

@@ -50,6 +50,15 @@ fn misses_are_loaded_in_turn_at_once_or_in_one_query() {
 }
 
 #[test]
+fn a_mode_may_be_laid_over_a_bare_number_of_keys() {
+    one_page(
+        "serial",
+        "traffic.fan_out = 3, variant.base.traffic.fan_out.mode = 'batch'",
+    )
+    .gives("db_queries = 1, peak_entries = 3");
+}
+
+#[test]
 fn a_key_that_is_drawn_twice_is_looked_up_twice_and_loaded_once() {
     one_page("serial", "traffic.keys = 1").gives("db_queries = 1, cache_hit_ratio = 2/3, hits = 0");
     one_page("parallel", "traffic.keys = 1").gives("db_queries = 1, cache_hit_ratio = 0");

@@ -53,8 +53,6 @@ const TOP: &[&str] = &[
 const APPLICATION: &[&str] = &[
     "app.workers = <1|4|12|30>",
     "app = { workers = <2|16>, queue = <0|4> }",
-    "app.work = BRIEF",
-    "app.work = BRIEF",
     "app.crashes = '<5|30>%'",
     "app.breaker = { failures = <1|3>, open = '<300ms|2s>' }",
     "db = { cores = 2, contention = '<5|50>%' }",
@@ -73,7 +71,6 @@ const SET_IN_THE_APPLICATION: &[&str] = &[
     "app.instances = <1|2|4>",
     "app.workers = <2|20>",
     "app.crashes = '50%'",
-    "db.replica_lag = LATENCY",
     "db.replica_lag = LATENCY",
 ];
 
@@ -216,6 +213,7 @@ impl Builder {
 
     fn add_application(&mut self, levels: &[&str], share: f64) {
         self.add_some("", APPLICATION, 0.1 + share);
+        self.add_some("", &["app.work = BRIEF"], 0.6);
         if !levels.contains(&"edge") {
             self.add_some("traffic", &[FAN_OUT], 0.6);
         }
