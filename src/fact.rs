@@ -74,6 +74,9 @@ pub enum Fact {
 
     LockTaken(LockName, Lease, bool),
     LockReleased(LockName, u64),
+    /// A fetch waits behind the lock of a worker that has died, which lapses then.
+    Stuck(Key, Instant),
+    Jammed(Jam),
     /// A waiter has given up, and loads the key itself.
     LockIgnored(Key),
 
@@ -155,6 +158,16 @@ pub struct SleptHits {
     pub by: Option<Level>,
     /// Those of each request.
     pub lookups: u32,
+}
+
+/// The lookups in line at a shard, while that line is long or the shard hangs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Jam {
+    pub shard: u32,
+    pub before: u32,
+    pub lookups: u32,
+    /// The outage in which it hangs.
+    pub event: Option<EventId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -15,6 +15,8 @@ pub(crate) struct Forecast {
     /// The connections that would be in use on average, and the load if no key were loaded twice at once.
     pub steady: f64,
     pub least: SteadyLoad,
+    /// The same for the database or the pool that it fills most.
+    pub tightest: (SteadyLoad, Limits),
     /// The mean life of an entry, by its requests.
     pub life: Span,
     /// Of the keys that were absent in the last quarter of the last spell, the share that was refilled.
@@ -31,6 +33,13 @@ pub(crate) struct SteadyLoad {
 }
 
 impl SteadyLoad {
+    pub fn at_most(self, connections: f64) -> Self {
+        Self {
+            queries_per_s: self.queries_per_s * (connections / self.connections).min(1.0),
+            connections: self.connections.min(connections),
+        }
+    }
+
     pub fn add(&mut self, connections: f64, query_time: f64) {
         if connections > 0.0 {
             self.connections += connections;
@@ -72,10 +81,20 @@ pub(crate) enum Origin {
     Loaded,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Bottleneck {
+    #[default]
+    Database,
+    /// One of several, by its position in the phase.
+    Pool(usize),
+    Workers {
+        held_by_hits: f64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Limits {
-    /// If these are the limits of the workers that hits leave free: how many the hits hold.
-    pub held_by_hits: Option<f64>,
+    pub of: Bottleneck,
     /// The loads that run at full speed, and those beyond which there is trouble.
     pub capacity: f64,
     pub strain: f64,

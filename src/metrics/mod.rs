@@ -17,7 +17,7 @@ mod timeline;
 mod window;
 mod workers;
 
-pub(crate) use forecast::{Demands, Forecast, Limits, Loss, Origin, SteadyLoad, Surge};
+pub(crate) use forecast::{Bottleneck, Demands, Forecast, Limits, Loss, Origin, SteadyLoad, Surge};
 pub(crate) use per_second::PerSecond;
 pub(crate) use recorder::{Ending, Recorder};
 pub(crate) use run::*;

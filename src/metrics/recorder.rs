@@ -3,6 +3,7 @@
 use super::layer::LayerMeter;
 use super::outage::Outages;
 use super::pool::PoolMeter;
+use super::saturation::Saturations;
 use super::spell::{Incident, Spells};
 use super::tally::Tally;
 use super::timeline::Rows;
@@ -27,6 +28,9 @@ pub(crate) struct Recorder {
     db_rate: PerSecond,
     pool: PoolMeter,
     workers: WorkerMeter,
+    /// The lookups that are jammed at all shards, and since when.
+    jammed: (u32, Instant),
+    jams: Saturations,
     layers: [LayerMeter; 3],
     outages: Outages,
     spells: Spells,
@@ -108,6 +112,15 @@ impl Observer for Recorder {
             Fact::LockTaken(name, _, true) => {
                 self.add_incident(name.key.group(), Incident::LockTakenOver, now);
             }
+            Fact::Stuck(key, _) => {
+                self.add_incident(key.group(), Incident::Stuck, now);
+                self.spells.trouble(now, false);
+            }
+            Fact::Jammed(jam) => {
+                self.hold_jams(now);
+                self.jammed.0 = self.jammed.0 - jam.before + jam.lookups;
+                self.spells.jam_changed(jam, self.jammed.0, now);
+            }
             Fact::LockIgnored(key) => self.add_incident(key.group(), Incident::LockIgnored, now),
             Fact::LoadAsked(load, crowd) => self.spells.load_asked(load, crowd, now),
             Fact::LoadRefused(load) => {
@@ -151,6 +164,8 @@ impl Recorder {
             db_rate: PerSecond::default(),
             pool: PoolMeter::new(frame),
             workers: WorkerMeter::new(frame),
+            jammed: Default::default(),
+            jams: Saturations::default(),
             layers: Default::default(),
             outages: Outages::default(),
             spells: Spells::new(groups.len(), frame.measured_from),
@@ -195,6 +210,13 @@ impl Recorder {
             if let Some(windows) = &mut self.windows {
                 windows.add_outcomes(caller.arrived, latency, count, failed);
             }
+        }
+    }
+
+    fn hold_jams(&mut self, now: Instant) {
+        let since = std::mem::replace(&mut self.jammed.1, now).max(self.frame.measured_from);
+        if self.jammed.0 > 0 && since < now {
+            self.jams.extend(since, now, self.jammed.0);
         }
     }
 
@@ -244,6 +266,7 @@ impl Recorder {
 
     pub fn finish(mut self, ending: Ending) -> Run {
         let ended = ending.at;
+        self.hold_jams(ended);
         let measured = self.frame.measured(Instant::START, ended);
         let mut summaries: Vec<_> = (self.groups.iter().map(|it| it.summarise(measured))).collect();
         if self.groups.len() > 1 {
@@ -269,6 +292,7 @@ impl Recorder {
             fresh_evictions: self.layers.each_ref().map(|it| it.fresh_evictions),
             forecast: ending.forecast,
             stepped: ending.stepped,
+            shards: self.jams.finish(),
             ..Evidence::default()
         };
         let close_up = (self.pool).finish(ended, &mut self.timeline, metrics, &mut evidence);
@@ -276,6 +300,7 @@ impl Recorder {
         let troubles = [
             evidence.pool.trouble,
             evidence.workers.trouble,
+            evidence.shards.trouble,
             self.outages.stretch(),
         ];
         evidence.trouble = (troubles.into_iter().flatten()).reduce(|all, it| all.joined(Some(it)));

@@ -59,6 +59,7 @@ impl Run {
         let [workers, pool] = [self.evidence.workers, self.evidence.pool]
             .map(|it| it.worst.map(|(stretch, _)| stretch));
         self.runs_out_of_workers()
+            && self.failures(Failure::ServerFull) + self.failures(Failure::NoConnection) == 0.0
             && pool.is_none_or(|pool| workers.is_some_and(|it| it.from < pool.from))
     }
 
@@ -143,6 +144,7 @@ pub(crate) struct Evidence {
     pub warm_up_backlog: (u32, Instant),
     pub pool: Waits,
     pub workers: Waits,
+    pub shards: Waits,
     /// How long sleeping groups took each request in turn, since hits might have had to wait.
     pub stepped: Span,
     /// From the first trouble to the last, as `recovery_s` defines it.

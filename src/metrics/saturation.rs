@@ -3,7 +3,7 @@
 use super::Stretch;
 use crate::time::{Instant, Span};
 
-/// What a run's queue for connections, or for workers, came to.
+/// What a run's queue for connections, workers or shards came to.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Waits {
     /// The stretch in which the queue was longest, and that length.

@@ -1,8 +1,9 @@
 //! Spells of trouble, each with what happened in it. Trouble is a load that waits or is turned away,
-//! queries that slow each other badly, an attempt that waits for a worker, or an outage.
+//! queries that slow each other badly, an attempt that waits for a worker or a dead lock holder, a jam at a
+//! shard, or an outage.
 
 use super::Stretch;
-use crate::fact::{Cause, Crowd, Failure, Level, Load, PoolLevel, Repeat};
+use crate::fact::{Cause, Crowd, Failure, Jam, Level, Load, PoolLevel, Repeat};
 use crate::time::{Instant, Span};
 
 /// Trouble that comes back within this time is the same spell.
@@ -70,6 +71,8 @@ pub(crate) enum Incident {
     Abandoned,
     LockTakenOver,
     LockIgnored,
+    /// Behind the lock of a worker that had died.
+    Stuck,
 }
 
 impl Activity {
@@ -118,6 +121,8 @@ pub(crate) struct Spell {
     pub keys_at_peak: usize,
     /// The most attempts that waited for a worker, and when.
     pub backlog: (u32, Instant),
+    /// The longest line at one shard, and when.
+    pub jam: (Jam, Instant),
     /// By group.
     pub activity: Vec<Activity>,
 }
@@ -133,9 +138,9 @@ impl Spell {
         (failed.sum(), self.height())
     }
 
-    /// The most loads at once, and the most attempts that waited for a worker.
+    /// The most loads at once, and the most that waited for a worker or a shard.
     pub fn height(&self) -> u32 {
-        self.peak.demand() + self.backlog.0
+        self.peak.demand() + self.backlog.0 + self.jam.0.lookups
     }
 }
 
@@ -155,6 +160,7 @@ pub(super) struct Spells {
     pool: (PoolLevel, usize),
     is_strained: bool,
     backlog: u32,
+    jammed: u32,
     pub cores: Option<u32>,
 }
 
@@ -174,6 +180,7 @@ impl Spells {
             pool: Default::default(),
             is_strained: false,
             backlog: 0,
+            jammed: 0,
             cores: None,
         }
     }
@@ -237,6 +244,19 @@ impl Spells {
         }
     }
 
+    /// `jammed` counts the lookups at all shards.
+    pub fn jam_changed(&mut self, jam: Jam, jammed: u32, now: Instant) {
+        self.trouble(now, false);
+        self.jammed = jammed;
+        if let Some(spell) = self
+            .open
+            .as_mut()
+            .filter(|it| jam.lookups > it.jam.0.lookups)
+        {
+            spell.jam = (jam, now);
+        }
+    }
+
     pub fn trouble(&mut self, now: Instant, is_strain: bool) {
         self.advance(now);
         let Some(spell) = &mut self.open else {
@@ -273,6 +293,7 @@ impl Spells {
             peak: self.pool.0,
             keys_at_peak: self.pool.1,
             backlog: (0, now),
+            jam: (Jam::default(), now),
             activity,
         }
     }
@@ -281,7 +302,10 @@ impl Spells {
     fn close_second(&mut self, now: Instant) {
         let began = self.second_ends - Span::SECOND;
         self.second_ends = now.rounded_down_to(Span::SECOND) + Span::SECOND;
-        if let (Some(spell), true) = (&mut self.open, self.is_strained || self.backlog > 0) {
+        if let (Some(spell), true) = (
+            &mut self.open,
+            self.is_strained || self.backlog + self.jammed > 0,
+        ) {
             spell.stretch.to = now;
         }
         for (group, second) in self.second.iter_mut().enumerate() {

@@ -66,7 +66,7 @@ metrics! {
     PeakDemand "peak_demand" Count Whole "Most loads running or waiting at once",
     SaturatedS "saturated_s" Seconds Whole "Time with a load waiting for a connection",
     LongestSaturationS "longest_saturation_s" Seconds Whole "Longest unbroken stretch with a load waiting",
-    RecoveryS "recovery_s" Seconds Whole "From the first trouble (failures that are not stray, or a wait for connections or workers that lasts 1 s) to the last; 0 with none, empty if it reaches the last second",
+    RecoveryS "recovery_s" Seconds Whole "From the first trouble (failures that are not stray, or a wait for connections, workers or a shard that lasts 1 s) to the last; 0 with none, empty if it reaches the last second",
     LatencyP50Ms "latency_p50_ms" Milliseconds Groups "Median time from arrival to outcome; pending requests count with their wait so far",
     LatencyP99Ms "latency_p99_ms" Milliseconds Groups "99th percentile of the time from arrival to outcome",
     LatencyP999Ms "latency_p999_ms" Milliseconds Groups "99.9th percentile of the time from arrival to outcome",

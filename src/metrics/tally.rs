@@ -39,7 +39,7 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    #[inline]
+    #[inline(always)]
     pub fn serve(&mut self, served: Served) {
         self.answered_by[served.by.map_or(3, |level| level as usize)] += 1;
         self.hits += u64::from(served.hit);
@@ -65,7 +65,7 @@ impl Tally {
         self.lookup_hits[level as usize] += u64::from(hit);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn start_query(&mut self, load: Load, now: Instant) {
         self.db_queries += 1;
         self.db_duplicates += u64::from(load.is_duplicate);

@@ -31,11 +31,17 @@ struct Window {
 }
 
 impl Windows {
-    #[inline]
+    #[inline(always)]
     pub fn add_requests(&mut self, arrived: Instant, count: u64) {
-        if arrived >= self.start {
-            self.current.requests += count;
-        } else if let Some((_, window)) = self.unfinished.range_mut(..=arrived).next_back() {
+        match arrived >= self.start {
+            true => self.current.requests += count,
+            false => self.add_late_requests(arrived, count),
+        }
+    }
+
+    #[cold]
+    fn add_late_requests(&mut self, arrived: Instant, count: u64) {
+        if let Some((_, window)) = self.unfinished.range_mut(..=arrived).next_back() {
             window.requests += count;
         }
     }

@@ -162,6 +162,13 @@ fn worth_showing<'a>(outcomes: &[&'a Outcome], has_workers: bool) -> IndexSet<Fi
     if figures.contains(&Figure::whole(Metric::ErrorRatio)) {
         figures.extend([Metric::WorstErrorRatio, Metric::RecoveryS].map(Figure::whole));
     }
+    let mean = |outcome: &Outcome, metric| outcome.stats(metric).map_or(0.0, |it| it.mean);
+    if outcomes
+        .iter()
+        .any(|it| mean(it, Metric::Pending) > 0.01 * mean(it, Metric::Requests))
+    {
+        figures.insert(Figure::whole(Metric::Pending));
+    }
     for group in outcomes.iter().flat_map(|it| &it.trials[0].groups) {
         let group = Some(group.name.as_str());
         figures.extend(OF_EACH_GROUP.iter().map(|&metric| Figure { group, metric }));

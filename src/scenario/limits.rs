@@ -33,7 +33,7 @@ pub(super) const MIN_POLL: Span = Span::from_nanos(100_000);
 /// Different combinations of `set` events; and those times the groups.
 pub(super) const MAX_PHASES: usize = 1_000;
 pub(super) const MAX_GROUP_PHASES: usize = 50_000;
-/// Repeats of `set` events; and of clock jumps.
+/// Repeats of `set` events; of clock jumps; and of outages.
 pub(super) const MAX_SWITCHES: u64 = 100_000;
 const MAX_POOLS: f64 = 1e7;
 const MAX_TIMELINE_ROWS: u64 = 1_000_000;
@@ -153,6 +153,7 @@ fn demand(scenario: &Scenario, phase: &Phase) -> Result<()> {
 fn events(scenario: &Scenario) -> Result<()> {
     let mut touched = Budget::new(MAX_UNPROMPTED, "keys touched by events");
     let mut jumps = Budget::new(MAX_SWITCHES as f64, "clock jumps");
+    let mut outages = Budget::new(MAX_SWITCHES as f64, "outages");
     let mut days_jumped = Budget::new(MAX_SPAN.seconds() / 86_400.0, "days of clock jumps");
     for event in &scenario.events {
         let place = &scenario
@@ -171,7 +172,10 @@ fn events(scenario: &Scenario) -> Result<()> {
                     .sum()
             }
             Action::Restart { share, .. } => picked(share, scenario.most_instances()),
-            Action::Outage(_) => scenario.keys_in(Level::Cache),
+            Action::Outage(_) => {
+                outages.spend(repeats, place)?;
+                scenario.keys_in(Level::Cache)
+            }
             Action::ClockJump(jump) => {
                 jumps.spend(repeats, place)?;
                 days_jumped.spend(repeats * jump.seconds().abs() / 86_400.0, place)?;

@@ -165,6 +165,10 @@ impl Scenario {
                 "`db.pool_per = \"instance\"` does nothing with one instance: set `app.instances`",
             ),
             (
+                matches!(app.work, Latency::Constant(work) if app.timeout.is_some_and(|it| it < work)),
+                "`app.work` is longer than `app.timeout`, so every request that reaches the application fails",
+            ),
+            (
                 app.queue.is_some() && !self.bounds_workers(),
                 "`app.queue` does nothing without `app.workers`",
             ),
@@ -257,6 +261,9 @@ impl LayerUse<'_> {
         let idle = [
             ("coalesce", self.coalesces_in_one_place(),
              "is \"instance\", but with one instance that is the same as \"fleet\" and flatters the result: set `app.instances`, or `edge.sites` for the edge"),
+            ("coalesce", lock.is_some_and(|it| it.ttl.is_none()) && self.level != Level::Edge && self.scenario.phases().any(|(_, it)| it.fleet.crashes > 0.0),
+             "has no `lock.ttl`, so a worker that crashes leaves its key locked for good"),
+            ("timeout", layer.timeout < layer.latency, "is shorter than `latency`, so every lookup fails"),
             ("lock", lock.is_none(), "does nothing without `coalesce`"),
             ("lock", lock.is_some_and(|lock| lock.then_fail && lock.wait.is_none()),
              "has a `then` that does nothing without `wait`"),

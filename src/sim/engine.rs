@@ -107,7 +107,7 @@ fn dispatch(path: &mut Path<'_, impl Observer>) {
         Timer::EstimateWorkers => system.estimate_workers(true),
         Timer::Steps { group, draw } => {
             if let Some((key, ingress)) = system.step(group, draw) {
-                path.arrive(key, ingress);
+                path.ask(key, ingress);
             }
         }
         Timer::SettingsChange(index) => {
@@ -122,7 +122,7 @@ fn dispatch(path: &mut Path<'_, impl Observer>) {
             let key = system
                 .keys
                 .key(group.into(), rank.expect("the group has clients"));
-            path.arrive(key, Ingress::Anywhere);
+            path.ask(key, Ingress::Anywhere);
         }
         Timer::Retry(id) => path.retry(id),
         Timer::Poll(id, level) => path.poll(id, level),
@@ -145,7 +145,7 @@ fn wake_stream(path: &mut Path<'_, impl Observer>) {
     }
 }
 
-#[inline]
+#[inline(never)]
 fn take_arrival(path: &mut Path<'_, impl Observer>) -> Result<(), RunError> {
     let System {
         keys,

@@ -42,7 +42,10 @@ impl Keyspace {
 
     #[inline]
     pub fn with_id(&self, id: u32) -> Key {
-        let group = self.bounds[1..self.bounds.len() - 1].partition_point(|&first| first <= id);
+        let group = match &self.bounds[..] {
+            [_, _] => 0,
+            bounds => bounds[1..].partition_point(|&end| end <= id),
+        };
         Key {
             id,
             group: group as u16,

@@ -112,9 +112,16 @@ pub(super) trait Draw: RngExt + Sized {
         Binomial::new(trials, probability.min(1.0)).map_or(0, |binomial| binomial.sample(self))
     }
 
-    #[inline]
+    #[inline(always)]
     fn duration(&mut self, latency: Latency) -> Span {
         match latency {
+            Latency::Constant(span) => span,
+            _ => self.varying_duration(&latency),
+        }
+    }
+
+    fn varying_duration(&mut self, latency: &Latency) -> Span {
+        match *latency {
             Latency::Constant(span) => span,
             Latency::LogNormal { median, sigma } => {
                 median.scaled((sigma * self.sample::<f64, _>(StandardNormal)).exp())
@@ -154,8 +161,8 @@ pub(super) fn tail_beyond(latency: Latency, span: Span) -> f64 {
     }
 }
 
-/// About the most that a Poisson count with this `mean` comes to in so many `looks`.
-pub(super) fn crest(mean: f64, looks: f64) -> u32 {
+/// About the most that a Poisson count with this `mean` comes to if it is looked at so many times.
+pub(super) fn poisson_peak(mean: f64, looks: f64) -> u32 {
     let mut count = mean.floor();
     // The chance of the likeliest count, by Stirling's formula.
     let mut chance = if mean < 1.0 {

@@ -47,6 +47,8 @@ pub(super) struct Source<'a> {
     keys: Keyspace,
     /// By key; empty if nothing ever changes.
     versions: Vec<u32>,
+    /// Whether any key may have no row.
+    pub has_gaps: bool,
     longest_lag: Span,
     /// The changes within that: by key, and all keys in order of time.
     recent: FxHashMap<u32, VecDeque<Instant>>,
@@ -70,6 +72,7 @@ impl<'a> Source<'a> {
             .phases()
             .map(|(_, it)| at_tail(it.db.replica_lag, FORGOTTEN_TAIL));
         Self {
+            has_gaps: scenario.groups().iter().any(|it| it.traffic.missing > 0.0),
             longest_lag: lags.max().unwrap_or_default(),
             recent: FxHashMap::default(),
             recent_keys: VecDeque::new(),
@@ -91,11 +94,16 @@ impl<'a> Source<'a> {
     }
 
     /// What a replica that is `lag` behind has.
-    #[inline]
+    #[inline(always)]
     pub fn read_behind(&self, key: Key, lag: Span, now: Instant) -> Value {
-        if lag == Span::ZERO {
-            return self.read(key, now);
+        match lag {
+            Span::ZERO => self.read(key, now),
+            _ => self.read_replica(key, lag, now),
         }
+    }
+
+    #[inline(never)]
+    fn read_replica(&self, key: Key, lag: Span, now: Instant) -> Value {
         let changes = self.recent.get(&key.id);
         let unseen = changes.map_or(0, |it| it.len() - it.partition_point(|&at| at <= now - lag));
         self.value(
@@ -107,9 +115,12 @@ impl<'a> Source<'a> {
 
     #[inline]
     fn value(&self, key: Key, version: u32, born: Instant) -> Value {
-        let traffic = &self.groups[key.group()].traffic;
-        let has_gaps = version == 0 && traffic.missing > 0.0;
-        let content = match has_gaps && traffic.starts_missing(self.keys.rank(key)) {
+        let is_gap = || {
+            self.groups[key.group()]
+                .traffic
+                .starts_missing(self.keys.rank(key))
+        };
+        let content = match self.has_gaps && version == 0 && is_gap() {
             true => Content::NoRow,
             false => Content::Row,
         };

@@ -1,7 +1,9 @@
 //! Whether a run ended before the worst that it had in store, read from its spells and its last state.
 
 use crate::fact::Failure::{BacklogFull, LateInBacklog, LateInQueue, NoConnection, ServerFull};
-use crate::metrics::{Activity, Incident, Limits, Metric, Origin, Run, Spell, Surge, Unplayed};
+use crate::metrics::{
+    Activity, Bottleneck, Incident, Limits, Metric, Origin, Run, Spell, Surge, Unplayed,
+};
 use crate::scenario::{Action, MAX_DURATION, Scenario};
 use crate::text::{clock, count, printable};
 use crate::time::{Instant, Span};
@@ -55,7 +57,7 @@ pub(super) fn open_spell(run: &Run) -> Option<&Spell> {
 
 /// `None` also if the run has not gone on long enough to tell.
 pub(super) fn lasting(scenario: &Scenario, run: &Run) -> Option<Lasting> {
-    let spell = open_spell(run).filter(|it| it.is_strain || it.backlog.0 > 0)?;
+    let spell = open_spell(run).filter(|it| it.is_strain || it.backlog.0 + it.jam.0.lookups > 0)?;
     let forecast = &run.evidence.forecast;
     let phase = scenario.phase_at(run.ended);
     let query_times = phase.groups.iter().map(|it| it.query_time.mean_seconds());
@@ -63,12 +65,15 @@ pub(super) fn lasting(scenario: &Scenario, run: &Run) -> Option<Lasting> {
     if spell.stretch.length() < enough || set_ends(scenario, run, spell).is_some() {
         return None;
     }
-    if is_overload(forecast.least.connections, limit(scenario, run.ended)) {
+    if is_overload(
+        forecast.tightest.0.connections,
+        forecast.tightest.1.capacity,
+    ) {
         return Some(Lasting::Overload);
     }
     let calm = calm_for(scenario, run, spell);
     if !spell.is_strain {
-        // The workers are short, and not for a wave that is still under way.
+        // The workers or a shard are short, and not for a wave that is still under way.
         let is_wave = wave_under_way(run).is_some() && calm < forecast.life.scaled(2.0);
         return (calm >= enough && !is_wave).then_some(Lasting::Overload);
     }
@@ -88,7 +93,8 @@ pub(super) fn lasting(scenario: &Scenario, run: &Run) -> Option<Lasting> {
 /// Whether the run ends in trouble that its steady load is enough to explain.
 pub(super) fn is_saturated(scenario: &Scenario, run: &Run) -> bool {
     let spell = open_spell(run).filter(|it| set_ends(scenario, run, it).is_none());
-    spell.is_some() && run.evidence.forecast.least.connections >= limit(scenario, run.ended)
+    let (load, limits) = run.evidence.forecast.tightest;
+    spell.is_some() && load.connections >= limits.capacity
 }
 
 /// How long the spell has gone on since the last event.
@@ -193,9 +199,11 @@ fn is_unseen(run: &Run, surge: &Surge) -> bool {
     });
     // Loads that workers held back were not seen at the pool.
     let shown = run.figure(Metric::PeakBacklog)
-        + match surge.limits.held_by_hits {
-            Some(held) => run.figure(Metric::PeakWorkers) - held,
-            None => run.figure(Metric::PeakDemand),
+        + match surge.limits.of {
+            Bottleneck::Workers { held_by_hits } => run.figure(Metric::PeakWorkers) - held_by_hits,
+            Bottleneck::Database => run.figure(Metric::PeakDemand),
+            Bottleneck::Pool(_) => (run.figure(Metric::PeakQueue) + surge.limits.capacity)
+                .min(run.figure(Metric::PeakDemand)),
         };
     let is_higher = !was_shed && surge.demand > CLEARLY_MORE * shown;
     let is_longer = surge.height > surge.limits.strain
@@ -260,10 +268,10 @@ fn describe(scenario: &Scenario, surge: &Surge) -> Unplayed {
         }
         false => count(strain),
     };
-    let (users, units) = surge
-        .limits
-        .held_by_hits
-        .map_or(("loads", ""), |_| ("misses", " spare workers"));
+    let (users, units) = match surge.limits.of {
+        Bottleneck::Workers { .. } => ("misses", " spare workers"),
+        Bottleneck::Database | Bottleneck::Pool(_) => ("loads", ""),
+    };
     Unplayed {
         cause: format!(
             "before {what}, when about {} {users} at once will meet a limit of {limit}{units}",

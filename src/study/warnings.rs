@@ -1,9 +1,10 @@
 //! What a run shows that a reader of its results should be told.
 
-use super::short::is_saturated;
-use crate::metrics::{Incident, Metric, Run, Unplayed};
+use super::short::{is_saturated, open_spell};
+use crate::metrics::{Bottleneck, Incident, Metric, Run, Unplayed};
 use crate::scenario::Scenario;
-use crate::text::{clock, counted, number};
+use crate::text::{clock, counted, number, percent, printable};
+use crate::time::Span;
 
 /// A sentence for each warning that only the run can raise, beside [`Scenario::warnings`].
 pub(crate) fn of_run(scenario: &Scenario, run: &Run) -> Vec<String> {
@@ -18,25 +19,50 @@ pub(crate) fn of_run(scenario: &Scenario, run: &Run) -> Vec<String> {
         short,
         hidden_by_warm_up(scenario, run),
         saturated(scenario, run),
+        unanswered(run),
     ];
     all.into_iter().flatten().collect()
 }
 
 fn saturated(scenario: &Scenario, run: &Run) -> Option<String> {
-    let (load, phase) = (run.evidence.forecast.least, scenario.phase_at(run.ended));
-    let capacity = scenario.capacity(phase);
-    let (what, units, setting) = match capacity < phase.connections() as f64 {
-        true if capacity == phase.usable_connections() as f64 => {
-            ("database", "connections", "db.max_connections")
+    let ((load, limits), phase) = (run.evidence.forecast.tightest, scenario.phase_at(run.ended));
+    let (what, unit, setting) = match limits.of {
+        Bottleneck::Pool(index) => {
+            let owner = phase.pools[index]
+                .owner
+                .map(|it| phase.groups[it].path_to("db.pool"));
+            ("pool", "connection", owner.unwrap_or("db.pool".to_owned()))
         }
-        true => ("database", "cores", "db.cores"),
-        false => ("pool", "connections", "db.pool"),
+        _ if limits.capacity < phase.usable_connections() as f64 => {
+            ("database", "core", "db.cores".to_owned())
+        }
+        _ if limits.capacity < phase.connections() as f64 => {
+            ("database", "connection", "db.max_connections".to_owned())
+        }
+        _ => ("pool", "connection", "db.pool".to_owned()),
     };
-    let [queries, needed, allowed] = [load.queries_per_s, load.connections, capacity].map(number);
+    let [queries, needed, allowed] =
+        [load.queries_per_s, load.connections, limits.capacity].map(number);
+    let plural = if needed == "1" { "" } else { "s" };
     is_saturated(scenario, run).then(|| {
         format!(
             "the steady load alone saturates the {what}: about {queries} queries/s need {needed} \
-             {units}, and `{setting}` allows {allowed}"
+             {unit}{plural}, and `{}` allows {allowed}",
+            printable(&setting)
+        )
+    })
+}
+
+/// They count as neither successes nor failures, so a check on failures would pass.
+fn unanswered(run: &Run) -> Option<String> {
+    let (pending, requests) = (run.figure(Metric::Pending), run.figure(Metric::Requests));
+    let is_elsewhere = open_spell(run)
+        .is_some_and(|it| !it.is_strain && it.stretch.length() >= Span::from_secs(5));
+    (is_elsewhere && pending >= (0.05 * requests).max(20.0)).then(|| {
+        format!(
+            "{} ({}) are still waiting as the run ends, and `failed` does not count them: set `app.timeout`, or check `pending`",
+            counted(pending, "request"),
+            percent(pending / requests)
         )
     })
 }

@@ -102,6 +102,10 @@ impl Limit {
             Limit::Pool if limit < phase.connections() as f64 => {
                 (say!(lang, "server's limit", "数据库连接上限"), 1)
             }
+            Limit::Pool if phase.pools.len() > 1 => (
+                say!(lang, "all pools together", "连接池合计"),
+                phase.pool_copies(),
+            ),
             Limit::Pool => (say!(lang, "pool limit", "连接池上限"), phase.pool_copies()),
         };
         let [size, each] = [limit, limit / f64::from(copies)].map(format::count);

@@ -81,7 +81,7 @@ static LOCK: Section = Section::new("lock", Options, &[&[
 static REFRESH_TIMER: Section = Section::new("refresh_timer", Options, &[&[
     setting("before", DURATION, "How long before expiry the timer fires"),
     setting("extend", TTL, "Give the entry this TTL, once per fill, instead of reloading it"),
-]]).abridged_to("before");
+]]);
 
 #[rustfmt::skip]
 static INVALIDATION: Section = Section::new("invalidation", Options, &[&[

@@ -8,13 +8,26 @@ use crate::scenario::error::{Result, ScenarioError};
 impl Node {
     /// Lays `over` over this node. Tables merge key by key, and anything else is replaced.
     pub fn merge(&mut self, over: &Node) -> Result<()> {
-        // `fan_out = 25` is short for `fan_out.keys = 25`, so `fan_out.mode` adds to it.
-        if let (Value::Count(_) | Value::Span(_), Some(section)) = (&self.value, over.declaration())
-            && let Some(key) = section.abridged.filter(|key| over.written(key).is_none())
-        {
-            let short = std::mem::replace(self, over.clone());
-            self.insert(key, short);
-            return Ok(());
+        // `fan_out = 25` is short for `fan_out.keys = 25`, and merges as that would.
+        match (
+            &self.value,
+            &over.value,
+            self.declaration()
+                .or(over.declaration())
+                .and_then(|it| it.abridged),
+        ) {
+            (Value::Count(_), Value::Table(_), Some(key)) if over.written(key).is_none() => {
+                let short = self.clone();
+                self.value = over.value.clone();
+                self.insert(key, short);
+                return Ok(());
+            }
+            (Value::Table(_), Value::Count(_), Some(key)) => {
+                self.place = over.place.clone();
+                self.insert(key, over.clone());
+                return Ok(());
+            }
+            _ => {}
         }
         match (&mut self.value, &over.value) {
             (Value::Table(table), Value::Table(over)) if over.merges_into(table) => {

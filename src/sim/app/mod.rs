@@ -173,8 +173,9 @@ impl<'a> App<'a> {
         Some(id)
     }
 
+    /// Only where a worker is sure to be free.
     #[inline(always)]
-    fn take_worker(&mut self, index: u32, now: Instant, observer: &mut impl Observer) {
+    pub fn take_worker(&mut self, index: u32, now: Instant, observer: &mut impl Observer) {
         self.busy += 1;
         observer.observe(now, Fact::Worker(index, WorkerStep::Takes));
     }

@@ -20,15 +20,21 @@ use crate::time::{Instant, Span};
 
 /// One trip to the database.
 #[derive(Clone, Copy)]
-pub(super) struct Query {
+struct Query {
+    errand: Errand,
+    load: Load,
+    state: QueryState,
+}
+
+/// Whom a query is for.
+#[derive(Clone, Copy)]
+pub(super) struct Errand {
     pub fetch: FetchId,
     pub instance: u32,
     pub pool: u32,
-    pub load: Load,
-    state: QueryState,
     /// The deadline of its attempt has passed while it was under way.
     pub is_late: bool,
-    has_riders: bool,
+    pub has_riders: bool,
 }
 
 /// With the connection, and since when it has had that.
@@ -40,14 +46,13 @@ enum QueryState {
     Running(Connection, Instant, Value),
 }
 
-impl Query {
-    #[inline]
-    pub fn value(&self) -> Option<Value> {
-        match self.state {
-            QueryState::Running(.., value) => Some(value),
-            _ => None,
-        }
-    }
+/// What comes of a query's turn.
+pub(super) enum Start {
+    /// With its key, and how long it will take unless that depends on the others.
+    Running(Key, Option<Span>),
+    Connecting(Span),
+    /// The server allows no further connection, and the query is over.
+    Refused(Errand),
 }
 
 /// A further key of a batch's query.
@@ -122,14 +127,17 @@ impl<'a> Database<'a> {
         self.loading.contains_key(&key.id)
     }
 
-    /// Returns the query, unless it was late already.
-    pub fn mark_late(&mut self, id: QueryId) -> Option<&Query> {
-        let query = self.queries.get_mut(id).filter(|it| !it.is_late)?;
-        query.is_late = true;
-        Some(query)
+    pub fn is_timely(&self, id: QueryId) -> bool {
+        self.queries.get(id).is_some_and(|it| !it.errand.is_late)
     }
 
-    /// Asks an instance's pool for a connection. A query that is granted one must be connected.
+    /// Returns whom the query is for, unless it was late already.
+    pub fn mark_late(&mut self, id: QueryId) -> Option<Errand> {
+        let errand = &mut self.queries.get_mut(id)?.errand;
+        (!std::mem::replace(&mut errand.is_late, true)).then_some(*errand)
+    }
+
+    /// Asks an instance's pool for a connection. A query that is granted one must be started.
     #[inline]
     pub fn ask(
         &mut self,
@@ -147,13 +155,15 @@ impl<'a> Database<'a> {
             ..load
         };
         let id = self.queries.insert(Query {
-            fetch,
-            instance,
-            pool,
+            errand: Errand {
+                fetch,
+                instance,
+                pool,
+                is_late: false,
+                has_riders: false,
+            },
             load,
             state: QueryState::Queued,
-            is_late: false,
-            has_riders: false,
         });
         let admission = self.pools.acquire(pool, group, id);
         if admission == Admission::Refused {
@@ -182,7 +192,7 @@ impl<'a> Database<'a> {
     ) {
         let query = &mut self.queries[id];
         let (now, value) = (query.load.asked, None);
-        query.has_riders = true;
+        query.errand.has_riders = true;
         self.riders
             .entry(id)
             .or_default()
@@ -195,131 +205,137 @@ impl<'a> Database<'a> {
         observer.observe(now, Fact::Batched(key, true));
     }
 
-    /// The next query in a pool's queue, if there is a connection for it. It must be connected.
-    #[inline]
+    /// The next query in a pool's queue, if there is a connection for it. It must be started.
+    #[inline(always)]
     pub fn admit(&mut self, pool: u32) -> Option<QueryId> {
         self.pools.admit(pool, |id| self.queries.contains_key(id))
     }
 
-    /// Gives a query its connection, and tells how long that takes to open. If the server refuses
-    /// one, the query is over.
     #[inline(always)]
-    pub fn connect(
-        &mut self,
-        id: QueryId,
-        now: Instant,
-        observer: &mut impl Observer,
-    ) -> Result<Span, Query> {
-        let query = &mut self.queries[id];
-        self.total.queue -= 1;
-        let Some(connection) = self.pools.connect(query.pool) else {
-            return Err(self.refuse(id, now, observer));
-        };
-        query.state = QueryState::Connecting(connection, now);
-        self.total.connections += 1;
-        self.connecting += 1;
-        observer.observe(now, Fact::QueryStarted(query.load));
-        Ok(match connection.is_new {
-            true => self.rng.duration(self.phase.db.connect),
-            false => Span::ZERO,
-        })
-    }
-
-    #[cold]
-    fn refuse(&mut self, id: QueryId, now: Instant, observer: &mut impl Observer) -> Query {
-        let query = self.queries.remove(id).expect("it was its turn");
-        observer.observe(now, Fact::Rejected(query.load.key.group()));
-        self.forget(id, &query, None, now, observer);
-        query
-    }
-
-    /// Starts a query whose connection is open. Returns its key, and how long it will take unless
-    /// that depends on the others.
-    #[inline(always)]
-    pub fn run(
+    pub fn start(
         &mut self,
         id: QueryId,
         source: &Source<'_>,
         now: Instant,
-    ) -> Option<(Key, Option<Span>)> {
-        let query = self.queries.get_mut(id)?;
-        let (QueryState::Connecting(connection, since), key) = (query.state, query.load.key) else {
+        observer: &mut impl Observer,
+    ) -> Start {
+        let query = &mut self.queries[id];
+        self.total.queue -= 1;
+        let Some(connection) = self.pools.connect(query.errand.pool) else {
+            return Start::Refused(self.refuse(id, now, observer));
+        };
+        self.total.connections += 1;
+        observer.observe(now, Fact::QueryStarted(query.load));
+        if connection.is_new
+            && let takes = self.rng.duration(self.phase.db.connect)
+            && takes > Span::ZERO
+        {
+            query.state = QueryState::Connecting(connection, now);
+            self.connecting += 1;
+            return Start::Connecting(takes);
+        }
+        self.run(id, (connection, now), source, now)
+    }
+
+    /// Starts a query whose connection has opened, unless it is over.
+    pub fn connected(&mut self, id: QueryId, source: &Source<'_>, now: Instant) -> Option<Start> {
+        let QueryState::Connecting(connection, since) = self.queries.get(id)?.state else {
             return None;
         };
-        let lag = self.rng.duration(self.phase.db.replica_lag);
+        self.connecting -= 1;
+        Some(self.run(id, (connection, since), source, now))
+    }
+
+    #[cold]
+    fn refuse(&mut self, id: QueryId, now: Instant, observer: &mut impl Observer) -> Errand {
+        let Query { errand, load, .. } = self.queries.remove(id).expect("it was its turn");
+        observer.observe(now, Fact::Rejected(load.key.group()));
+        self.forget(id, errand, load.key, now, observer);
+        observer.observe(now, Fact::LoadEnded(load, None));
+        errand
+    }
+
+    #[inline(always)]
+    fn run(
+        &mut self,
+        id: QueryId,
+        (connection, since): (Connection, Instant),
+        source: &Source<'_>,
+        now: Instant,
+    ) -> Start {
+        let query = &mut self.queries[id];
+        let (key, lag) = (query.load.key, self.rng.duration(self.phase.db.replica_lag));
         query.state = QueryState::Running(connection, since, source.read_behind(key, lag, now));
-        if query.has_riders {
-            for rider in self.riders.entry(id).or_default() {
+        if query.errand.has_riders {
+            for rider in self.riders.get_mut(&id).into_iter().flatten() {
                 rider.value = Some(source.read_behind(rider.key, lag, now));
             }
         }
-        self.connecting -= 1;
         let work = (self.rng).duration(self.phase.groups[key.group()].query_time);
         let Some(cores) = &mut self.cores else {
-            return Some((key, Some(work)));
+            return Start::Running(key, Some(work));
         };
         cores.start(id, work, now);
-        Some((key, None))
+        Start::Running(key, None)
     }
 
-    /// Takes a query out of the queue, or frees its connection.
-    #[inline]
+    /// Takes a query out of the queue, or frees its connection. Returns what it read too, if it ran.
+    #[inline(always)]
     pub fn end(
         &mut self,
         id: QueryId,
         now: Instant,
         observer: &mut impl Observer,
-    ) -> Option<Query> {
-        let query = self.queries.remove(id)?;
-        let started = match query.state {
+    ) -> Option<(Errand, Option<Value>)> {
+        let Query {
+            errand,
+            load,
+            state,
+        } = self.queries.remove(id)?;
+        let (started, value) = match state {
             QueryState::Queued => {
-                self.pools.withdraw(query.pool);
+                self.pools.withdraw(errand.pool);
                 self.total.queue -= 1;
-                None
+                (None, None)
             }
-            QueryState::Connecting(connection, since)
-            | QueryState::Running(connection, since, _) => {
-                self.pools.release(query.pool, query.instance, connection);
+            QueryState::Connecting(_, since) => {
+                self.pools.release(errand.pool, errand.instance, None);
+                (self.total.connections, self.connecting) =
+                    (self.total.connections - 1, self.connecting - 1);
+                (Some(since), None)
+            }
+            QueryState::Running(connection, since, value) => {
+                (self.pools).release(errand.pool, errand.instance, Some(connection));
                 self.total.connections -= 1;
-                self.connecting -= u32::from(query.value().is_none());
-                Some(since)
+                (Some(since), Some(value))
             }
         };
-        self.forget(id, &query, started, now, observer);
-        Some(query)
+        self.forget(id, errand, load.key, now, observer);
+        observer.observe(now, Fact::LoadEnded(load, started));
+        Some((errand, value))
     }
 
     #[inline(always)]
     fn forget(
         &mut self,
         id: QueryId,
-        query: &Query,
-        started: Option<Instant>,
+        errand: Errand,
+        key: Key,
         now: Instant,
         observer: &mut impl Observer,
     ) {
-        let mut unload = |key: Key| {
-            if let Entry::Occupied(mut entry) = self.loading.entry(key.id) {
-                entry.get_mut().0.loads -= 1;
-                if entry.get().0.loads == 0 {
-                    entry.remove();
-                }
-            }
-        };
-        unload(query.load.key);
-        if query.has_riders {
+        unload(&mut self.loading, key);
+        if errand.has_riders {
             for rider in &self.riders[&id] {
-                unload(rider.key);
+                unload(&mut self.loading, rider.key);
                 observer.observe(now, Fact::Batched(rider.key, false));
             }
         }
-        observer.observe(now, Fact::LoadEnded(query.load, started));
     }
 
     /// Those of a query that is over.
-    #[inline]
-    pub fn take_riders(&mut self, id: QueryId, query: &Query) -> Option<Vec<Rider>> {
-        query.has_riders.then(|| self.riders.remove(&id))?
+    pub fn take_riders(&mut self, id: QueryId) -> Vec<Rider> {
+        self.riders.remove(&id).unwrap_or_default()
     }
 
     #[inline]
@@ -346,4 +362,14 @@ impl<'a> Database<'a> {
 #[inline]
 fn micros(time: Instant) -> u32 {
     (time.nanos() / 1_000) as u32
+}
+
+#[inline(always)]
+fn unload(loading: &mut FxHashMap<u32, (Crowd, u32)>, key: Key) {
+    if let Entry::Occupied(mut entry) = loading.entry(key.id) {
+        entry.get_mut().0.loads -= 1;
+        if entry.get().0.loads == 0 {
+            entry.remove();
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! The pools, and the connections that they keep open.
 
-use crate::scenario::{self, Phase, Scenario, Scope};
+use crate::scenario::{self, Latency, Phase, Scenario, Scope};
 use crate::sim::agenda::QueryId;
 use crate::sim::resource::{Admission, Resource};
 
@@ -11,7 +11,8 @@ pub(super) struct Pools<'a> {
     copies: u32,
     /// By group: the first copy of its pool, and its settings.
     of_groups: Vec<(u32, &'a scenario::Pool)>,
-    open: u32,
+    /// `None` where it makes no difference which are open.
+    open: Option<u32>,
 }
 
 #[derive(Clone, Default)]
@@ -41,7 +42,8 @@ impl<'a> Pools<'a> {
             pools: vec![Pool::default(); phase.pools.len() * copies as usize],
             copies,
             of_groups: Vec::new(),
-            open: 0,
+            open: (phase.db.connect != Latency::ZERO || phase.db.max_connections.is_some())
+                .then_some(0),
         }
     }
 
@@ -55,7 +57,8 @@ impl<'a> Pools<'a> {
         for index in 0..self.len() {
             let (size, pool) = (self.size(index), &mut self.pools[index as usize]);
             let kept = pool.idle.min(size.saturating_sub(pool.users.busy()));
-            self.open -= std::mem::replace(&mut pool.idle, kept) - kept;
+            let closed = std::mem::replace(&mut pool.idle, kept) - kept;
+            self.open = self.open.map(|open| open - closed);
         }
     }
 
@@ -90,7 +93,7 @@ impl<'a> Pools<'a> {
             .acquire(id, settings.size, settings.queue)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn admit(&mut self, index: u32, is_waiting: impl Fn(QueryId) -> bool) -> Option<QueryId> {
         let size = self.size(index);
         self.pools[index as usize].users.admit(size, is_waiting)
@@ -101,8 +104,14 @@ impl<'a> Pools<'a> {
     }
 
     /// For a load whose turn it is. If the server refuses a new connection, its turn is over.
-    #[inline]
+    #[inline(always)]
     pub fn connect(&mut self, index: u32) -> Option<Connection> {
+        let Some(open) = &mut self.open else {
+            return Some(Connection {
+                life: 0,
+                is_new: false,
+            });
+        };
         let pool = &mut self.pools[index as usize];
         let (life, is_new) = (pool.life, pool.idle == 0);
         if !is_new {
@@ -111,25 +120,28 @@ impl<'a> Pools<'a> {
             .phase
             .db
             .max_connections
-            .is_some_and(|most| self.open >= most)
+            .is_some_and(|most| *open >= most)
         {
             pool.users.release();
             return None;
         } else {
-            self.open += 1;
+            *open += 1;
         }
         Some(Connection { life, is_new })
     }
 
-    #[inline]
-    pub fn release(&mut self, index: u32, instance: u32, connection: Connection) {
-        let is_gone = self.copies > 1 && instance >= self.phase.fleet.instances;
-        let (size, pool) = (self.size(index), &mut self.pools[index as usize]);
-        pool.users.release();
-        if connection.life == pool.life && pool.users.busy() + pool.idle < size && !is_gone {
-            pool.idle += 1;
-        } else {
-            self.open -= 1;
+    /// A connection that was still being opened is not given back.
+    #[inline(always)]
+    pub fn release(&mut self, index: u32, instance: u32, connection: Option<Connection>) {
+        self.pools[index as usize].users.release();
+        if let Some(open) = self.open {
+            let is_gone = self.copies > 1 && instance >= self.phase.fleet.instances;
+            let (size, pool) = (self.size(index), &mut self.pools[index as usize]);
+            let is_kept = connection.is_some_and(|it| it.life == pool.life)
+                && pool.users.busy() + pool.idle < size
+                && !is_gone;
+            pool.idle += u32::from(is_kept);
+            self.open = Some(open - u32::from(!is_kept));
         }
     }
 
@@ -140,7 +152,8 @@ impl<'a> Pools<'a> {
         }
         for pool in (self.pools.iter_mut().skip(instance as usize)).step_by(self.copies as usize) {
             pool.life = pool.life.wrapping_add(1);
-            self.open -= std::mem::take(&mut pool.idle);
+            let closed = std::mem::take(&mut pool.idle);
+            self.open = self.open.map(|open| open - closed);
         }
     }
 }

@@ -2,10 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::fact::{EventId, Key};
+use crate::fact::{EventId, Jam, Key};
 use crate::sim::agenda::FetchId;
 use crate::sim::resource::{Admission, Resource};
 use crate::time::{Instant, Span};
+
+/// A line is a jam once it is this long, and would take this long. Any line at a hung shard is one.
+const JAM: (u32, Span) = (10, Span::from_millis(20));
 
 pub(in crate::sim) struct Shards {
     shards: Vec<Shard>,
@@ -22,6 +25,8 @@ struct Shard {
     outage: Option<Downtime>,
     thread: Resource<Lookup>,
     serving: Option<Lookup>,
+    /// The jam that was last reported.
+    jam: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -102,6 +107,7 @@ impl Shards {
             return Admission::Refused;
         }
         self.wanted.insert(lookup.fetch, lookup.asked);
+        // With no thread on offer it always joins the line, so that serving has one way in.
         shard.thread.acquire(lookup, 0, None)
     }
 
@@ -127,18 +133,37 @@ impl Shards {
         Some(lookup)
     }
 
+    /// The lookups that are jammed at a shard, if that has changed since this was last asked.
+    pub fn jam(&mut self, index: u32) -> Option<Jam> {
+        let shard = &mut self.shards[index as usize];
+        let (line, outage) = (shard.thread.users(), shard.outage.filter(|it| it.hangs));
+        let is_long = line >= JAM.0
+            && self
+                .service
+                .is_some_and(|it| it.scaled(line.into()) >= JAM.1);
+        let lookups = if is_long || outage.is_some() { line } else { 0 };
+        let before = std::mem::replace(&mut shard.jam, lookups);
+        (before != lookups).then(|| Jam {
+            shard: index,
+            before,
+            lookups,
+            event: outage.map(|it| it.event),
+        })
+    }
+
     /// When the fetch asked for the lookup that it is waiting for.
     pub fn asked(&self, fetch: FetchId) -> Option<Instant> {
         self.wanted.get(&fetch).copied()
     }
 
-    /// Gives up the lookup that a fetch is waiting for, if there is one.
     #[inline]
-    pub fn withdraw(&mut self, key: Key, fetch: FetchId) {
-        if !self.wanted.is_empty()
-            && let Some(asked) = self.wanted.remove(&fetch)
-        {
-            let index = self.of(key);
+    pub fn is_idle(&self) -> bool {
+        self.wanted.is_empty()
+    }
+
+    /// Gives up the lookup that a fetch is waiting for, if there is one.
+    pub fn withdraw(&mut self, index: u32, fetch: FetchId) {
+        if let Some(asked) = self.wanted.remove(&fetch) {
             let shard = &mut self.shards[index as usize];
             if shard
                 .serving

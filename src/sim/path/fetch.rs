@@ -36,9 +36,18 @@ pub(super) struct Fetch {
     pub is_chosen: bool,
     /// Its page is waiting for its lookups to end.
     pub is_awaited: bool,
-    /// Its attempt has timed out; and that has been reported as the waste of a load.
-    pub is_abandoned: bool,
-    pub is_written_off: bool,
+    pub fate: Fate,
+}
+
+/// What has become of a fetch's attempt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fate {
+    Waiting,
+    TimedOut,
+    /// It has timed out, and the waste of its load has been reported.
+    WrittenOff,
+    /// Its worker has died in another of its loads.
+    Crashed,
 }
 
 #[derive(Clone, Copy)]
@@ -102,8 +111,7 @@ impl Fetch {
             waited: false,
             is_chosen: false,
             is_awaited: false,
-            is_abandoned: false,
-            is_written_off: false,
+            fate: Fate::Waiting,
         }
     }
 
@@ -115,6 +123,11 @@ impl Fetch {
 
     pub fn is_waiting_at(&self, level: Level) -> bool {
         matches!(self.state, FetchState::Waiting(at, _) if at == level)
+    }
+
+    #[inline]
+    pub fn is_abandoned(&self) -> bool {
+        self.fate != Fate::Waiting
     }
 
     /// Whether its last lookup failed.
@@ -155,6 +168,37 @@ impl<O: Observer> Path<'_, O> {
         match self.fetches[id].is_awaited {
             true => self.hold_back(id),
             false => self.load(id, &[]),
+        }
+    }
+
+    /// A fetch's first lookup may be made before it has a record, since a plain hit needs none.
+    #[inline(always)]
+    pub(super) fn look_in_front(
+        &mut self,
+        key: Key,
+        route: Route,
+        is_chosen: bool,
+    ) -> Option<(Level, Verdict, Span)> {
+        let front = route.path.first()?;
+        let (verdict, takes) =
+            (self.system).read(front, route.place(front, key), is_chosen, Span::ZERO);
+        Some((front, verdict, takes))
+    }
+
+    /// Goes on from that lookup, or else begins with the first of `layers`.
+    #[inline(always)]
+    pub(super) fn go_on(
+        &mut self,
+        id: FetchId,
+        layers: Levels,
+        lookup: Option<(Level, Verdict, Span)>,
+    ) {
+        let below = match lookup {
+            Some((front, verdict, takes)) => self.await_lookup(id, front, verdict, takes),
+            None => Some(layers),
+        };
+        if let Some(below) = below {
+            self.descend(id, below);
         }
     }
 
@@ -252,8 +296,10 @@ impl<O: Observer> Path<'_, O> {
     /// Goes on below `level`, or waits for whoever is loading the key already.
     #[inline(always)]
     fn miss(&mut self, id: FetchId, level: Level) -> Option<Levels> {
-        self.take_lock(id, level)
-            .then(|| self.go_below(id, level))?
+        if !self.take_lock(id, level) {
+            return None;
+        }
+        self.go_below(id, level)
     }
 
     /// Past the edge, an attempt needs a worker.
@@ -302,7 +348,10 @@ impl<O: Observer> Path<'_, O> {
     /// Parts a fetch from its caller, and tells what it was late in. Unless it is cancelled, a load
     /// runs on, and so do lookups once the attempt `has_reached` a server that can outlast it.
     pub(super) fn abandon(&mut self, id: FetchId, has_reached: bool) -> (Fetch, Failure) {
-        let fetch = self.fetches[id];
+        let mut fetch = self.fetches[id];
+        if self.system.shards().asked(id).is_some() {
+            fetch.cause = Reason::Unreachable.by(None);
+        }
         let (failure, query) = match fetch.state {
             FetchState::Idle | FetchState::Looking(..) => (Failure::LateInLookup, None),
             FetchState::Waiting(..) => (Failure::LateBehindLock, None),
@@ -311,9 +360,12 @@ impl<O: Observer> Path<'_, O> {
             }
             FetchState::Querying(it) => (Failure::LateInQuery, Some(it)),
         };
-        self.fetches[id].is_abandoned = true;
+        if !fetch.is_abandoned() {
+            self.fetches[id].fate = Fate::TimedOut;
+        }
         let is_loading = query.is_some() || fetch.leads != Levels::NONE;
-        if is_loading {
+        let is_first = query.is_none_or(|it| self.system.database.is_timely(it));
+        if is_loading && is_first {
             self.write_off(id);
         }
         let is_cancelled = self.system.scenario.app.on_timeout == OnTimeout::Cancel;
@@ -334,7 +386,8 @@ impl<O: Observer> Path<'_, O> {
     /// Reports, once, that an abandoned fetch's load will not be stored, if it will not.
     pub(super) fn write_off(&mut self, id: FetchId) {
         let (fetch, fate) = (&mut self.fetches[id], self.system.scenario.app.on_timeout);
-        if fate != OnTimeout::Fill && !std::mem::replace(&mut fetch.is_written_off, true) {
+        if fate != OnTimeout::Fill && fetch.fate == Fate::TimedOut {
+            fetch.fate = Fate::WrittenOff;
             self.system.report(Fact::Abandoned(fetch.caller()));
         }
     }
@@ -344,9 +397,14 @@ impl<O: Observer> Path<'_, O> {
     pub(super) fn finish(&mut self, id: FetchId, outcome: Fetched) {
         let fetch = self.fetches.remove(id).expect("a fetch ends once");
         let now = self.system.now();
-        self.system.shards().withdraw(fetch.key, id);
+        self.leave_shard(fetch.key, id);
         let stores =
-            !fetch.is_abandoned || self.system.scenario.app.on_timeout != OnTimeout::Discard;
+            !fetch.is_abandoned() || self.system.scenario.app.on_timeout != OnTimeout::Discard;
+        let outcome = if fetch.fate == Fate::Crashed {
+            Err(Failure::Crashed)
+        } else {
+            outcome
+        };
         for level in fetch.route.path.upwards() {
             let place = fetch.route.place(level, fetch.key);
             match outcome {

@@ -55,11 +55,14 @@ impl<O: Observer> Path<'_, O> {
     ) {
         let is_alive = self.fetches.contains_key(leader);
         let (fetch, system) = (&mut self.fetches[id], &mut self.system);
-        if fetch.is_abandoned && fetch.leads == Levels::NONE {
+        if fetch.is_abandoned() && fetch.leads == Levels::NONE {
             return self.finish(id, Err(Failure::NoLoad));
         }
-        if let (Owner::Request(_), false) = (fetch.owner, fetch.waited || fetch.is_abandoned) {
+        if let (Owner::Request(_), false) = (fetch.owner, fetch.waited || fetch.is_abandoned()) {
             system.report(Fact::Coalesced(fetch.caller()));
+        }
+        if !is_alive {
+            system.report(Fact::Stuck(fetch.key, lapses));
         }
         if let Some(patience) = lock.wait.filter(|_| !fetch.is_waiting_at(level)) {
             system
@@ -96,7 +99,7 @@ impl<O: Observer> Path<'_, O> {
             return self.finish(id, Err(Failure::NoLoad));
         }
         self.system.report(Fact::LockIgnored(key));
-        self.system.shards().withdraw(key, id);
+        self.leave_shard(key, id);
         if let Some(below) = self.go_below(id, level) {
             self.descend(id, below);
         }
@@ -137,6 +140,7 @@ impl<O: Observer> Path<'_, O> {
             .filter(|&(holder, _)| holder == id);
         for waiter in self.locks.take_waiters(id, name.level) {
             let lapses = held.map_or(now, |(_, lapses)| lapses);
+            self.system.report(Fact::Stuck(name.key, lapses));
             self.system
                 .agenda
                 .at(lapses, Timer::Poll(waiter, name.level));

@@ -36,7 +36,7 @@ pub(super) struct Path<'a, O> {
     locks: Locks,
     router: Router,
     retries: Retries,
-    /// Whether every request reads one key, and at once.
+    /// Whether every request reads one key, and waits for no worker, work or shard.
     is_direct: bool,
     page_rng: Rng,
 }
@@ -59,7 +59,7 @@ impl<'a, O: Observer> Path<'a, O> {
             locks: Locks::default(),
             router: Router::new(system.scenario, seed),
             retries: Retries::new(&system.scenario.app, seed),
-            is_direct: system.app.is_immediate() && !system.app.outlasts_callers,
+            is_direct: system.app.is_immediate() && !system.scenario.models_the_application(),
             page_rng: seed.rng(Concern::Pages),
             system,
         }

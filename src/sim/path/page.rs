@@ -1,6 +1,6 @@
 //! `traffic.fan_out`: an attempt that reads many keys, one after another or all at once.
 
-use super::fetch::{Answer, Fetch, FetchState, Fetched, Owner};
+use super::fetch::{Answer, Fate, Fetch, FetchState, Fetched, Owner};
 use super::request::{Job, Reply, Request};
 use super::route::Route;
 use super::{Path, Ready};
@@ -156,16 +156,14 @@ impl<O: Observer> Path<'_, O> {
         system
             .heat
             .add_reads(key, u64::from(reads) * u64::from(!is_retry));
-        let front = (route.path.first())
-            .filter(|&it| reads == 1 && system.layers[it as usize].shards.is_free(key));
-        let lookup = front.map(|front| {
-            (
-                front,
-                system.read(front, route.place(front, key), is_chosen, Span::ZERO),
-            )
-        });
-        if let Some((front, (Verdict::Fresh(value), takes))) = lookup {
-            system.report(Fact::LookedUp(caller, front, true));
+        let is_simple = reads == 1 && system.shards().is_free(key);
+        let lookup = if is_simple {
+            self.look_in_front(key, route, is_chosen)
+        } else {
+            None
+        };
+        if let Some((front, Verdict::Fresh(value), takes)) = lookup {
+            self.system.report(Fact::LookedUp(caller, front, true));
             let reply = self.reply(key, Answer::found(value, front), true);
             self.requests[id].page().add(reply);
             return takes;
@@ -182,23 +180,21 @@ impl<O: Observer> Path<'_, O> {
         &mut self,
         id: RequestId,
         mut fetch: Fetch,
-        lookup: Option<(Level, (Verdict, Span))>,
+        lookup: Option<(Level, Verdict, Span)>,
     ) {
         let request = &mut self.requests[id];
-        fetch.is_abandoned = request.is_abandoned;
+        fetch.fate = if request.is_abandoned {
+            Fate::TimedOut
+        } else {
+            Fate::Waiting
+        };
         let page = request.page();
         fetch.is_awaited = page.fan_out.mode != Reading::Serial;
         page.looking += u32::from(fetch.is_awaited);
         page.unfinished += 1;
         let (layers, fetch) = (fetch.route.path, self.fetches.insert(fetch));
         page.fetches.push(fetch);
-        let below = match lookup {
-            Some((front, (verdict, takes))) => self.await_lookup(fetch, front, verdict, takes),
-            None => Some(layers),
-        };
-        if let Some(below) = below {
-            self.descend(fetch, below);
-        }
+        self.go_on(fetch, layers, lookup);
     }
 
     #[inline(always)]
@@ -231,24 +227,39 @@ impl<O: Observer> Path<'_, O> {
     fn load_missing(&mut self, id: RequestId) {
         let page = self.requests[id].page();
         let (mut missing, mode) = (std::mem::take(&mut page.missing), page.fan_out.mode);
-        if mode == Reading::Parallel {
-            return missing.into_iter().for_each(|fetch| self.load(fetch, &[]));
+        if mode == Reading::Batch {
+            // The query counts as a duplicate only if all its keys are being loaded already.
+            let is_new =
+                |&fetch: &FetchId| !self.system.database.is_loading(self.fetches[fetch].key);
+            let leader = missing.iter().position(is_new).unwrap_or(0);
+            missing.swap(0, leader);
         }
-        // The query counts as a duplicate only if all its keys are being loaded already.
-        let is_new = |&fetch: &FetchId| !self.system.database.is_loading(self.fetches[fetch].key);
-        let leader = missing.swap_remove(missing.iter().position(is_new).unwrap_or(0));
-        self.load(leader, &missing);
+        for keys in missing.chunks(if mode == Reading::Batch {
+            missing.len()
+        } else {
+            1
+        }) {
+            self.load(keys[0], &keys[1..]);
+        }
     }
 
     #[inline(never)]
     pub(super) fn add_to_page(&mut self, id: RequestId, fetch: &Fetch, outcome: Fetched) {
         let reply = match outcome {
             Ok(answer) => Some(self.reply(fetch.key, answer, !fetch.waited)),
-            Err(_) if fetch.is_abandoned => None,
+            Err(_) if fetch.is_abandoned() => None,
             Err(failure) => self.rescue(fetch, failure),
         };
         let page = self.requests[id].page();
         page.failure = page.failure.or(outcome.err());
+        if matches!(outcome, Err(Failure::Crashed)) && fetch.fate != Fate::Crashed {
+            for &other in &page.fetches {
+                self.fetches
+                    .get_mut(other)
+                    .into_iter()
+                    .for_each(|it| it.fate = Fate::Crashed);
+            }
+        }
         match reply {
             Some(reply) => page.add(reply),
             None => page.is_lost = true,
@@ -298,7 +309,8 @@ impl<O: Observer> Path<'_, O> {
     pub(super) fn time_out_page(&mut self, id: RequestId, mut late: Option<Failure>) {
         let request = &mut self.requests[id];
         let (caller, retries, page) = (request.caller, request.retries, request.page());
-        let mut verdict = Page {
+        // The page itself reads on, so the caller is answered from a copy.
+        let mut answered = Page {
             reply: page.reply,
             is_lost: page.is_lost,
             ..*page.for_retry()
@@ -317,8 +329,8 @@ impl<O: Observer> Path<'_, O> {
         }
         let (failure, keys, route) = (
             late.unwrap_or(Failure::LateInLookup),
-            verdict.keys,
-            verdict.route,
+            answered.keys,
+            answered.route,
         );
         let unread = unread.map(|at| {
             Fetch::new(
@@ -332,18 +344,18 @@ impl<O: Observer> Path<'_, O> {
         let wanted: Option<Vec<_>> = wanted
             .map(|it| self.fallback(&it, failure).map(|_| it))
             .collect();
-        verdict.failure = Some(failure);
-        verdict.is_lost |= wanted.as_ref().is_none_or(Vec::is_empty);
+        answered.failure = Some(failure);
+        answered.is_lost |= wanted.as_ref().is_none_or(Vec::is_empty);
         for fetch in wanted.into_iter().flatten() {
-            match (!verdict.is_lost)
+            match (!answered.is_lost)
                 .then(|| self.rescue(&fetch, failure))
                 .flatten()
             {
-                Some(reply) => verdict.add(reply),
-                None => verdict.is_lost = true,
+                Some(reply) => answered.add(reply),
+                None => answered.is_lost = true,
             }
         }
-        self.answer_page(caller, retries, &verdict);
+        self.answer_page(caller, retries, &answered);
     }
 
     /// Holds a fetch back from the database until its page has looked up all its keys.

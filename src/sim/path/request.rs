@@ -53,42 +53,31 @@ pub(super) struct Reply {
 }
 
 impl<O: Observer> Path<'_, O> {
-    #[inline]
+    #[inline(always)]
     pub fn arrive(&mut self, key: Key, ingress: Ingress) {
         if !self.is_direct {
             return self.arrive_at_app(key, ingress, None);
         }
         let (caller, route) = self.note_arrival(key, ingress, self.system.now());
         self.system.heat.add_reads(key, 1);
-        let lookup = (route.path.first()).map(|front| {
-            let place = route.place(front, key);
-            (
-                front,
-                self.system
-                    .read(front, place, ingress.is_early(), Span::ZERO),
-            )
-        });
+        let lookup = self.look_in_front(key, route, ingress.is_early());
         // Most requests end here, and need no record of their own.
-        if let Some((front, (Verdict::Fresh(value), Span::ZERO))) = lookup {
+        if let Some((front, Verdict::Fresh(value), Span::ZERO)) = lookup {
             self.system.report(Fact::LookedUp(caller, front, true));
             return self.serve(caller, self.reply(key, Answer::found(value, front), true));
         }
         let (id, fetch) = self.record_key(caller, key, route, 0, Span::ZERO);
         if !route.path.contains(Level::Edge) {
-            self.enter_instance(id);
+            self.requests[id].stage = Stage::Reading;
+            let system = &mut self.system;
+            (system.app).take_worker(route.instance, caller.arrived, &mut system.observer);
         }
-        let below = match lookup {
-            Some((front, (verdict, takes))) => self.await_lookup(fetch, front, verdict, takes),
-            None => Some(Levels::NONE),
-        };
-        if let Some(below) = below {
-            self.descend(fetch, below);
-        }
+        self.go_on(fetch, route.path, lookup);
         self.set_deadline(id, caller.arrived);
     }
 
     /// Takes up a request whose stream has woken, and which may have arrived a while ago.
-    #[inline]
+    #[inline(never)]
     pub fn wake(&mut self, place: Place, ingress: Ingress) {
         let system = &mut self.system;
         if !system.sleep.traces_back(place.key.group()) {
@@ -97,6 +86,12 @@ impl<O: Observer> Path<'_, O> {
         if let Some(head_start) = system.sleep.trace_back(place, system.agenda.now) {
             self.arrive_at_app(place.key, ingress, Some(head_start));
         }
+    }
+
+    /// [`Self::arrive`], for callers that are not worth a copy of it.
+    #[inline(never)]
+    pub fn ask(&mut self, key: Key, ingress: Ingress) {
+        self.arrive(key, ingress);
     }
 
     #[inline(never)]
@@ -291,20 +286,17 @@ impl<O: Observer> Path<'_, O> {
 
     /// `stale_if_error`: what the layers can offer a failed attempt now, the deepest first. An entry
     /// that XFetch passed over while fresh answers too, and that is no rescue.
-    pub(super) fn fallback(
-        &self,
-        &Fetch {
+    pub(super) fn fallback(&self, fetch: &Fetch, failure: Failure) -> Option<Answer> {
+        let Fetch {
             key,
             route,
             passed_over,
             ..
-        }: &Fetch,
-        failure: Failure,
-    ) -> Option<Answer> {
+        } = *fetch;
         let is_in_reach = |&level: &Level| match level {
             Level::Edge => true,
             Level::Local => !failure.is_out_of_reach(),
-            Level::Cache => !failure.is_out_of_reach() && failure != Failure::LookupFailed,
+            Level::Cache => !failure.is_out_of_reach() && !fetch.is_cut_off(),
         };
         route.path.upwards().filter(is_in_reach).find_map(|level| {
             let layer = &self.system.layers[level as usize];

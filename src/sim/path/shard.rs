@@ -2,7 +2,7 @@
 
 use super::Path;
 use super::route::Levels;
-use crate::fact::{Level, Observer};
+use crate::fact::{Fact, Key, Level, Observer};
 use crate::sim::agenda::{FetchId, Timer};
 use crate::sim::layer::{Lookup, Verdict};
 use crate::sim::resource::Admission;
@@ -36,23 +36,42 @@ impl<O: Observer> Path<'_, O> {
         )
     }
 
+    #[inline(never)]
     fn serve_lookups(&mut self, shard: u32) {
         if let Some(takes) = self.system.shards().serve_next(shard) {
             self.system.agenda.after(takes, Timer::ShardServed(shard));
+        }
+        if let Some(jam) = self.system.shards().jam(shard) {
+            self.system.report(Fact::Jammed(jam));
+        }
+    }
+
+    /// Gives up the lookup that a fetch is waiting for, if there is one.
+    #[inline(always)]
+    pub(super) fn leave_shard(&mut self, key: Key, id: FetchId) {
+        if !self.system.shards().is_idle() {
+            let shard = self.system.shards().of(key);
+            self.system.shards().withdraw(shard, id);
+            self.serve_lookups(shard);
         }
     }
 
     pub fn end_service(&mut self, shard: u32) {
         let served = self.system.shards().served(shard);
         self.serve_lookups(shard);
-        let Some(Lookup {
-            fetch: id, asked, ..
-        }) = served
+        let Some(
+            lookup @ Lookup {
+                fetch: id, asked, ..
+            },
+        ) = served
         else {
             return;
         };
-        let outage = self.system.shards().outage(self.fetches[id].key);
-        let below = match outage.is_some_and(|it| !it.hangs) {
+        let below = match self.system.shards().is_down(self.fetches[id].key) {
+            // The shard went down meanwhile, so the lookup fails or waits again.
+            true if self.system.shards().ask(shard, lookup) != Admission::Refused => {
+                return self.serve_lookups(shard);
+            }
             true => self.fail_lookup(id),
             false => self.look_up(id, Level::Cache, self.system.now() - asked),
         };
@@ -68,7 +87,7 @@ impl<O: Observer> Path<'_, O> {
         let key = self.fetches[id].key;
         // The timer may be that of an earlier poll.
         if asked + self.system.settings(Level::Cache, key).timeout <= self.system.now() {
-            self.system.shards().withdraw(key, id);
+            self.leave_shard(key, id);
             if let Some(below) = self.fail_lookup(id) {
                 self.descend(id, below);
             }

@@ -48,7 +48,7 @@ impl<O: Observer> Path<'_, O> {
         false
     }
 
-    /// Tells whether there is none to do.
+    /// Tells whether the attempt has no work to do, and may read at once.
     #[inline(always)]
     fn start_work(&mut self, id: RequestId) -> bool {
         let request = &mut self.requests[id];

@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use super::quiet::QuietRate;
+use super::rate::SleptRate;
 use crate::scenario::App;
 use crate::sim::random::{Concern, Draw, Seed};
 use crate::time::Instant;
@@ -36,7 +36,7 @@ struct Checkpoint {
 
 impl Checkpoint {
     #[inline]
-    fn mass_until(&self, time: Instant, rate: &QuietRate) -> f64 {
+    fn mass_until(&self, time: Instant, rate: &SleptRate) -> f64 {
         self.mass_before + self.share as f64 * SHARE_UNIT * rate.mass(self.at, time.max(self.at))
     }
 }
@@ -53,7 +53,7 @@ impl SleptCount {
 
     /// So many [`units`] of the rate fall asleep or, if negative, wake.
     #[inline]
-    pub fn shift(&mut self, units: i64, now: Instant, rate: &QuietRate) {
+    pub fn shift(&mut self, units: i64, now: Instant, rate: &SleptRate) {
         self.latest = Checkpoint {
             at: now,
             share: self.latest.share + units,
@@ -73,13 +73,13 @@ impl SleptCount {
     }
 
     /// The requests since this was last asked.
-    pub fn take(&mut self, now: Instant, rate: &QuietRate) -> u64 {
+    pub fn take(&mut self, now: Instant, rate: &SleptRate) -> u64 {
         let total = self.process.count(self.latest.mass_until(now, rate));
         total - std::mem::replace(&mut self.reported, total)
     }
 
     /// The requests of the retry budget's window.
-    pub fn recent(&mut self, now: Instant, rate: &QuietRate) -> u64 {
+    pub fn recent(&mut self, now: Instant, rate: &SleptRate) -> u64 {
         let (Some((history, behind)), from) = (&mut self.recent, now - App::BUDGET_WINDOW) else {
             return 0;
         };

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::count::{SleptCount, units};
+use super::hit_path::HitPath;
 use super::ledger::{Ledger, SleptSpan};
 use super::pages::Pages;
-use super::plain::Plain;
-use super::quiet::QuietRate;
+use super::rate::SleptRate;
 use crate::fact::{Caller, Fact, Level, Observer, SleptHits};
 use crate::metrics::Frame;
 use crate::scenario::Scenario;
@@ -20,13 +20,14 @@ pub(super) struct SleepingGroup {
     pub front: Level,
     pub keys: u32,
     pub copies: u32,
+    pub first_key: u32,
     first_stream: u32,
     /// Of the reads that wake its streams. Where they come a while after their request's arrival, it is
     /// a bound, and wake-ups are thinned.
     pub rate: RateCurve,
-    pub quiet: QuietRate,
+    pub slept: SleptRate,
     /// Only if the application can hold a hit up. Then no slept request lasts longer than `reach`.
-    pub plain: Option<Plain>,
+    pub plain: Option<HitPath>,
     pub reach: Span,
     pub pages: Option<Box<Pages>>,
     pub budget: Option<Span>,
@@ -91,7 +92,7 @@ impl SleepingGroup {
         (frame, reach): (Frame, Span),
         seed: Seed,
     ) -> Option<Self> {
-        let (group, plain) = (&scenario.groups()[index], Plain::of(scenario, index));
+        let (group, plain) = (&scenario.groups()[index], HitPath::of(scenario, index));
         let (front, layer) = group.path().next()?;
         let (keys, copies, first_stream) = (
             group.traffic.keys,
@@ -137,9 +138,13 @@ impl SleepingGroup {
             front,
             keys,
             copies,
+            first_key: scenario.groups()[..index]
+                .iter()
+                .map(|it| it.traffic.keys)
+                .sum(),
             first_stream: first_stream as u32,
             rate: plain.map_or_else(|| arrivals.clone(), |_| arrivals.envelope(reach, reads)),
-            quiet: QuietRate::new(arrivals, plain.map(|it| it.delay(layer.latency).min(reach))),
+            slept: SleptRate::new(arrivals, plain.map(|it| it.delay(layer.latency).min(reach))),
             plain,
             reach,
             pages,
@@ -178,11 +183,11 @@ impl SleepingGroup {
     /// A stream with this share of the rate falls asleep or, if it is negative, wakes.
     #[inline(always)]
     pub fn shift(&mut self, copy: u32, share: f32, now: Instant) {
-        let units = match (&mut self.pages, self.plain) {
-            (Some(pages), Some(plain)) => pages.shift(copy, units(share), plain.fan_out.keys),
-            _ => units(share),
+        let units = match &mut self.pages {
+            Some(pages) => pages.shift(copy, units(share)),
+            None => units(share),
         };
-        self.count.shift(units, now, &self.quiet);
+        self.count.shift(units, now, &self.slept);
     }
 
     #[inline]
@@ -194,7 +199,10 @@ impl SleepingGroup {
     #[inline]
     pub fn rank_and_copy(&self, stream: u32) -> (u32, u32) {
         let position = stream - self.first_stream;
-        (position / self.copies, position % self.copies)
+        match self.copies {
+            1 => (position, 0),
+            copies => (position / copies, position % copies),
+        }
     }
 
     /// Enters the hits that one of a key's streams has slept through `until` in the ledger.
@@ -212,28 +220,28 @@ impl SleepingGroup {
         }
         let since = std::mem::replace(&mut stream.since, until);
         let mut share = stream.share.into();
-        if let (Some(pages), Some(plain)) = (&self.pages, self.plain) {
+        if let Some(pages) = &self.pages {
             // A sample of all the pages leaves nothing to add.
-            share *= plain.fan_out.reads() * f64::from(pages.sample.weight > 1);
+            share *= f64::from(pages.keys) * f64::from(pages.sample.weight > 1);
         }
         if let Some(reads) = self.undrawn_reads.get_mut(rank as usize) {
-            *reads += share * self.quiet.mass(since, until);
+            *reads += share * self.slept.mass(since, until);
         }
         let span = SleptSpan {
-            from: since.max(self.frame.measured_from + self.quiet.delay),
+            from: since.max(self.frame.measured_from + self.slept.delay),
             to: until.min(self.last_answerable),
             share,
             born: stream.born - self.lookup_time,
             outdated: stream.outdated,
         };
         if span.from < span.to {
-            self.ledger.enter(span, &self.quiet, now, observer);
+            self.ledger.enter(span, &self.slept, now, observer);
         }
     }
 
     /// Reports the requests since the last report, and returns when the next is due at the latest.
     pub fn report(&mut self, now: Instant, observer: &mut impl Observer) -> Instant {
-        let (frame, delay) = (self.frame, self.quiet.delay);
+        let (frame, delay) = (self.frame, self.slept.delay);
         let until = (now - delay).max(Instant::START);
         let arrived = std::mem::replace(&mut self.reported_until, until);
         let (caller, count) = (
@@ -241,7 +249,7 @@ impl SleepingGroup {
                 group: self.index,
                 arrived,
             },
-            self.count.take(now, &self.quiet),
+            self.count.take(now, &self.slept),
         );
         let (by, latency) = match arrived < self.last_answerable {
             true => (
@@ -290,13 +298,13 @@ impl SleepingGroup {
 
     pub fn close(&mut self, now: Instant, observer: &mut impl Observer) {
         self.time_hits(now, observer);
-        match (&self.pages, self.plain) {
-            (Some(pages), Some(plain)) => {
-                let (keys, counts) = (plain.fan_out.reads(), pages.sample.counts);
+        match &self.pages {
+            Some(pages) => {
+                let (keys, counts) = (pages.keys.into(), pages.sample.counts);
                 self.ledger
                     .close_pages(self.measured_hits, keys, counts, now, observer);
             }
-            _ => self.ledger.close(self.measured_hits, now, observer),
+            None => self.ledger.close(self.measured_hits, now, observer),
         }
     }
 }

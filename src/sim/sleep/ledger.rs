@@ -3,7 +3,7 @@
 //! Ages come from a thinned sample of the hits, and the greatest age from drawing the last hit of
 //! each span that could hold it.
 
-use super::quiet::QuietRate;
+use super::rate::SleptRate;
 use crate::fact::{Fact, Observer};
 use crate::sim::random::{Concern, Draw, Rng, Seed};
 use crate::time::{Instant, Span};
@@ -59,7 +59,7 @@ impl Ledger {
     pub fn enter(
         &mut self,
         span: SleptSpan,
-        rate: &QuietRate,
+        rate: &SleptRate,
         now: Instant,
         observer: &mut impl Observer,
     ) {
@@ -70,7 +70,10 @@ impl Ledger {
             born,
             outdated,
         } = span;
-        let older_than = |age| share * rate.mass((born + age).clamp(from, to), to);
+        let older_than = |age| match born + age {
+            old if old >= to => 0.0,
+            old => share * rate.mass(old.max(from), to),
+        };
         let mass = share * rate.mass(from, to);
         self.masses[0] += mass;
         self.masses[1] += if outdated { mass } else { 0.0 };
@@ -92,7 +95,7 @@ impl Ledger {
         &mut self,
         span: SleptSpan,
         mass: f64,
-        rate: &QuietRate,
+        rate: &SleptRate,
         now: Instant,
         observer: &mut impl Observer,
     ) {

@@ -6,19 +6,20 @@
 
 mod count;
 mod group;
+mod hit_path;
 mod ledger;
 mod pace;
 mod pages;
-mod plain;
-mod quiet;
+mod rate;
 mod stepping;
+mod steps;
 mod wake_ups;
 mod workers;
 
 use group::{SleepingGroup, Stream, StreamState};
+use hit_path::HitPath;
 pub(super) use pace::choose_pace;
 pub(super) use pages::HeadStart;
-use plain::Plain;
 use prefetch_index::prefetch_index;
 use stepping::Stepping;
 use wake_ups::{WakeUp, WakeUps};
@@ -68,7 +69,7 @@ impl Sleep {
         let plains = Vec::from_iter(
             (0..paces.len())
                 .filter(sleeps)
-                .filter_map(|it| Plain::of(scenario, it)),
+                .filter_map(|it| HitPath::of(scenario, it)),
         );
         let stepping = (!plains.is_empty()).then(|| Stepping::new(scenario, &plains));
         let timing = (frame, stepping.as_ref().map_or(Span::ZERO, |it| it.reach));
@@ -181,8 +182,10 @@ impl Sleep {
 
     #[inline(always)]
     fn read_by(&self, stream: u32) -> Option<(Level, Place)> {
-        let later = self.first_streams[1..].partition_point(|&(first, _)| first <= stream);
-        let index = self.first_streams[later].1;
+        let index = match &self.first_streams[..] {
+            [(_, only)] => *only,
+            firsts => firsts[firsts.partition_point(|&(first, _)| first <= stream) - 1].1,
+        };
         let group = self.groups[index].as_ref()?;
         let (rank, copy) = group.rank_and_copy(stream);
         let key = self.keys.key(index, rank);
@@ -202,7 +205,7 @@ impl Sleep {
         let Some(group) = &mut self.groups[place.key.group()] else {
             return;
         };
-        let rank = self.keys.rank(place.key);
+        let rank = place.key.id - group.first_key;
         let plain = outlook.filter(|it| now < it.plain_until);
         let position = group.streams_of(rank).start + place.copy as usize;
         if plain.is_none() && self.streams[position].state == StreamState::Awake {
@@ -290,7 +293,7 @@ impl Sleep {
     /// How many requests have been slept through in the retry budget's window.
     pub fn recent_requests(&mut self, now: Instant) -> u64 {
         let groups = self.groups.iter_mut().flatten();
-        groups.map(|it| it.count.recent(now, &it.quiet)).sum()
+        groups.map(|it| it.count.recent(now, &it.slept)).sum()
     }
 
     /// Reports the hits since the last report, and returns when the next is due at the latest.

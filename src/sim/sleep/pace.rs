@@ -1,6 +1,6 @@
 //! Decides, for each group, whether its hits can be slept through and whether that pays.
 
-use super::plain::Plain;
+use super::hit_path::HitPath;
 use crate::metrics::Pace;
 use crate::scenario::{Action, Demand, Eviction, Layer, Level, Popularity, Scenario};
 use crate::sim::layer::demand_on;
@@ -14,9 +14,6 @@ const FEW_STREAMS: f64 = 2e6;
 /// More are worth their memory only if each stands for this many requests a second.
 const RATE_PER_STREAM: f64 = 20.0 / 3_600.0;
 const MOST_STREAMS: f64 = 1e8;
-/// Slept pages are counted as if all their lookups came at once, which is off by up to their share of
-/// an entry's life.
-const LONGEST_PAGE: f64 = 0.01;
 
 pub(in crate::sim) fn choose_pace(
     scenario: &Scenario,
@@ -76,7 +73,7 @@ fn obstacle_in_app(
     {
         return Some("instances come and go, each with its own first layer");
     }
-    let Some(plain) = Plain::of(scenario, index) else {
+    let Some(plain) = HitPath::of(scenario, index) else {
         return (front.latency
             > front
                 .timeout
@@ -87,19 +84,14 @@ fn obstacle_in_app(
     let mut rules = groups()
         .flat_map(|it| it.path())
         .flat_map(|(_, layer)| &layer.ttl.rules);
-    let deletes = scenario.groups()[index]
-        .traffic
-        .changes_every
-        .filter(|_| front.invalidation.is_some());
-    let life = front.ttl.base.min(deletes.unwrap_or(Span::FOREVER));
     if phases().all(|it| plain.queues_at_shards(it)) {
         Some("lookups queue at the shards")
+    } else if phases().all(|it| plain.outlasts_entries(scenario, it)) {
+        Some("a page's lookups take over a hundredth of an entry's life")
     } else if plain.slow_share > 0.5 || phases().all(|it| plain.hits_matter(scenario, it)) {
         Some(TOO_SLOW)
     } else if plain.fan_out.keys > 1 && rules.any(|rule| rule.reads_above.is_some()) {
         Some("a rule counts the reads of each key of a page")
-    } else if plain.lookups(front.latency) - front.latency > life.scaled(LONGEST_PAGE) {
-        Some("a page's lookups take over a hundredth of an entry's life")
     } else {
         None
     }

@@ -32,6 +32,8 @@ pub(in crate::sim) struct HeadStart {
 
 pub(super) struct Pages {
     table: KeyTable,
+    /// Of each page.
+    pub keys: u32,
     /// By copy: the share of the reads that is asleep, and the share of the pages that it makes plain.
     shares: Vec<(i64, i64)>,
     /// The former, with every stream of a copy asleep.
@@ -71,6 +73,7 @@ impl Pages {
         let sampled = (SAMPLED_KEYS / keys).clamp(SAMPLED_PAGES.0, SAMPLED_PAGES.1);
         Self {
             table,
+            keys: keys as u32,
             shares: vec![(0, 0); copies as usize],
             whole: streams.map(|it| units(it.share)).sum::<i64>() as f64,
             past: Past::default(),
@@ -84,11 +87,13 @@ impl Pages {
     }
 
     /// So many units of a copy's reads fall asleep. Returns those of the pages.
-    pub fn shift(&mut self, copy: u32, units: i64, keys: u32) -> i64 {
+    #[inline(never)]
+    pub fn shift(&mut self, copy: u32, units: i64) -> i64 {
         let copies = self.shares.len() as f64;
         let (reads, pages) = &mut self.shares[copy as usize];
         *reads += units;
-        let plain = ((*reads as f64 / self.whole).powi(keys as i32) / copies / SHARE_UNIT) as i64;
+        let plain =
+            ((*reads as f64 / self.whole).powi(self.keys as i32) / copies / SHARE_UNIT) as i64;
         plain - std::mem::replace(pages, plain)
     }
 }
@@ -165,9 +170,9 @@ impl SleepingGroup {
         let first_lookup = time - Span::from_nanos(gap.saturating_mul(last.into()));
         let arrived = first_lookup - plain.draw_slept_work(rng);
         if time - arrived > self.reach
-            || !self.quiet.covers(arrived)
+            || !self.slept.covers(arrived)
             || rng.fraction() * self.rate.at(time)
-                >= self.quiet.arrivals.at(arrived) * plain.fan_out.reads()
+                >= self.slept.arrivals.at(arrived) * plain.fan_out.reads()
         {
             return None;
         }
@@ -225,6 +230,7 @@ impl SleepingGroup {
                 page.filter(|it| next > Instant::START && self.frame.counts(it.arrived))
             {
                 let age = next + self.lookup_time - page.born;
+                // It may be the oldest, and it stands for others.
                 for hits in [0, weight] {
                     observer.observe(now, Fact::SleptAge(self.index, age, hits));
                 }

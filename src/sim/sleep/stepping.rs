@@ -6,9 +6,9 @@
 
 use std::ops::Range;
 
-use super::plain::Plain;
+use super::hit_path::HitPath;
 use crate::scenario::{Action, Phase, Scenario};
-use crate::sim::random::crest;
+use crate::sim::random::poisson_peak;
 use crate::time::{Instant, Span};
 
 /// One slept request in this many might have found every worker busy.
@@ -30,7 +30,7 @@ pub(super) struct Stepping {
 }
 
 impl Stepping {
-    pub fn new(scenario: &Scenario, plains: &[Plain]) -> Self {
+    pub fn new(scenario: &Scenario, plains: &[HitPath]) -> Self {
         let matters = |phase: &Phase| plains.iter().any(|it| it.hits_matter(scenario, phase));
         let calm = scenario.distinct_phases().filter(|phase| !matters(phase));
         let reach = calm.flat_map(|phase| plains.iter().map(|it| it.longest(phase)));
@@ -98,7 +98,8 @@ impl Stepping {
         } else if let Some(workers) = phase.fleet.workers {
             // Those under way as stepping begins go unseen, so the margin holds them a second time.
             let mean = held / f64::from(phase.fleet.instances);
-            let most = (workers - 1).checked_sub(crest(mean, SAFETY).saturating_add(mean as u32));
+            let most =
+                (workers - 1).checked_sub(poisson_peak(mean, SAFETY).saturating_add(mean as u32));
             self.most_attempts = most.unwrap_or(0);
             match most {
                 Some(most) if exceeds(most) => (true, now + PATIENCE),

@@ -4,10 +4,10 @@
 use super::System;
 use super::renewal::Renewal;
 use crate::fact::{Key, Level, Observer, Place};
-use crate::metrics::{Demands, Forecast, Limits, Loss, Metric, Origin, SteadyLoad};
-use crate::scenario::{Action, Demand, Latency, OnTimeout, Phase, Pick, Reading, Start};
+use crate::metrics::{Bottleneck, Demands, Forecast, Limits, Loss, Origin, SteadyLoad};
+use crate::scenario::{Action, Latency, OnTimeout, Phase, Pick, Start};
 use crate::sim::layer::Held;
-use crate::sim::random::{Concern, Draw, Rng, Seed, crest};
+use crate::sim::random::{Concern, Draw, Rng, Seed};
 use crate::time::{Instant, Span};
 
 /// So many copies of an upper layer stand for all of them.
@@ -20,15 +20,23 @@ impl<O: Observer> System<'_, O> {
         let (now, rng) = (self.now(), &mut seed.rng(Concern::Forecast));
         let lately = trouble_since.map_or(now, |since| now - (now - since).scaled(0.25));
         let mut forecast = self.look_ahead(now, self.phase, self.limits(), lately, rng);
-        if let Some(limits) = self.worker_limits() {
-            (forecast.surges).extend(self.look_ahead(now, self.phase, limits, lately, rng).surges);
-            forecast.surges.sort_by_key(|it| it.from);
+        for limits in self.further_limits() {
+            let part = self.look_ahead(now, self.phase, limits, lately, rng);
+            let fullness =
+                |(load, limits): (SteadyLoad, Limits)| load.connections / limits.capacity;
+            if matches!(limits.of, Bottleneck::Pool(_))
+                && fullness(part.tightest) > fullness(forecast.tightest)
+            {
+                forecast.tightest = part.tightest;
+            }
+            forecast.surges.extend(part.surges);
         }
+        forecast.surges.sort_by_key(|it| it.from);
         if let Some(later) = &self.scenario.afterwards {
             let meanwhile = std::mem::replace(&mut self.phase, &later.phase);
             self.layers.iter_mut().for_each(|it| it.enter(&later.phase));
             forecast.surges.retain(|it| it.from < later.whole_by);
-            for limits in [self.limits()].into_iter().chain(self.worker_limits()) {
+            for limits in [self.limits()].into_iter().chain(self.further_limits()) {
                 (forecast.surges).extend(
                     self.look_ahead(later.from, meanwhile, limits, lately, rng)
                         .surges,
@@ -44,7 +52,7 @@ impl<O: Observer> System<'_, O> {
         &mut self,
         from: Instant,
         meanwhile: &Phase,
-        limits: Limits,
+        mut limits: Limits,
         lately: Instant,
         rng: &mut Rng,
     ) -> Forecast {
@@ -53,10 +61,17 @@ impl<O: Observer> System<'_, O> {
         let peaks = Vec::from_iter(
             groups.map(|it| it.traffic.peak_until(now) * it.traffic.fan_out.reads()),
         );
-        let mut least = self.uncached_load();
+        let phase = self.phase;
+        let counts =
+            |group| !matches!(limits.of, Bottleneck::Pool(pool) if pool != phase.pool_of(group));
+        let mut least = self.uncached_load(counts);
         let mut demands = Demands::new(from, least.connections);
+        let mut loads = Vec::from_iter(
+            (phase.groups.iter().enumerate())
+                .map(|(index, it)| it.last_level().is_none() && counts(index)),
+        );
         let [mut requests, mut life, mut refilled, mut absent] = [0.0; 4];
-        for (last, place, weight) in self.sample(rng) {
+        for (last, place, weight) in self.sample(counts, rng) {
             let (key, layer) = (place.key, &self.layers[last as usize]);
             let held = layer.held(place).filter(|it| it.expires > now);
             let is_crowded_out = held.is_none() && layer.is_full(place.copy);
@@ -80,10 +95,9 @@ impl<O: Observer> System<'_, O> {
                 .traffic
                 .reads_at(due)
                 .min(peaks[key.group()]);
-            let counted = |renewal: Renewal| {
-                limits
-                    .held_by_hits
-                    .map_or(renewal, |_| renewal.of_workers())
+            let counted = |renewal: Renewal| match limits.of {
+                Bottleneck::Workers { .. } => renewal.of_workers(),
+                _ => renewal,
             };
             let usual = counted(self.renewal(last, key, self.key_rate(key), open, is_crowded_out));
             // Neither XFetch nor a timer guards a key that goes before it expires.
@@ -104,6 +118,7 @@ impl<O: Observer> System<'_, O> {
                 let cycle = usual.life + usual.spread * rng.exponential();
                 (loss.after, loss.after_from) = (usual.steady(), now + Span::from_seconds(cycle));
             }
+            loads[key.group()] |= due < Instant::NEVER || loss.after + usual.bypassing > 0.0;
             demands.add_steady(weight * usual.bypassing);
             demands.add(loss, weight, (key.group(), origin));
             let alone = usual.steady() / usual.loads.max(1.0) + usual.bypassing;
@@ -117,14 +132,19 @@ impl<O: Observer> System<'_, O> {
                 _ => {}
             }
         }
+        let loading = self
+            .phase
+            .groups
+            .iter()
+            .zip(loads)
+            .filter(|&(_, loads)| loads);
+        limits.most_loads = loading.fold(0.0, |sum, (group, _)| sum + self.most_loads(group));
         let batches = self.layers.iter().map(|layer| layer.batch_ends());
         Forecast {
             batch_ends: batches.max().unwrap_or_default(),
             steady: demands.steady.min(limits.most_loads),
-            least: SteadyLoad {
-                connections: least.connections.min(limits.most_loads),
-                ..least
-            },
+            least: least.at_most(limits.most_loads),
+            tightest: (least.at_most(limits.most_loads), limits),
             life: Span::from_seconds(life / f64::max(requests, f64::MIN_POSITIVE)),
             refilled: if absent > 0.0 {
                 refilled / (refilled + absent)
@@ -133,43 +153,6 @@ impl<O: Observer> System<'_, O> {
             },
             surges: demands.surges(limits),
         }
-    }
-
-    fn limits(&self) -> Limits {
-        Limits {
-            held_by_hits: None,
-            capacity: self.scenario.capacity(self.phase),
-            strain: self.scenario.strain_limit(self.phase),
-            queries_per_s: self.scenario.upper_bound(Metric::PeakDbQps),
-            pools: self.phase.pool_copies().into(),
-            most_loads: self.most_loads(),
-        }
-    }
-
-    /// `None` if the workers are unbounded, or hits alone take them all.
-    fn worker_limits(&self) -> Option<Limits> {
-        let held = self.phase.groups.iter().map(|group| {
-            let (traffic, front) = (&group.traffic, group.path().next());
-            let lookups = front.map_or(0.0, |(_, it)| {
-                it.latency.seconds() * f64::from(traffic.fan_out.rounds())
-            });
-            let reaches_app = group.layer(Level::Edge).map_or(1.0, |edge| edge.bypass);
-            traffic.rate_at(self.now())
-                * reaches_app
-                * (self.scenario.app.work.mean_seconds() + lookups)
-        });
-        let held = held.sum();
-        let spare = Some(self.phase.fleet.all_workers()? - held).filter(|&it| it > 0.0)?;
-        Some(Limits {
-            held_by_hits: Some(held),
-            capacity: spare,
-            strain: spare
-                .min(self.scenario.upper_bound(Metric::PeakWorkers) - held)
-                .max(1.0),
-            queries_per_s: f64::INFINITY,
-            pools: self.phase.fleet.instances.into(),
-            most_loads: self.most_loads(),
-        })
     }
 
     /// The loss of a key at `due`, as if no load refilled it.
@@ -205,34 +188,6 @@ impl<O: Observer> System<'_, O> {
 
     fn discards_every_load(&self, renewal: Renewal) -> bool {
         self.is_late(renewal) && self.scenario.app.on_timeout != OnTimeout::Fill
-    }
-
-    /// Clients do not ask while they wait, so they bound the loads that nothing else starts. So do the
-    /// requests of a batch, if there is room for one query each.
-    fn most_loads(&self) -> f64 {
-        let most = self.phase.groups.iter().map(|group| {
-            let is_unprompted = (group.path()).any(|(_, it)| {
-                it.refresh_timer.is_some() || it.stale_while_revalidate > Span::ZERO
-            });
-            match group.traffic.demand {
-                Demand::Clients { count, .. }
-                    if !is_unprompted && self.scenario.app.timeout.is_none() =>
-                {
-                    let at_once = (group.traffic.fan_out.mode == Reading::Parallel)
-                        .then_some(group.traffic.fan_out.keys);
-                    f64::from(count) * f64::from(at_once.unwrap_or(1))
-                }
-                _ if !is_unprompted && group.traffic.fan_out.mode == Reading::Batch => {
-                    let loads =
-                        group.traffic.peak_until(self.now()) * group.query_time.mean_seconds();
-                    let most = Some(f64::from(crest(loads, 1e3)));
-                    most.filter(|&it| it <= self.scenario.capacity(self.phase))
-                        .unwrap_or(f64::INFINITY)
-                }
-                _ => f64::INFINITY,
-            }
-        });
-        most.sum()
     }
 
     /// When an entry will next have to be loaded, and what decided that.

@@ -1,12 +1,14 @@
 //! The parts, and what passes between them when an entry is read, stored or dropped.
 
 mod events;
-mod faults;
+mod fleet;
 mod forecast;
-mod pace;
+mod limits;
+mod outage;
 mod renewal;
 mod start;
 mod steady;
+mod stepping;
 
 use rustc_hash::FxHashMap;
 
@@ -201,6 +203,10 @@ impl<'a, O: Observer> System<'a, O> {
     #[inline]
     pub fn fill(&mut self, level: Level, place: Place, fill: Fill) {
         let (now, key) = (self.now(), place.key);
+        // An instance that has been removed would keep its timers going.
+        if level == Level::Local && place.copy >= self.phase.fleet.instances {
+            return;
+        }
         let (base, conditions) = (self.base_ttl(level, key), self.conditions(level, key));
         let layer = &mut self.layers[level as usize];
         match layer.draw_term(key, fill.value, base, conditions, now) {
@@ -213,7 +219,9 @@ impl<'a, O: Observer> System<'a, O> {
     /// The TTL before rules and jitter. A trace's own TTLs are those of the deepest layer.
     #[inline]
     fn base_ttl(&self, level: Level, key: Key) -> Span {
-        let traced = self.arrivals.traced_ttl(key.group(), self.keys.rank(key));
+        let traced = self
+            .arrivals
+            .traced_ttl(key.group(), || self.keys.rank(key));
         let traced = traced.filter(|_| self.group_of(key).last_level() == Some(level));
         traced.unwrap_or(self.settings(level, key).ttl.base)
     }

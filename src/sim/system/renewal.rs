@@ -51,8 +51,8 @@ impl<O: Observer> System<'_, O> {
         if !rules.any(|rule| rule.load_below.is_some()) {
             return 0.0;
         }
-        let mut total = self.uncached_load().connections;
-        for (last, place, weight) in self.sample(&mut seed.rng(Concern::Forecast)) {
+        let mut total = self.uncached_load(|_| true).connections;
+        for (last, place, weight) in self.sample(|_| true, &mut seed.rng(Concern::Forecast)) {
             let renewal = self.renewal(last, place.key, self.key_rate(place.key), 0.0, false);
             total += weight * (renewal.steady() + renewal.bypassing);
         }
@@ -60,10 +60,10 @@ impl<O: Observer> System<'_, O> {
     }
 
     /// That of the groups with no layer.
-    pub(super) fn uncached_load(&self) -> SteadyLoad {
+    pub(super) fn uncached_load(&self, counts: impl Fn(usize) -> bool) -> SteadyLoad {
         let mut load = SteadyLoad::default();
         for (index, group) in self.phase.groups.iter().enumerate() {
-            if group.last_level().is_none() && !self.arrivals.is_exhausted(index) {
+            if counts(index) && group.last_level().is_none() && !self.arrivals.is_exhausted(index) {
                 let query_time = group.query_time.mean_seconds();
                 let traffic = &group.traffic;
                 let queries = match traffic.fan_out.mode {
@@ -78,13 +78,18 @@ impl<O: Observer> System<'_, O> {
 
     /// Places in each group's last layer, with how many each stands for. Their number follows the
     /// traffic and not the keys, and no hot key is left out.
-    pub(super) fn sample(&self, rng: &mut Rng) -> Vec<(Level, Place, f64)> {
+    pub(super) fn sample(
+        &self,
+        counts: impl Fn(usize) -> bool,
+        rng: &mut Rng,
+    ) -> Vec<(Level, Place, f64)> {
         let grain = LEAST_GRAIN.max(self.scenario.strain_limit(self.phase) / GRAINS_IN_POOL);
         let mut sample = Vec::new();
         for (index, group) in self.phase.groups.iter().enumerate() {
-            let (Some((last, layer)), false) =
-                (group.path().next_back(), self.arrivals.is_exhausted(index))
-            else {
+            let (Some((last, layer)), false) = (
+                group.path().next_back(),
+                !counts(index) || self.arrivals.is_exhausted(index),
+            ) else {
                 continue;
             };
             let copies = u64::from(self.layers[last as usize].copies());

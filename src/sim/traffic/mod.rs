@@ -192,9 +192,9 @@ impl<'a> Arrivals<'a> {
 
     /// The TTL that a trace last gave a key, where `use_ttls` asks for it.
     #[inline]
-    pub fn traced_ttl(&self, group: usize, rank: u32) -> Option<Span> {
+    pub fn traced_ttl(&self, group: usize, rank: impl Fn() -> u32) -> Option<Span> {
         match &self.streams[group] {
-            Generator::Replay(replayer) => replayer.ttl_of(rank),
+            Generator::Replay(replayer) => replayer.ttl_of(rank()),
             _ => None,
         }
     }

@@ -41,3 +41,10 @@ fn a_restart_closes_it() {
         .with("event.deploy = { at = '2500ms', restart = '100%' }")
         .gives("rejected = 0");
 }
+
+#[test]
+fn a_crash_does_not_hide_an_error_from_it() {
+    failing("a: 0 1 3")
+        .with("app.crashes = '100%'")
+        .gives("rejected = 1");
+}

@@ -1,5 +1,7 @@
 //! Contention, replica lag, the opening of connections, the server's limit and a group's own pool.
 
+use stampede_sim::Status;
+
 use super::harness::{crowd, model, reads};
 
 #[test]
@@ -88,4 +90,23 @@ fn a_group_with_its_own_pool_neither_waits_for_the_others_nor_holds_them_up() {
     (groups
         .with("group.first.db.pool = 1, event.e = { at = 0, group = 'first', set.db.pool = 9 }"))
     .gives("peak_queue = 0");
+}
+
+#[test]
+fn a_connection_that_is_cancelled_as_it_opens_must_be_opened_anew() {
+    reads("a: 0 5")
+        .with("db.connect = '3s', app = { timeout = '2s', on_timeout = 'cancel' }")
+        .gives("failed = 2");
+}
+
+#[test]
+fn a_wave_in_store_is_held_against_its_own_pool() {
+    let wave = model("cache = { ttl = '50s', start = 'steady' }, db = { pool = 500, latency = '50ms' }")
+        .with("group.first.traffic = { keys = 400, rate = 200 }, group.second.traffic = { keys = 1, rate = 1 }")
+        .with("event.e = { at = '40s', write = '100%', group = 'first' }");
+    assert_eq!(wave.run().status(), Status::Ok);
+    assert_eq!(
+        wave.with("group.first.db.pool = 4").run().status(),
+        Status::Short
+    );
 }

@@ -44,3 +44,11 @@ fn a_new_instance_has_an_empty_local_layer_and_a_pool_of_its_own() {
         .with("event.e = { for = '15s', every = '30s' }")
         .gives("db_queries = 40");
 }
+
+#[test]
+fn an_instance_that_is_removed_reloads_nothing() {
+    // Both timers fire at 9 s. After that only the first instance reloads, at 19 s and every 10 s.
+    model("traffic = { keys = 1, rate = 0 }, cache = 'none', app.instances = 2")
+        .with("local = { ttl = '10s', start = 'batch', refresh_timer = '1s' }, event.e = { at = '9500ms', set.app.instances = 1 }")
+        .gives("db_queries = 7");
+}

@@ -115,3 +115,15 @@ fn a_stored_error_fails_reads_at_once_but_displaces_no_old_value() {
     )
     .gives("failed = 2, cache_errors = 1");
 }
+
+#[test]
+fn a_cache_that_cannot_be_reached_rescues_nobody() {
+    reads("a: 12").with("cache = { start = 'batch', stale_if_error = '1m', latency = '1s', timeout = '10ms' }, db.errors = '100%'").gives("failed = 1");
+}
+
+#[test]
+fn a_wait_at_a_shard_is_trouble() {
+    down("a: 2.5", "event.down = { mode = 'hang', data = 'kept' }").gives("recovery_s = 1.5");
+    model("traffic = { keys = 9, rate = 100 }, cache = { start = 'batch', throughput = 50 }")
+        .gives("recovery_s = empty");
+}

@@ -56,6 +56,7 @@ fn a_mode_may_be_laid_over_a_bare_number_of_keys() {
         "traffic.fan_out = 3, variant.base.traffic.fan_out.mode = 'batch'",
     )
     .gives("db_queries = 1, peak_entries = 3");
+    one_page("batch", "variant.base.traffic.fan_out = 4").gives("db_queries = 1, peak_entries = 4");
 }
 
 #[test]
@@ -151,4 +152,25 @@ fn a_day_of_pages_costs_no_more_than_its_misses() {
     // Five standard deviations of a Poisson count.
     let requests = figure(&Mode::FastForward.run(&scenario, 1), "requests").unwrap();
     assert!((requests - 8.64e9).abs() < 4.7e5, "{requests}");
+}
+
+#[test]
+fn a_page_whose_worker_dies_stores_none_of_its_keys() {
+    one_page(
+        "parallel",
+        "db.pool = 1, event.e = { at = 0, for = '41500ms', set.app.crashes = '100%' }",
+    )
+    .gives("failed = 1, peak_entries = 0");
+}
+
+#[test]
+fn pages_are_counted_rightly_while_their_lookups_are_slow() {
+    pages(
+        10,
+        "serial",
+        "traffic = { keys = 20, rate = 50 }, cache.latency = '1ms', db.latency = 0",
+    )
+    .with("event.e = { at = '10s', set.cache.latency = '500ms' }")
+    .fast_forwards()
+    .averages("requests", 3000.0, 50.0);
 }

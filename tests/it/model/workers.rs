@@ -136,3 +136,10 @@ fn a_crash_stores_nothing_and_leaves_the_lock_until_it_lapses() {
     model("traffic = { keys = 10, rate = 50 }, cache = 'none', db.pool = 999, app.crashes = '20%'")
         .averages("failed", 59.0 * 50.0 * 0.2, 15.0);
 }
+
+#[test]
+fn a_background_load_has_no_worker_to_die() {
+    reads("a: 12 14")
+        .with("app.crashes = '100%', cache = { start = 'batch', stale_while_revalidate = '1m' }")
+        .gives("stale_hits = 1, refresh_failures = 0");
+}

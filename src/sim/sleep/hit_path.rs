@@ -4,16 +4,20 @@
 //! has ended within a known time of its arrival.
 
 use crate::fact::Level;
-use crate::scenario::{FanOut, Latency, Phase, Scenario};
+use crate::scenario::{Action, FanOut, Latency, Phase, Scenario};
 use crate::sim::random::{Draw, Rng, at_tail, tail_beyond};
 use crate::time::Span;
 
 const SLOWEST: f64 = 1e-4;
+/// Slept pages are counted as if all their lookups came at once, which is off by up to their share of
+/// an entry's life.
+const LONGEST_PAGE: f64 = 0.01;
 /// Each latency that is reported stands for a further hit once there are this many slower ones.
 const STRATA: u64 = 32;
+const FEW: u64 = 2_048;
 
 #[derive(Clone, Copy)]
-pub(super) struct Plain {
+pub(super) struct HitPath {
     group: usize,
     front: Level,
     pub fan_out: FanOut,
@@ -23,7 +27,7 @@ pub(super) struct Plain {
     longest_work: Span,
 }
 
-impl Plain {
+impl HitPath {
     /// `None` where a hit is answered before the application, or nothing there can hold it up.
     pub fn of(scenario: &Scenario, group: usize) -> Option<Self> {
         let (settings, app) = (&scenario.groups()[group], &scenario.app);
@@ -64,10 +68,43 @@ impl Plain {
         self.front == Level::Cache && phase.throughput.is_some()
     }
 
-    /// Whether a hit can wait at its shard or be too slow, under these settings.
+    /// Whether a serial page takes too much of an entry's life to be counted as if it took none.
+    pub fn outlasts_entries(&self, scenario: &Scenario, phase: &Phase) -> bool {
+        let group = &phase.groups[self.group];
+        let Some(layer) = group
+            .layer(self.front)
+            .filter(|_| self.fan_out.rounds() > 1)
+        else {
+            return false;
+        };
+        let written = scenario
+            .events
+            .iter()
+            .filter_map(|event| match event.action {
+                Action::Write { ttl, .. } if event.level == self.front => ttl,
+                _ => None,
+            });
+        let deletes = group
+            .traffic
+            .changes_every
+            .filter(|_| layer.invalidation.is_some());
+        let lives = layer
+            .ttl
+            .lifetimes(layer.ttl.base)
+            .map(|it| it.ttl)
+            .chain(written)
+            .chain(deletes)
+            .chain(layer.age_limit);
+        lives.min().is_some_and(|life| {
+            self.lookups(layer.latency) - layer.latency > life.scaled(LONGEST_PAGE)
+        })
+    }
+
+    /// Whether a hit can wait at its shard or be too slow to sleep through, under these settings.
     pub fn hits_matter(&self, scenario: &Scenario, phase: &Phase) -> bool {
         let layer = phase.groups[self.group].layer(self.front);
         self.queues_at_shards(phase)
+            || self.outlasts_entries(scenario, phase)
             || layer.is_some_and(|it| it.latency > it.timeout)
             || scenario
                 .app
@@ -132,7 +169,11 @@ impl Plain {
         let (mut drawn, mut position) = (0, 0.0);
         while drawn < count {
             let (left, ahead) = (count - drawn, 1.0 - position);
-            let size = (drawn / STRATA + 1).min(left);
+            let size = if count <= FEW {
+                1
+            } else {
+                (drawn / STRATA + 1).min(left)
+            };
             let (step, within) = match size {
                 1 => (ahead * -(-rng.exponential() / left as f64).exp_m1(), 1.0),
                 _ => (ahead * size as f64 / left as f64, rng.fraction()),

@@ -4,7 +4,7 @@
 use crate::sim::traffic::RateCurve;
 use crate::time::{Instant, Span};
 
-pub(super) struct QuietRate {
+pub(super) struct SleptRate {
     /// By the time of arrival, with nothing left out.
     pub arrivals: RateCurve,
     /// The mean time from an arrival to its lookups.
@@ -19,7 +19,7 @@ struct Gap {
     mass_before: f64,
 }
 
-impl QuietRate {
+impl SleptRate {
     /// `delay` is `None` for a group that never steps.
     pub fn new(arrivals: RateCurve, delay: Option<Span>) -> Self {
         let before_the_run = Gap {
