@@ -6,17 +6,30 @@ use std::time::Duration;
 use stampede_sim::{Metric, Run};
 
 use crate::log::{Conditions, Measured};
-use crate::plan::percentage;
+use crate::plan::{Plan, percentage};
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Tolerance {
-    /// How far db_queries and hits may be from the prediction
+    /// How far db_queries, hits and cache_errors may be from the prediction
     #[arg(long = "tolerance", value_name = "SHARE", default_value = "3%", value_parser = share)]
     counts: f64,
 
-    /// How far peak_queue may be from the prediction, if outside the spread of the simulated runs
+    /// How far the peaks and, with app.workers, latency_p99_ms may be from the prediction, if outside the spread of the simulated runs
     #[arg(long = "queue-tolerance", value_name = "SHARE", default_value = "10%", value_parser = share)]
     queue: f64,
+
+    #[arg(skip)]
+    judges_latency: bool,
+}
+
+impl Tolerance {
+    /// Without workers, a percentile may be nothing but a round trip, which the model leaves out.
+    pub fn for_plan(self, plan: &Plan) -> Self {
+        Self {
+            judges_latency: plan.web.is_some(),
+            ..self
+        }
+    }
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {
@@ -63,8 +76,14 @@ impl Row {
         let is_within = |share| (measured - predicted.mean).abs() <= share * predicted.mean;
         let is_in_spread = (predicted.low..=predicted.high).contains(&measured);
         match self.metric {
-            Metric::DbQueries | Metric::Hits => Some(is_within(tolerance.counts)),
-            Metric::PeakQueue => Some(is_within(tolerance.queue) || is_in_spread),
+            Metric::DbQueries | Metric::Hits | Metric::CacheErrors => {
+                Some(is_within(tolerance.counts))
+            }
+            Metric::LatencyP99Ms if !tolerance.judges_latency => None,
+            Metric::PeakQueue
+            | Metric::PeakWorkers
+            | Metric::PeakBacklog
+            | Metric::LatencyP99Ms => Some(is_within(tolerance.queue) || is_in_spread),
             _ => None,
         }
     }
@@ -178,12 +197,13 @@ mod tests {
         row.agrees(Tolerance {
             counts: 0.03,
             queue: 0.1,
+            judges_latency: true,
         })
     }
 
     #[test]
     fn counts_must_be_within_the_tolerance_whatever_the_spread() {
-        for metric in [Metric::DbQueries, Metric::Hits] {
+        for metric in [Metric::DbQueries, Metric::Hits, Metric::CacheErrors] {
             let verdicts = [969.0, 971.0, 1_029.0, 1_031.0].map(|n| verdict(metric, n, 500.0));
             assert_eq!(verdicts, [false, true, true, false].map(Some));
         }
@@ -195,6 +215,18 @@ mod tests {
         assert_eq!(verdict(Metric::PeakQueue, 1_101.0, 0.0), Some(false));
         assert_eq!(verdict(Metric::PeakQueue, 1_199.0, 200.0), Some(true));
         assert_eq!(verdict(Metric::PeakQueue, 799.0, 200.0), Some(false));
+    }
+
+    #[test]
+    fn workers_and_latency_are_judged_as_the_peak_queue_is() {
+        for metric in [
+            Metric::PeakWorkers,
+            Metric::PeakBacklog,
+            Metric::LatencyP99Ms,
+        ] {
+            let verdicts = [1_199.0, 1_201.0].map(|n| verdict(metric, n, 200.0));
+            assert_eq!(verdicts, [true, false].map(Some));
+        }
     }
 
     #[test]

@@ -123,11 +123,12 @@ async fn play_all(cases: &[Case], tolerance: Tolerance) -> Result<bool> {
     for case in cases {
         let mut measured = Vec::new();
         for run in 1..=case.plan.runs {
-            let servers = site.start(case.plan.db.pool, &case.cores).await?;
+            let mut servers = site.start(case.plan.db.pool, &case.cores).await?;
             eprintln!("{}: run {run} of {}", case.name, case.plan.runs);
-            measured.push(play::run(&case.plan, &servers, run).await?);
+            measured.push(play::run(&case.plan, &mut servers, run).await?);
         }
-        let comparison = Comparison::new(&measured, &case.predicted, tolerance);
+        let comparison =
+            Comparison::new(&measured, &case.predicted, tolerance.for_plan(&case.plan));
         writeln!(io::stdout(), "{}\n{comparison}", case.name)?;
         agreed &= comparison.agrees();
     }

@@ -12,10 +12,39 @@ pub struct Log {
     pub retries: usize,
     pub failed: usize,
     pub queries: usize,
+    pub cache_errors: usize,
+    pub workers: WorkerLevels,
     /// When each was due, and when it ended.
     requests: Vec<(Instant, Option<Instant>)>,
     pool: Vec<PoolLevel>,
     conditions: Conditions,
+}
+
+#[derive(Default)]
+pub struct WorkerLevels {
+    /// Attempts that have a worker or wait for one.
+    attempts: usize,
+    busy: usize,
+    peak_busy: usize,
+    peak_backlog: usize,
+}
+
+impl WorkerLevels {
+    /// An attempt for which an idle worker has only to wake is not in the backlog.
+    pub fn submitted(&mut self, workers: usize) {
+        self.attempts += 1;
+        self.peak_backlog = self.peak_backlog.max(self.attempts.saturating_sub(workers));
+    }
+
+    pub fn began(&mut self) {
+        self.busy += 1;
+        self.peak_busy = self.peak_busy.max(self.busy);
+    }
+
+    pub fn finished(&mut self) {
+        self.attempts -= 1;
+        self.busy -= 1;
+    }
 }
 
 struct PoolLevel {
@@ -67,7 +96,7 @@ impl Log {
         });
     }
 
-    pub fn measure(&self, start: Instant, end: Instant) -> Measured {
+    pub fn measure(&self, start: Instant, end: Instant, has_workers: bool) -> Measured {
         let peak = |of: fn(&PoolLevel) -> usize| self.pool.iter().map(of).max().unwrap_or(0);
         let counts = [
             (Metric::Requests, self.requests.len()),
@@ -80,9 +109,17 @@ impl Log {
             (Metric::PeakQueue, peak(|level| level.waiting)),
             (Metric::PeakConnections, peak(|level| level.busy)),
         ];
+        let of_workers = [
+            (Metric::CacheErrors, self.cache_errors),
+            (Metric::PeakWorkers, self.workers.peak_busy),
+            (Metric::PeakBacklog, self.workers.peak_backlog),
+        ];
+        let counts = counts
+            .into_iter()
+            .chain(of_workers.into_iter().filter(|_| has_workers));
         let connections = self.integral(end, |level| level.busy) / (end - start).as_secs_f64();
         let saturated = self.integral(end, |level| level.waiting.min(1));
-        let mut metrics = Vec::from(counts.map(|(metric, count)| (metric, count as f64)));
+        let mut metrics = Vec::from_iter(counts.map(|(metric, count)| (metric, count as f64)));
         metrics.extend([
             (Metric::MeanConnections, connections),
             (Metric::SaturatedS, saturated),
@@ -137,11 +174,18 @@ mod tests {
             log.ended(request, at(ended));
         }
         log.arrived(at(4), at(6));
+        (0..5).for_each(|_| log.workers.submitted(2));
+        (0..2).for_each(|_| log.workers.began());
+        log.workers.finished();
+        log.workers.began();
+        log.workers.submitted(2);
 
-        let measured = log.measure(start, at(10));
+        let measured = log.measure(start, at(10), true);
         for expected in [
             (Metric::Requests, 3.0),
             (Metric::PeakQueue, 3.0),
+            (Metric::PeakWorkers, 2.0),
+            (Metric::PeakBacklog, 3.0),
             (Metric::PeakConnections, 2.0),
             (Metric::MeanConnections, (1.0 + 2.0 * 3.0 + 2.0) / 10.0),
             (Metric::SaturatedS, 3.0 + 1.0),

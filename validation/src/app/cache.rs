@@ -2,12 +2,15 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use anyhow::Result;
+use anyhow::{Error, Result};
+use parking_lot::Mutex;
 use redis::aio::MultiplexedConnection;
-use redis::{AsyncConnectionConfig, Client, Cmd, FromRedisValue, cmd};
+use redis::{AsyncConnectionConfig, Client, Cmd, FromRedisValue, RedisError, RedisResult, cmd};
 
 pub struct Cache {
-    connection: MultiplexedConnection,
+    client: Client,
+    /// `None` once it has broken, until a command opens another.
+    connection: Mutex<Option<MultiplexedConnection>>,
     stale_window: Duration,
 }
 
@@ -22,25 +25,34 @@ pub struct Token(u64);
 
 impl Cache {
     pub async fn connect(url: &str, stale_window: Duration) -> Result<Self> {
-        let patient = AsyncConnectionConfig::new()
-            .set_connection_timeout(None)
-            .set_response_timeout(None);
-        let connection = Client::open(url)?
-            .get_multiplexed_async_connection_with_config(&patient)
-            .await?;
-        Ok(Self {
-            connection,
+        let cache = Self {
+            client: Client::open(url)?,
+            connection: Mutex::default(),
             stale_window,
-        })
+        };
+        cache.connection().await?;
+        Ok(cache)
     }
 
     pub async fn get(&self, key: usize) -> Result<Found> {
-        Ok(match self.ask::<Option<u64>>(cmd("GET").arg(key)).await? {
+        Ok(self.judge(self.ask(cmd("GET").arg(key)).await?))
+    }
+
+    pub async fn get_all(&self, keys: &[usize]) -> Result<Vec<Found>> {
+        if let &[key] = keys {
+            return Ok(vec![self.get(key).await?]);
+        }
+        let entries: Vec<_> = self.ask(cmd("MGET").arg(keys)).await?;
+        Ok(entries.into_iter().map(|entry| self.judge(entry)).collect())
+    }
+
+    fn judge(&self, entry: Option<u64>) -> Found {
+        match entry {
             None => Found::Nothing,
             Some(_) if self.stale_window.is_zero() => Found::Fresh,
             Some(stale_at) if unix_ms(SystemTime::now()) <= stale_at => Found::Fresh,
             Some(_) => Found::Stale,
-        })
+        }
     }
 
     /// Stores each key, fresh until the time beside it.
@@ -51,7 +63,7 @@ impl Cache {
             let set = pipeline.cmd("SET").arg(key).arg(unix_ms(stale_at));
             set.arg("PXAT").arg(gone_at);
         }
-        Ok(pipeline.exec_async(&mut self.connection.clone()).await?)
+        self.check(pipeline.exec_async(&mut self.connection().await?).await)
     }
 
     pub async fn try_lock(&self, key: usize, ttl: Duration) -> Result<Option<Token>> {
@@ -70,8 +82,29 @@ impl Cache {
     }
 
     async fn ask<T: FromRedisValue>(&self, command: &Cmd) -> Result<T> {
-        Ok(command.query_async(&mut self.connection.clone()).await?)
+        self.check(command.query_async(&mut self.connection().await?).await)
     }
+
+    async fn connection(&self) -> Result<MultiplexedConnection> {
+        if let Some(open) = self.connection.lock().clone() {
+            return Ok(open);
+        }
+        let patient = AsyncConnectionConfig::new()
+            .set_connection_timeout(None)
+            .set_response_timeout(None);
+        let opened = (self.client)
+            .get_multiplexed_async_connection_with_config(&patient)
+            .await?;
+        Ok(self.connection.lock().insert(opened).clone())
+    }
+
+    fn check<T>(&self, reply: RedisResult<T>) -> Result<T> {
+        Ok(reply.inspect_err(|_| *self.connection.lock() = None)?)
+    }
+}
+
+pub fn is_disconnection(error: &Error) -> bool {
+    error.downcast_ref().is_some_and(RedisError::is_io_error)
 }
 
 fn lock_of(key: usize) -> String {

@@ -1,7 +1,7 @@
 //! From a miss to the fill: who loads the key, and what is stored.
 
 use std::collections::hash_map::Entry;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
@@ -25,7 +25,7 @@ impl App {
     pub(super) async fn claim(&self, key: usize) -> Result<Claim> {
         Ok(match self.plan.cache.coalesce {
             Coalesce::No => Claim::Ours(None),
-            Coalesce::InProcess => match self.flights.borrow_mut().entry(key) {
+            Coalesce::InProcess => match self.flights.lock().entry(key) {
                 Entry::Vacant(flight) => {
                     flight.insert(Vec::new());
                     Claim::Ours(None)
@@ -44,14 +44,14 @@ impl App {
     }
 
     /// Starts a load, which runs on if the caller stops waiting for it.
-    pub(super) fn load(self: &Rc<Self>, key: usize, lock: Option<Token>) -> Receiver<Outcome> {
+    pub(super) fn load(self: &Arc<Self>, key: usize, lock: Option<Token>) -> Receiver<Outcome> {
         let (caller, outcome) = oneshot::channel();
         let app = self.clone();
         self.spawn(async move { app.query_and_fill(key, lock, caller).await });
         outcome
     }
 
-    pub(super) fn revalidate(self: &Rc<Self>, key: usize) {
+    pub(super) fn revalidate(self: &Arc<Self>, key: usize) {
         let app = self.clone();
         self.spawn(async move {
             if let Claim::Ours(lock) = app.claim(key).await? {
@@ -62,22 +62,31 @@ impl App {
     }
 
     async fn query_and_fill(&self, key: usize, lock: Option<Token>, caller: Waiter) -> Result<()> {
-        let time = self.plan.db.latency.draw(&mut *self.rng.borrow_mut());
-        let outcome = self.pool.query(time, &self.log).await?;
+        let outcome = self.query().await?;
         let is_discarded = self.plan.app.discards_late_loads && caller.is_closed();
         if outcome == Outcome::Answered && !is_discarded {
-            let stale_at = SystemTime::now() + self.choose_ttl();
-            self.cache.set([(key, stale_at)]).await?;
+            self.fill(&[key]).await?;
         }
         if let Some(token) = lock {
             self.cache.unlock(key, token).await?;
         }
-        let waiters = self.flights.borrow_mut().remove(&key).unwrap_or_default();
+        let waiters = self.flights.lock().remove(&key).unwrap_or_default();
         for waiter in waiters.into_iter().chain([caller]) {
             // One that has timed out is no longer listening.
             let _ = waiter.send(outcome);
         }
         Ok(())
+    }
+
+    pub(super) async fn query(&self) -> Result<Outcome> {
+        let time = self.plan.db.latency.draw(&mut *self.rng.lock());
+        self.pool.query(time, &self.log).await
+    }
+
+    pub(super) async fn fill(&self, keys: &[usize]) -> Result<()> {
+        let now = SystemTime::now();
+        let entries = keys.iter().map(|&key| (key, now + self.choose_ttl()));
+        self.cache.set(entries).await
     }
 
     pub(super) fn choose_ttl(&self) -> Duration {
@@ -86,6 +95,6 @@ impl App {
         let rule = cache.rules.iter().find(holds);
         let ttl = rule.and_then(|rule| rule.ttl).unwrap_or(cache.ttl);
         let jitter = rule.and_then(|rule| rule.jitter).unwrap_or(cache.jitter);
-        jitter.apply(ttl, &mut *self.rng.borrow_mut())
+        jitter.apply(ttl, &mut *self.rng.lock())
     }
 }

@@ -2,15 +2,18 @@
 
 mod cache;
 mod database;
+mod http;
 mod load;
+mod page;
 mod pool;
+mod workers;
 
-use std::cell::RefCell;
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Error, Result};
+use parking_lot::Mutex;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use tokio::sync::mpsc::UnboundedSender;
@@ -21,17 +24,18 @@ use crate::plan::{Backoff, Plan};
 use crate::servers::Servers;
 use crate::traffic::Arrival;
 use cache::{Cache, Found};
+pub use http::Front;
 use load::{Claim, Waiter};
 use pool::Pool;
 
 pub struct App {
-    pub log: RefCell<Log>,
+    pub log: Mutex<Log>,
     plan: Plan,
     cache: Cache,
     pool: Pool,
     /// The keys being loaded under in-process coalescing, and who waits for each.
-    flights: RefCell<HashMap<usize, Vec<Waiter>>>,
-    rng: RefCell<StdRng>,
+    flights: Mutex<HashMap<usize, Vec<Waiter>>>,
+    rng: Mutex<StdRng>,
     /// Errors from the servers, which end the run: they are no part of any scenario.
     faults: UnboundedSender<Error>,
 }
@@ -51,12 +55,12 @@ impl App {
         faults: UnboundedSender<Error>,
     ) -> Result<Self> {
         Ok(Self {
-            log: RefCell::default(),
+            log: Mutex::default(),
             plan: plan.clone(),
-            cache: Cache::connect(&servers.redis_url, plan.cache.stale_while_revalidate).await?,
+            cache: Cache::connect(&servers.redis.url, plan.cache.stale_while_revalidate).await?,
             pool: Pool::open(&servers.postgres_url, plan.db).await?,
-            flights: RefCell::default(),
-            rng: RefCell::new(StdRng::from_rng(seeds)),
+            flights: Mutex::default(),
+            rng: Mutex::new(StdRng::from_rng(seeds)),
             faults,
         })
     }
@@ -69,20 +73,21 @@ impl App {
         self.cache.set(batch).await
     }
 
-    pub fn accept(self: &Rc<Self>, arrival: Arrival) {
-        let request = self.log.borrow_mut().arrived(arrival.due, Instant::now());
+    /// With a `front`, the request's attempts go through it, and otherwise straight to the cache.
+    pub fn accept(self: &Arc<Self>, arrival: Arrival, front: Option<Arc<Front>>) {
+        let request = self.log.lock().arrived(arrival.due, Instant::now());
         let app = self.clone();
         self.spawn(async move {
-            app.serve(arrival.key).await?;
-            app.log.borrow_mut().ended(request, Instant::now());
+            app.serve(&arrival.keys, front.as_deref()).await?;
+            app.log.lock().ended(request, Instant::now());
             Ok(())
         });
     }
 
-    async fn serve(self: &Rc<Self>, key: usize) -> Result<()> {
-        let mut outcome = self.attempt(key).await?;
+    async fn serve(self: &Arc<Self>, keys: &[usize], front: Option<&Front>) -> Result<()> {
+        let mut outcome = self.attempt(keys, front).await?;
         if let Outcome::Hit { stale } = outcome {
-            let mut log = self.log.borrow_mut();
+            let mut log = self.log.lock();
             log.hits += 1;
             log.stale_hits += usize::from(stale);
         }
@@ -93,19 +98,22 @@ impl App {
             if let Some(backoff) = self.plan.app.backoff {
                 sleep(self.choose_pause(backoff, retry)).await;
             }
-            self.log.borrow_mut().retries += 1;
-            outcome = self.attempt(key).await?;
+            self.log.lock().retries += 1;
+            outcome = self.attempt(keys, front).await?;
         }
-        self.log.borrow_mut().failed += usize::from(outcome == Outcome::Failed);
+        self.log.lock().failed += usize::from(outcome == Outcome::Failed);
         Ok(())
     }
 
-    async fn attempt(self: &Rc<Self>, key: usize) -> Result<Outcome> {
-        let outcome = within(self.plan.app.timeout, self.read(key)).await;
+    async fn attempt(self: &Arc<Self>, keys: &[usize], front: Option<&Front>) -> Result<Outcome> {
+        if let Some(front) = front {
+            return front.get(keys).await;
+        }
+        let outcome = within(self.plan.app.timeout, self.read(keys[0])).await;
         outcome.unwrap_or(Ok(Outcome::Failed))
     }
 
-    async fn read(self: &Rc<Self>, key: usize) -> Result<Outcome> {
+    async fn read(self: &Arc<Self>, key: usize) -> Result<Outcome> {
         let mut has_polled = false;
         loop {
             let stale = match self.cache.get(key).await? {
@@ -117,7 +125,7 @@ impl App {
                 Found::Nothing => {
                     let claim = self.claim(key).await?;
                     let is_anothers = !matches!(claim, Claim::Ours(_));
-                    self.log.borrow_mut().coalesced += usize::from(is_anothers && !has_polled);
+                    self.log.lock().coalesced += usize::from(is_anothers && !has_polled);
                     match claim {
                         Claim::Ours(lock) => return Ok(self.load(key, lock).await?),
                         Claim::InFlight(outcome) => return Ok(outcome.await?),
@@ -138,7 +146,7 @@ impl App {
     fn choose_pause(&self, Backoff { base, cap }: Backoff, retry: usize) -> Duration {
         let longest = base.saturating_mul(2u32.saturating_pow(retry as u32));
         let longest = longest.min(cap.unwrap_or(Duration::MAX));
-        self.rng.borrow_mut().random_range(Duration::ZERO..=longest)
+        self.rng.lock().random_range(Duration::ZERO..=longest)
     }
 
     fn spawn(&self, task: impl Future<Output = Result<()>> + 'static) {

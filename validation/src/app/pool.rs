@@ -1,9 +1,9 @@
 //! A pool of open connections, handed out first come, first served.
 
-use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use super::database::{Connection, Work};
@@ -14,10 +14,10 @@ use crate::plan::Db;
 pub struct Pool {
     plan: Db,
     work: Work,
-    idle: RefCell<Vec<Connection>>,
+    idle: Mutex<Vec<Connection>>,
     turns: Semaphore,
     /// Loads that hold a connection or wait for one.
-    demand: Cell<usize>,
+    demand: Mutex<usize>,
 }
 
 impl Pool {
@@ -34,50 +34,60 @@ impl Pool {
         Ok(Self {
             plan,
             work,
-            idle: RefCell::new(idle),
+            idle: Mutex::new(idle),
             turns: Semaphore::new(plan.pool),
-            demand: Cell::new(0),
+            demand: Mutex::new(0),
         })
     }
 
     pub fn busy_share(&self) -> f64 {
-        self.busy() as f64 / self.plan.pool as f64
+        (*self.demand.lock()).min(self.plan.pool) as f64 / self.plan.pool as f64
     }
 
     /// Runs a query that would take `time` on an idle server.
-    pub async fn query(&self, time: Duration, log: &RefCell<Log>) -> Result<Outcome> {
-        let is_full = |queue| self.demand.get() >= self.plan.pool + queue;
-        if self.plan.queue.is_some_and(is_full) {
+    pub async fn query(&self, time: Duration, log: &Mutex<Log>) -> Result<Outcome> {
+        if !self.join(log) {
             return Ok(Outcome::Failed);
         }
-        self.set_demand(self.demand.get() + 1, log);
         let outcome = self.wait_and_query(time, log).await;
-        self.set_demand(self.demand.get() - 1, log);
+        self.leave(log);
         outcome
     }
 
-    async fn wait_and_query(&self, time: Duration, log: &RefCell<Log>) -> Result<Outcome> {
+    async fn wait_and_query(&self, time: Duration, log: &Mutex<Log>) -> Result<Outcome> {
         let Some(turn) = within(self.plan.wait_timeout, self.turns.acquire()).await else {
             return Ok(Outcome::Failed);
         };
         let _turn = turn?;
-        let connection = self.idle.borrow_mut().pop();
+        let connection = self.idle.lock().pop();
         let connection = connection.context("a connection was lost")?;
-        log.borrow_mut().queries += 1;
+        log.lock().queries += 1;
         let started = Instant::now();
         connection.query(self.work, time).await?;
-        log.borrow_mut().query_ended(time, started.elapsed());
-        self.idle.borrow_mut().push(connection);
+        log.lock().query_ended(time, started.elapsed());
+        self.idle.lock().push(connection);
         Ok(Outcome::Answered)
     }
 
-    fn busy(&self) -> usize {
-        self.demand.get().min(self.plan.pool)
+    /// Whether the queue had room.
+    fn join(&self, log: &Mutex<Log>) -> bool {
+        let mut demand = self.demand.lock();
+        let has_room = (self.plan.queue).is_none_or(|queue| *demand < self.plan.pool + queue);
+        if has_room {
+            *demand += 1;
+            self.record(*demand, log);
+        }
+        has_room
     }
 
-    fn set_demand(&self, demand: usize, log: &RefCell<Log>) {
-        self.demand.set(demand);
-        let (busy, waiting) = (self.busy(), demand - self.busy());
-        log.borrow_mut().pool_changed(Instant::now(), busy, waiting);
+    fn leave(&self, log: &Mutex<Log>) {
+        let mut demand = self.demand.lock();
+        *demand -= 1;
+        self.record(*demand, log);
+    }
+
+    fn record(&self, demand: usize, log: &Mutex<Log>) {
+        let busy = demand.min(self.plan.pool);
+        log.lock().pool_changed(Instant::now(), busy, demand - busy);
     }
 }

@@ -2,6 +2,7 @@
 
 mod settings;
 mod values;
+mod web;
 
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use stampede_sim::Scenario;
 use settings::Settings;
 pub use values::{Jitter, Latency, percentage};
 use values::{count, duration, share, ttl};
+pub use web::{Failure, Outage, Reading, Web};
 
 #[derive(Clone)]
 pub struct Plan {
@@ -22,6 +24,8 @@ pub struct Plan {
     pub cache: Cache,
     pub db: Db,
     pub app: App,
+    /// With `app.workers`, requests go through an HTTP server.
+    pub web: Option<Web>,
 }
 
 #[derive(Clone, Copy)]
@@ -94,6 +98,9 @@ impl Plan {
         settings.refuse_the_rest()?;
         let plan = plan.context("a scenario without [cache] is not played")?;
         plan.check_limits()?;
+        if let Some(web) = &plan.web {
+            web.check(&plan)?;
+        }
         Ok(plan)
     }
 
@@ -107,6 +114,7 @@ impl Plan {
         let seed = settings.take("seed", Value::as_u64);
         let (traffic, cache) = (Traffic::take(settings), Cache::take(settings));
         let (db, app) = (Db::take(settings), App::take(settings));
+        let web = Web::take(settings);
         Some(Self {
             duration: duration?,
             runs: runs?,
@@ -115,16 +123,26 @@ impl Plan {
             cache: cache?,
             db: db?,
             app,
+            web,
         })
     }
 
     /// What one thread can send and log, and one machine can serve.
     fn check_limits(&self) -> Result<()> {
+        let (workers, fan_out) =
+            (self.web.as_ref()).map_or((0, 1), |web| (web.workers, web.fan_out));
+        let rate = if self.web.is_some() {
+            2_000.0
+        } else {
+            20_000.0
+        };
         for (name, value, limit) in [
             ("duration in seconds", self.duration.as_secs_f64(), 600.0),
-            ("traffic.rate", self.traffic.rate, 20_000.0),
+            ("traffic.rate", self.traffic.rate, rate),
             ("traffic.keys", self.traffic.keys as f64, 100_000.0),
             ("db.pool", self.db.pool as f64, 500.0),
+            ("app.workers", workers as f64, 1_000.0),
+            ("traffic.fan_out", fan_out as f64, 1_000.0),
         ] {
             ensure!(
                 value <= limit,
@@ -201,21 +219,8 @@ impl Db {
             counts_rows: false,
             queue: settings.take("db.queue", count),
             wait_timeout: settings.take("db.wait_timeout", duration),
-            latency: Self::take_latency(settings)?,
+            latency: settings.take_latency("db.latency")?,
         })
-    }
-
-    fn take_latency(settings: &mut Settings) -> Option<Latency> {
-        let mut time = |key| settings.take(&format!("db.latency{key}"), duration);
-        if let Some(mean) = time(".exponential") {
-            return Some(Latency::Exponential { mean });
-        }
-        if let Some((p50, p99)) = time(".p50").zip(time(".p99")) {
-            return Some(Latency::LogNormal { p50, p99 });
-        }
-        let constant = time("");
-        let (min, max) = time(".min").or(constant).zip(time(".max").or(constant))?;
-        Some(Latency::Uniform { min, max })
     }
 }
 
@@ -270,10 +275,39 @@ mod tests {
             ("event.wipe={ at = 1s, flush = 50% }", "event.wipe.flush"),
             ("check.peak_queue=<= 0", "check.peak_queue"),
             ("cache=none", "[cache]"),
+            ("app.work=5ms", "app.work"),
+            ("traffic.fan_out=5", "traffic.fan_out"),
+            ("cache.timeout=1s", "cache.timeout"),
+            ("event.e={ at = 1s, outage = 1 }", "event.e.outage"),
+            ("app.workers=1001", "app.workers is 1001"),
             ("db.pool=501", "db.pool is 501"),
         ] {
             let error = read(&[set]).err().expect(set).to_string();
             assert!(error.contains(name), "{set}: {error}");
+        }
+    }
+
+    #[test]
+    fn what_workers_do_not_play_is_refused_by_name() {
+        let outage = ["app.workers=4", "event.e={ at = 1s, for = 2s, outage = 1 }"];
+        read(&outage).unwrap();
+        for (set, name) in [
+            ("app.queue=5", "app.queue"),
+            ("app.crashes=1%", "app.crashes"),
+            ("app.timeout=1s", "app.timeout"),
+            ("cache.coalesce=fleet", "cache.coalesce"),
+            ("cache.stale_while_revalidate=1s", "stale_while_revalidate"),
+            ("cache.shards=2", "cache.shards"),
+            ("cache.throughput=100", "cache.throughput"),
+            ("traffic.rate=2001", "traffic.rate"),
+            ("event.e.every=5s", "event.e.every"),
+            ("event.e.data=kept", "event.e.data"),
+            ("event.e.mode=hang", "event.e.data"),
+            ("event.f={ at = 2s, outage = 1 }", "overlap"),
+            ("event.f={ at = 5s, flush = 50% }", "event.f.flush"),
+        ] {
+            let error = read(&[outage[0], outage[1], set]).err().expect(set);
+            assert!(error.to_string().contains(name), "{set}: {error}");
         }
     }
 

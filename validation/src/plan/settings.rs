@@ -1,10 +1,12 @@
 //! A scenario's settings as a list to tick off. What nobody takes from it is refused.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
 use stampede_sim::{Scenario, ScenarioFile};
+
+use super::values::{Latency, duration};
 
 /// States only what is required, so that every other setting shows its default.
 const PLAINEST: &str = r#"
@@ -56,6 +58,30 @@ impl Settings {
             .is_some()
     }
 
+    pub fn take_latency(&mut self, path: &str) -> Option<Latency> {
+        let mut time = |key| self.take(&format!("{path}{key}"), duration);
+        if let Some(mean) = time(".exponential") {
+            return Some(Latency::Exponential { mean });
+        }
+        if let Some((p50, p99)) = time(".p50").zip(time(".p99")) {
+            return Some(Latency::LogNormal { p50, p99 });
+        }
+        let constant = time("");
+        let (min, max) = time(".min").or(constant).zip(time(".max").or(constant))?;
+        Some(Latency::Uniform { min, max })
+    }
+
+    /// The NAME of each `section.NAME`.
+    pub fn names_in(&self, section: &str) -> BTreeSet<String> {
+        let below = self
+            .0
+            .keys()
+            .filter_map(|path| path.strip_prefix(section)?.strip_prefix('.'));
+        below
+            .filter_map(|path| Some(path.split_once('.')?.0.to_owned()))
+            .collect()
+    }
+
     /// Names every setting that was not taken and is not at its default.
     pub fn refuse_the_rest(self) -> Result<()> {
         let defaults = Self::of(&ScenarioFile::parse("plainest", PLAINEST)?.resolve("base", &[])?);
@@ -65,7 +91,7 @@ impl Settings {
             .collect();
         ensure!(
             refused.is_empty(),
-            "these settings are not played:{refused}\ndocs/accuracy.md lists those that are"
+            "these settings are not played:{refused}\ndocs/accuracy.md lists those that are, with and without app.workers"
         );
         Ok(())
     }

@@ -3,6 +3,7 @@
 
 mod cores;
 mod process;
+mod redis;
 
 use std::fs::{self, Permissions};
 use std::net::TcpListener;
@@ -17,6 +18,7 @@ use tempfile::TempDir;
 
 pub use cores::Cores;
 use process::Process;
+use redis::Redis;
 
 const HOST: &str = "127.0.0.1";
 
@@ -34,9 +36,9 @@ pub struct Site {
 
 /// Both servers, running until this is dropped.
 pub struct Servers {
-    pub redis_url: String,
+    pub redis: Redis,
     pub postgres_url: String,
-    _processes: [Process; 2],
+    _postgres: Process,
 }
 
 impl Site {
@@ -70,11 +72,11 @@ impl Site {
         sched_setaffinity(None, &cores.database)?;
         let (postgres, postgres_url) = self.start_postgres(connections).await?;
         sched_setaffinity(None, &cores.others)?;
-        let (redis, redis_url) = self.start_redis().await?;
+        let redis = Redis::start(self).await?;
         Ok(Servers {
-            redis_url,
+            redis,
             postgres_url,
-            _processes: [postgres, redis],
+            _postgres: postgres,
         })
     }
 
@@ -90,19 +92,6 @@ impl Site {
         process.wait_for("ready to accept connections").await?;
         let url = format!("postgres://player:{}@{HOST}:{port}/postgres", self.password);
         Ok((process, url))
-    }
-
-    async fn start_redis(&self) -> Result<(Process, String)> {
-        let (port, password) = (free_port()?, &self.password);
-        let settings = format!(
-            "bind {HOST}\nport {port}\nrequirepass {password}\nsave \"\"\npidfile redis.pid\n"
-        );
-        fs::write(self.path("redis.conf"), settings)?;
-        chown(self.path("redis.conf"), self.user, self.user)?;
-        let mut command = self.command("redis-server".into());
-        let mut process = Process::spawn(command.arg("redis.conf"), self.path("redis.log"))?;
-        process.wait_for("Ready to accept connections").await?;
-        Ok((process, format!("redis://:{password}@{HOST}:{port}")))
     }
 
     fn command(&self, program: PathBuf) -> Command {

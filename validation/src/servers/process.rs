@@ -31,7 +31,7 @@ impl Process {
     pub async fn wait_for(&mut self, words: &str) -> Result<()> {
         let started = Instant::now();
         loop {
-            let exited = self.child.try_wait()?.is_some();
+            let exited = !self.is_running()?;
             let log = fs::read_to_string(&self.log)?;
             if exited || started.elapsed() > PATIENCE {
                 bail!("a server did not start:\n{log}");
@@ -42,14 +42,32 @@ impl Process {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
     }
+
+    pub fn is_running(&mut self) -> Result<bool> {
+        Ok(self.child.try_wait()?.is_none())
+    }
+
+    /// Does nothing once the process has ended, since its id may then be another's.
+    pub fn signal(&mut self, signal: Signal) -> Result<()> {
+        if self.is_running()? {
+            kill_process(Pid::from_child(&self.child), signal)?;
+        }
+        Ok(())
+    }
+
+    pub fn kill(&mut self) -> Result<()> {
+        self.signal(Signal::KILL)?;
+        self.child.wait()?;
+        Ok(())
+    }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
         // Both servers take SIGINT to mean: drop the clients, clean up and exit.
-        if let Ok(None) = self.child.try_wait() {
-            let _ = kill_process(Pid::from_child(&self.child), Signal::INT);
-            let _ = self.child.wait();
-        }
+        let _ = self.signal(Signal::INT);
+        // A frozen one hears that only once it is thawed.
+        let _ = self.signal(Signal::CONT);
+        let _ = self.child.wait();
     }
 }
