@@ -49,6 +49,10 @@ struct Args {
     #[arg(long)]
     count_rows: bool,
 
+    /// Predict without fast-forward, under which peak_workers is an estimate
+    #[arg(long)]
+    every_request: bool,
+
     #[command(flatten)]
     tolerance: Tolerance,
 }
@@ -80,6 +84,10 @@ pub fn main() -> ExitCode {
 
 /// Reads every file first, so that a refusal does not come after minutes of playing.
 fn cases(args: &Args) -> Result<Vec<Case>> {
+    let simulate = match args.every_request {
+        true => stampede_sim::run_every_request,
+        false => stampede_sim::run,
+    };
     let mut cases = Vec::new();
     for path in &args.files {
         let file = ScenarioFile::open(path)?;
@@ -89,7 +97,7 @@ fn cases(args: &Args) -> Result<Vec<Case>> {
             let mut plan = Plan::read(&scenario).with_context(place)?;
             plan.db.counts_rows = args.count_rows;
             let cores = Cores::divide(plan.db.cores).with_context(place)?;
-            let predicted = (1..=SIMULATED_RUNS).map(|run| stampede_sim::run(&scenario, run));
+            let predicted = (1..=SIMULATED_RUNS).map(|run| simulate(&scenario, run));
             cases.push(Case {
                 name: format!("{}/{variant}", file.stem()),
                 plan,

@@ -9,11 +9,15 @@ use std::process::{Child, ChildStderr, Command, Stdio};
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use tempfile::TempDir;
 
+/// Plays tests/short.toml, unless `args` begins with another file.
 fn player(args: &str) -> Command {
     // `cargo test` builds the examples beside the folder of the tests.
     let test = std::env::current_exe().unwrap();
     let mut command = Command::new(test.with_file_name("../examples/play"));
-    command.arg("tests/short.toml").args(args.split(' '));
+    if !args.starts_with("tests/") {
+        command.arg("tests/short.toml");
+    }
+    command.args(args.split(' '));
     command
 }
 
@@ -104,6 +108,106 @@ fn a_signal_stops_the_servers_and_removes_their_files() {
 #[test]
 fn a_server_that_dies_ends_the_run_without_a_result() {
     let playing = Playing::start("--set duration=1m");
+    kill_process(playing.redis, Signal::KILL).unwrap();
+    assert_eq!(playing.finish().0, 3);
+}
+
+/// What the player printed for one variant of tests/web.toml.
+struct Table(String);
+
+impl Table {
+    fn of(variant: &str) -> Self {
+        let output = player(&format!("tests/web.toml --variant {variant}"))
+            .output()
+            .unwrap();
+        let errors = String::from_utf8_lossy(&output.stderr);
+        // The player's own bounds are for the mean of several runs, so either verdict will do.
+        assert!(matches!(output.status.code(), Some(0 | 1)), "{errors}");
+        Self(String::from_utf8(output.stdout).unwrap())
+    }
+
+    /// Measured and predicted.
+    fn row(&self, metric: &str) -> [f64; 2] {
+        let mut rows = self
+            .0
+            .lines()
+            .map(|line| Vec::from_iter(line.split_whitespace()));
+        let row = rows
+            .find(|row| row.first() == Some(&metric))
+            .expect(&self.0);
+        [1, 3].map(|column| row[column].parse().unwrap())
+    }
+
+    /// A figure varies by up to 8% (one standard deviation) with the arrivals alone, and a busy
+    /// machine adds to that. Playing a setting wrongly halves or doubles one, or worse.
+    #[track_caller]
+    fn is_near(&self, metrics: &[&str]) {
+        for metric in metrics {
+            let [measured, predicted] = self.row(metric);
+            assert!(
+                (measured - predicted).abs() <= 0.35 * predicted,
+                "{metric}\n{}",
+                self.0
+            );
+        }
+    }
+}
+
+#[test]
+fn requests_wait_for_a_fixed_number_of_workers() {
+    let table = Table::of("workers");
+    table.is_near(&["hits", "peak_backlog", "latency_p99_ms"]);
+    assert_eq!(table.row("peak_workers"), [20.0, 20.0]);
+}
+
+#[test]
+fn a_page_is_read_in_each_of_three_ways() {
+    // A serial page takes three times as long as the others, and a batch a third of the queries.
+    std::thread::scope(|scope| {
+        for mode in ["serial", "parallel", "batch"] {
+            scope.spawn(|| Table::of(mode).is_near(&["db_queries", "latency_p50_ms"]));
+        }
+    });
+}
+
+#[test]
+fn a_killed_redis_refuses_and_comes_back_empty() {
+    let table = Table::of("killed");
+    table.is_near(&["cache_errors", "db_queries", "hits"]);
+    let [queries, errors] = ["db_queries", "cache_errors"].map(|metric| table.row(metric)[0]);
+    assert!(
+        queries >= errors + 20.0,
+        "not every key was loaded again:\n{}",
+        table.0
+    );
+}
+
+#[test]
+fn a_frozen_redis_holds_the_workers_and_keeps_its_data() {
+    let table = Table::of("frozen");
+    table.is_near(&[
+        "peak_workers",
+        "latency_p99_ms",
+        "db_queries",
+        "cache_errors",
+    ]);
+}
+
+#[test]
+fn a_timeout_frees_the_workers_from_a_frozen_redis() {
+    let table = Table::of("frozen-timeout");
+    table.is_near(&["cache_errors", "failed", "db_queries", "latency_p99_ms"]);
+}
+
+#[test]
+fn a_redis_that_is_still_frozen_at_the_end_is_stopped() {
+    let args = "tests/web.toml --variant frozen --set duration=1500ms --set event.down.for=1m";
+    assert_eq!(Playing::start(args).finish().1, "");
+}
+
+#[test]
+fn a_death_of_redis_is_not_taken_for_the_planned_one() {
+    let playing = Playing::start("tests/web.toml --variant killed --set event.down.at=4s");
     kill_process(playing.redis, Signal::KILL).unwrap();
     assert_eq!(playing.finish().0, 3);
 }
