@@ -153,50 +153,40 @@ impl Table {
     }
 }
 
-#[test]
-fn requests_wait_for_a_fixed_number_of_workers() {
-    let table = Table::of("workers");
-    table.is_near(&["hits", "peak_backlog", "latency_p99_ms"]);
-    assert_eq!(table.row("peak_workers"), [20.0, 20.0]);
+/// Plays the variants side by side, which they can bear since they mostly sleep.
+fn tables<const N: usize>(variants: [&'static str; N]) -> [Table; N] {
+    let players = variants.map(|variant| std::thread::spawn(|| Table::of(variant)));
+    players.map(|player| player.join()).map(Result::unwrap)
 }
 
 #[test]
-fn a_page_is_read_in_each_of_three_ways() {
+fn workers_are_limited_and_read_a_page_in_each_of_three_ways() {
+    let [workers, pages @ ..] = tables(["workers", "serial", "parallel", "batch"]);
+    workers.is_near(&["hits", "peak_backlog", "latency_p99_ms"]);
+    assert_eq!(workers.row("peak_workers"), [20.0, 20.0]);
     // A serial page takes three times as long as the others, and a batch a third of the queries.
-    std::thread::scope(|scope| {
-        for mode in ["serial", "parallel", "batch"] {
-            scope.spawn(|| Table::of(mode).is_near(&["db_queries", "latency_p50_ms"]));
-        }
-    });
+    for page in pages {
+        page.is_near(&["db_queries", "latency_p50_ms"]);
+    }
 }
 
 #[test]
-fn a_killed_redis_refuses_and_comes_back_empty() {
-    let table = Table::of("killed");
-    table.is_near(&["cache_errors", "db_queries", "hits"]);
-    let [queries, errors] = ["db_queries", "cache_errors"].map(|metric| table.row(metric)[0]);
+fn a_killed_redis_comes_back_empty_and_a_frozen_one_holds_the_workers() {
+    let [killed, frozen, timed_out] = tables(["killed", "frozen", "frozen-timeout"]);
+    killed.is_near(&["cache_errors", "db_queries", "hits"]);
+    let [queries, errors] = ["db_queries", "cache_errors"].map(|metric| killed.row(metric)[0]);
     assert!(
         queries >= errors + 20.0,
         "not every key was loaded again:\n{}",
-        table.0
+        killed.0
     );
-}
-
-#[test]
-fn a_frozen_redis_holds_the_workers_and_keeps_its_data() {
-    let table = Table::of("frozen");
-    table.is_near(&[
+    frozen.is_near(&[
         "peak_workers",
         "latency_p99_ms",
         "db_queries",
         "cache_errors",
     ]);
-}
-
-#[test]
-fn a_timeout_frees_the_workers_from_a_frozen_redis() {
-    let table = Table::of("frozen-timeout");
-    table.is_near(&["cache_errors", "failed", "db_queries", "latency_p99_ms"]);
+    timed_out.is_near(&["cache_errors", "failed", "db_queries", "latency_p99_ms"]);
 }
 
 #[test]
