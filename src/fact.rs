@@ -34,7 +34,8 @@ pub enum Fact {
     Arrived(Caller),
     /// A lookup that counts towards a layer's hit ratio has ended.
     LookedUp(Caller, Level, bool),
-    LookupFailed(Caller),
+    /// In the outage of this event, if there is one.
+    LookupFailed(Caller, Option<EventId>),
     /// An attempt waits for another's load, for the first time.
     Coalesced(Caller),
     AttemptFailed(Caller, Failure),
@@ -49,8 +50,7 @@ pub enum Fact {
 
     /// What an attempt does at this instance.
     Worker(u32, WorkerStep),
-    /// The most workers that slept hits hold at once from now on, as an estimate.
-    SleptWorkers(u32),
+    SleptWorkers(SleptWorkers),
     /// The workers of each instance.
     FleetSized(Option<u32>),
 
@@ -74,8 +74,8 @@ pub enum Fact {
 
     LockTaken(LockName, Lease, bool),
     LockReleased(LockName, u64),
-    /// A fetch waits behind the lock of a worker that has died, which lapses then.
-    Stuck(Key, Instant),
+    /// A fetch waits behind a lock whose holder has died or hangs.
+    Stuck(Key, StuckLock),
     Jammed(Jam),
     /// A waiter has given up, and loads the key itself.
     LockIgnored(Key),
@@ -158,6 +158,21 @@ pub struct SleptHits {
     pub by: Option<Level>,
     /// Those of each request.
     pub lookups: u32,
+}
+
+/// An estimate that stands until the next.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SleptWorkers {
+    /// The workers that slept hits hold on average.
+    pub mean: u32,
+    /// What chance brings them to at most, with those that the other requests usually hold.
+    pub peak: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StuckLock {
+    pub taken: Instant,
+    pub has_crashed: bool,
 }
 
 /// The lookups in line at a shard, while that line is long or the shard hangs.

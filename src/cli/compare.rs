@@ -53,7 +53,9 @@ impl CompareArgs {
         let command = self.study.reproduce(command);
         let quiet = self.output.folder.quiet;
         let comparison = self.study.work.with_runner(quiet, |runner| {
-            runner.compare(names.join(" vs "), command, candidates)
+            let mut comparison = runner.compare(names.join(" vs "), command, candidates)?;
+            runner.try_remedies(&mut comparison.variants)?;
+            Ok::<_, Error>(comparison)
         })?;
         self.output
             .publish(&[("compare".to_owned(), comparison)], &shown)

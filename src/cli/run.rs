@@ -38,7 +38,9 @@ impl RunArgs {
             let results = jobs.into_iter().map(|(input, candidates)| {
                 let command = CommandLine::new("run").file(&input.path);
                 let command = self.study.reproduce(command);
-                let comparison = runner.compare(title(&input, &candidates), command, candidates)?;
+                let mut comparison =
+                    runner.compare(title(&input, &candidates), command, candidates)?;
+                runner.try_remedies(&mut comparison.variants)?;
                 Ok((input.folder(), comparison))
             });
             results.collect::<Result<Vec<_>, Error>>()

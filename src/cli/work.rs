@@ -59,6 +59,7 @@ impl WorkFlags {
         let runner = Runner {
             every_request: self.every_request,
             only_run: self.run,
+            most_steps: None,
             progress: &bar,
         };
         pool.install(|| work(runner)).map_err(Into::into)

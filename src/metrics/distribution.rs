@@ -102,6 +102,15 @@ impl Quantiles {
         Some(self.ranks[position].1)
     }
 
+    /// Over all samples.
+    pub fn sum(&self, weigh: impl Fn(Span) -> f64) -> f64 {
+        let before = std::iter::once(0).chain(self.ranks.iter().map(|&(rank, _)| rank));
+        let parts = self.ranks.iter().zip(before);
+        parts
+            .map(|(&(rank, value), before)| (rank - before) as f64 * weigh(value))
+            .sum()
+    }
+
     /// Each percent up to 90, then twenty points for each further nine up to 99.9999%, then all.
     pub fn curve(&self) -> Vec<(f64, Span)> {
         let body = (0..90).map(|percent| f64::from(percent) / 100.0);

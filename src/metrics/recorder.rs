@@ -42,6 +42,7 @@ pub(crate) struct Ending {
     pub status: Status,
     pub paces: Vec<Pace>,
     pub stepped: Span,
+    pub steps: u64,
     /// `None` if there is no shared cache.
     pub peak_cache_cpu: Option<f64>,
     pub forecast: Forecast,
@@ -53,7 +54,14 @@ impl Observer for Recorder {
         match fact {
             Fact::Arrived(caller) => self.add_requests(caller, 1),
             Fact::LookedUp(caller, level, hit) => self.tally(caller).look_up(level, hit),
-            Fact::LookupFailed(caller) => self.tally(caller).cache_errors += 1,
+            Fact::LookupFailed(caller, event) => {
+                self.tally(caller).cache_errors += 1;
+                *self
+                    .spells
+                    .activity(caller.group, now)
+                    .failed_lookups
+                    .of(event) += 1;
+            }
             Fact::Coalesced(caller) => self.tally(caller).coalesced += 1,
             Fact::AttemptFailed(caller, failure) => {
                 *self.spells.activity(caller.group, now).failures.of(failure) += 1;
@@ -77,7 +85,8 @@ impl Observer for Recorder {
             Fact::Worker(_, step) => {
                 self.workers.step(step, now, &mut self.timeline);
                 if let WorkerStep::Queues | WorkerStep::LeavesQueue = step {
-                    self.spells.backlog_changed(self.workers.backlog, now);
+                    self.spells
+                        .backlog_changed(self.workers.backlog, self.workers.busy, now);
                 }
             }
             Fact::SleptWorkers(slept) => self.workers.set_slept(slept, now, &mut self.timeline),
@@ -112,8 +121,12 @@ impl Observer for Recorder {
             Fact::LockTaken(name, _, true) => {
                 self.add_incident(name.key.group(), Incident::LockTakenOver, now);
             }
-            Fact::Stuck(key, _) => {
+            Fact::Stuck(key, lock) => {
                 self.add_incident(key.group(), Incident::Stuck, now);
+                self.spells
+                    .activity(key.group(), now)
+                    .stuck
+                    .get_or_insert(lock);
                 self.spells.trouble(now, false);
             }
             Fact::Jammed(jam) => {
@@ -292,6 +305,8 @@ impl Recorder {
             fresh_evictions: self.layers.each_ref().map(|it| it.fresh_evictions),
             forecast: ending.forecast,
             stepped: ending.stepped,
+            steps: ending.steps,
+            slowness: whole.slowness,
             shards: self.jams.finish(),
             ..Evidence::default()
         };

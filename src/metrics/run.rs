@@ -42,6 +42,15 @@ impl Run {
         strains.rev().max_by_key(|it| (it.peak.queue, it.harm()))
     }
 
+    /// What users suffered, counted in failed requests.
+    pub(crate) fn harm(&self) -> f64 {
+        self.figure(Metric::Failed) + self.evidence.slowness
+    }
+
+    pub(crate) fn shows_trouble(&self) -> bool {
+        !self.evidence.spells.is_empty() || self.figure(Metric::Failed) > 0.0
+    }
+
     /// The attempts that failed in this way, those of the warm-up included.
     pub(crate) fn failures(&self, failure: Failure) -> f64 {
         self.groups
@@ -147,6 +156,10 @@ pub(crate) struct Evidence {
     pub shards: Waits,
     /// How long sleeping groups took each request in turn, since hits might have had to wait.
     pub stepped: Span,
+    /// The work that the run took to simulate.
+    pub steps: u64,
+    /// The failures that its slow answers are worth.
+    pub slowness: f64,
     /// From the first trouble to the last, as `recovery_s` defines it.
     pub trouble: Option<Stretch>,
     pub spells: Vec<Spell>,
@@ -156,7 +169,7 @@ pub(crate) struct Evidence {
     pub forecast: Forecast,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Stretch {
     pub from: Instant,
     pub to: Instant,

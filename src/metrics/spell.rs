@@ -1,9 +1,9 @@
 //! Spells of trouble, each with what happened in it. Trouble is a load that waits or is turned away,
-//! queries that slow each other badly, an attempt that waits for a worker or a dead lock holder, a jam at a
+//! queries that slow each other badly, an attempt that waits for a worker or a stuck lock, a jam at a
 //! shard, or an outage.
 
 use super::Stretch;
-use crate::fact::{Cause, Crowd, Failure, Jam, Level, Load, PoolLevel, Repeat};
+use crate::fact::{Cause, Crowd, EventId, Failure, Jam, Level, Load, PoolLevel, Repeat, StuckLock};
 use crate::time::{Instant, Span};
 
 /// Trouble that comes back within this time is the same spell.
@@ -42,6 +42,12 @@ impl<K: Copy + PartialEq> Counts<K> {
         counts.map(|&(_, count)| count).sum::<u64>() as f64
     }
 
+    pub fn remove(&mut self, part: &Self) {
+        for &(kind, count) in &part.0 {
+            *self.of(kind) = self.of(kind).saturating_sub(count);
+        }
+    }
+
     fn absorb(&mut self, other: &Self) {
         (other.0.iter()).for_each(|&(kind, count)| *self.of(kind) += count);
     }
@@ -57,7 +63,13 @@ pub(crate) struct Activity {
     /// The queries that ended, and their time in all.
     pub queries: u64,
     pub query_time: Span,
+    /// What the loads that ended waited for a connection, in all.
+    pub wait_time: Span,
     pub longest_load: Span,
+    /// By the outage that they fell in.
+    pub failed_lookups: Counts<Option<EventId>>,
+    /// The first lock that kept requests waiting with no end in sight.
+    pub stuck: Option<StuckLock>,
     /// The most loads of one key.
     pub crowd: Crowd,
     /// By layer: the entries that expired or were reloaded by their timers, and the most in a second.
@@ -71,7 +83,7 @@ pub(crate) enum Incident {
     Abandoned,
     LockTakenOver,
     LockIgnored,
-    /// Behind the lock of a worker that had died.
+    /// Behind a lock whose holder had died or hung.
     Stuck,
 }
 
@@ -82,6 +94,9 @@ impl Activity {
         self.incidents.absorb(&other.incidents);
         self.queries += other.queries;
         self.query_time = self.query_time + other.query_time;
+        self.wait_time = self.wait_time + other.wait_time;
+        self.failed_lookups.absorb(&other.failed_lookups);
+        self.stuck = self.stuck.or(other.stuck);
         self.longest_load = self.longest_load.max(other.longest_load);
         self.crowd = self.crowd.max(other.crowd);
         for level in 0..3 {
@@ -110,7 +125,7 @@ impl Activity {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Spell {
     pub stretch: Stretch,
     /// Whether the database was strained. If not, requests failed all the same.
@@ -121,6 +136,9 @@ pub(crate) struct Spell {
     pub keys_at_peak: usize,
     /// The most attempts that waited for a worker, and when.
     pub backlog: (u32, Instant),
+    /// The workers that were busy then, and the lookups in line at all shards when the one below was longest.
+    pub workers: u32,
+    pub jammed: u32,
     /// The longest line at one shard, and when.
     pub jam: (Jam, Instant),
     /// By group.
@@ -215,6 +233,9 @@ impl Spells {
         *self.ended[load.key.group()].of((load.cause, load.repeat())) += 1;
         let activity = self.activity(load.key.group(), now);
         activity.longest_load = activity.longest_load.max(now - load.asked);
+        if started != Some(load.asked) {
+            activity.wait_time = activity.wait_time + (started.unwrap_or(now) - load.asked);
+        }
         match started {
             Some(started) => {
                 activity.queries += 1;
@@ -236,11 +257,11 @@ impl Spells {
         }
     }
 
-    pub fn backlog_changed(&mut self, backlog: u32, now: Instant) {
+    pub fn backlog_changed(&mut self, backlog: u32, busy: u32, now: Instant) {
         self.trouble(now, false);
         self.backlog = backlog;
         if let Some(spell) = self.open.as_mut().filter(|it| backlog > it.backlog.0) {
-            spell.backlog = (backlog, now);
+            (spell.backlog, spell.workers) = ((backlog, now), busy);
         }
     }
 
@@ -253,7 +274,7 @@ impl Spells {
             .as_mut()
             .filter(|it| jam.lookups > it.jam.0.lookups)
         {
-            spell.jam = (jam, now);
+            (spell.jam, spell.jammed) = ((jam, now), jammed);
         }
     }
 
@@ -293,6 +314,8 @@ impl Spells {
             peak: self.pool.0,
             keys_at_peak: self.pool.1,
             backlog: (0, now),
+            workers: 0,
+            jammed: 0,
             jam: (Jam::default(), now),
             activity,
         }

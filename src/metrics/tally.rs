@@ -144,15 +144,22 @@ impl Tally {
         }
         Figures {
             metrics,
+            slowness: latency.sum(slowness),
             latency: latency.curve(),
             age: age.curve(),
         }
     }
 }
 
+/// Nobody minds half a second, and an answer that takes ten is as bad as none.
+fn slowness(latency: Span) -> f64 {
+    ((latency.seconds() - 0.5) / 9.5).clamp(0.0, 1.0)
+}
+
 #[derive(Clone)]
 pub(crate) struct Figures {
     pub metrics: Metrics,
+    pub slowness: f64,
     pub latency: Vec<(f64, Span)>,
     pub age: Vec<(f64, Span)>,
 }

@@ -3,13 +3,13 @@
 use super::saturation::Saturations;
 use super::timeline::Rows;
 use super::{Evidence, Frame, Metric, Metrics, TimelineRow};
-use crate::fact::WorkerStep;
+use crate::fact::{SleptWorkers, WorkerStep};
 use crate::time::Instant;
 
 pub(super) struct WorkerMeter {
     frame: Frame,
-    busy: u32,
-    slept: u32,
+    pub busy: u32,
+    slept: SleptWorkers,
     pub backlog: u32,
     since: Instant,
     /// The time within one row of the timeline and on one side of the warm-up's end, and the most
@@ -26,7 +26,7 @@ impl WorkerMeter {
         Self {
             frame,
             busy: 0,
-            slept: 0,
+            slept: SleptWorkers::default(),
             backlog: 0,
             since: Instant::START,
             part: (Instant::START, frame.part_end(Instant::START)),
@@ -48,7 +48,12 @@ impl WorkerMeter {
         }
     }
 
-    pub fn set_slept(&mut self, slept: u32, now: Instant, timeline: &mut Rows<TimelineRow>) {
+    pub fn set_slept(
+        &mut self,
+        slept: SleptWorkers,
+        now: Instant,
+        timeline: &mut Rows<TimelineRow>,
+    ) {
         self.advance(now, timeline);
         self.slept = slept;
     }
@@ -64,7 +69,9 @@ impl WorkerMeter {
     #[inline(always)]
     fn hold_until(&mut self, now: Instant) {
         if self.since < now {
-            self.most[0] = self.most[0].max(self.busy + self.slept);
+            self.most[0] = self.most[0]
+                .max(self.busy + self.slept.mean)
+                .max(self.slept.peak);
             if self.backlog > 0 {
                 self.hold_backlog(now);
             }

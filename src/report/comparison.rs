@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::findings::FindingJson;
+use super::findings::{self, FindingJson};
 use super::json::OutcomeJson;
 use super::outline::comparison::conclusions;
 use super::{
@@ -120,7 +120,7 @@ impl<'a> From<&'a Variant> for VariantJson<'a> {
             settings: variant.scenario.settings(),
             warnings: variant.warnings(),
             pace: pace.collect(),
-            findings: variant.findings.iter().map(FindingJson::from).collect(),
+            findings: findings::json(variant),
             causes: causes::rows(variant),
             outcome: (&variant.outcome).into(),
         }

@@ -1,23 +1,72 @@
 //! Findings, on a page and in JSON.
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::Block;
+use super::format::{clock, counted, duration, percent};
 use crate::scenario::Override;
-use crate::study::{Finding, Variant};
+use crate::study::{Finding, Proof, Variant};
+
+/// The others are counted.
+const SPELLS_LISTED: usize = 6;
 
 pub(super) fn blocks(variants: &[Variant]) -> Vec<Block> {
     let blocks = variants.iter().flat_map(|variant| {
-        variant.findings.iter().map(|finding| Block::Finding {
-            headline: format!("Finding for {}: {}.", variant.label, finding.title),
-            text: match finding.settings[..] {
-                [] => format!("{} {}", finding.evidence, finding.advice),
-                _ => format!("{} {} Try:", finding.evidence, finding.advice),
-            },
-            settings: finding.settings.iter().map(Override::to_toml).collect(),
+        variant.findings.iter().map(|finding| {
+            let invitation = if finding.settings.is_empty() {
+                ""
+            } else {
+                "Try:"
+            };
+            Block::Finding {
+                headline: format!("Finding for {}: {}.", variant.label, finding.title),
+                text: joined(&[&evidence(finding), &advice(finding), invitation]),
+                settings: finding.settings.iter().map(Override::to_toml).collect(),
+            }
         })
     });
     blocks.collect()
+}
+
+fn joined(sentences: &[&str]) -> String {
+    sentences.iter().filter(|it| !it.is_empty()).join(" ")
+}
+
+fn evidence(finding: &Finding) -> String {
+    if finding.spells.len() < 2 {
+        return finding.evidence.clone();
+    }
+    let mut spells = finding.spells.iter().take(SPELLS_LISTED).map(|spell| {
+        let share = spell
+            .share
+            .map_or_else(String::new, |it| format!(", {} of its loads", percent(it)));
+        format!(
+            "{} ({}{share})",
+            clock(spell.stretch.from),
+            duration(spell.stretch.length())
+        )
+    });
+    let rest = match finding.spells.len().saturating_sub(SPELLS_LISTED) {
+        0 => String::new(),
+        rest => format!(" and {}", counted(rest as f64, "later time")),
+    };
+    format!(
+        "{} It happened at {}{rest}.",
+        finding.evidence,
+        spells.join(", ")
+    )
+}
+
+fn advice(finding: &Finding) -> String {
+    let proof = match &finding.proof {
+        Proof::Untried if finding.settings.is_empty() => String::new(),
+        Proof::Untried => "These settings are untried, since further runs would be costly; `stampede advise` tries them.".to_owned(),
+        Proof::Enough(outcome) => format!("Run again with these settings, this was gone: {outcome}."),
+        Proof::Helps(outcome) => format!("Nothing tried was enough. Run again with these settings, the best found, {outcome}."),
+        Proof::NothingHelps => "None of the remedies tried for this helped by itself.".to_owned(),
+    };
+    joined(&[finding.caution, &finding.cure, &proof])
 }
 
 #[derive(Serialize)]
@@ -25,21 +74,52 @@ pub(super) struct FindingJson<'a> {
     kind: &'a str,
     title: &'a str,
     run: u32,
-    evidence: &'a str,
-    advice: &'a str,
+    evidence: String,
+    advice: String,
     /// As `--set` takes them.
     set: Vec<String>,
+    group: Option<&'a str>,
+    event: Option<&'a str>,
+    spells: Vec<SpellJson>,
+    trial: &'static str,
 }
 
-impl<'a> From<&'a Finding> for FindingJson<'a> {
-    fn from(finding: &'a Finding) -> Self {
-        Self {
+#[derive(Serialize)]
+struct SpellJson {
+    from_s: f64,
+    to_s: f64,
+    loads: u64,
+    share: Option<f64>,
+}
+
+pub(super) fn json(variant: &Variant) -> Vec<FindingJson<'_>> {
+    let scenario = &variant.scenario;
+    let findings = variant.findings.iter().map(|finding| {
+        let spells = finding.spells.iter().map(|it| SpellJson {
+            from_s: it.stretch.from.seconds(),
+            to_s: it.stretch.to.seconds(),
+            loads: it.loads as u64,
+            share: it.share,
+        });
+        FindingJson {
             kind: finding.kind,
             title: finding.title,
             run: finding.run,
-            evidence: &finding.evidence,
-            advice: &finding.advice,
+            evidence: evidence(finding),
+            advice: advice(finding),
             set: finding.settings.iter().map(Override::to_string).collect(),
+            group: finding
+                .group
+                .and_then(|it| scenario.groups()[it].name.as_deref()),
+            event: finding.event.map(|it| scenario.event_name(it)),
+            spells: spells.collect(),
+            trial: match finding.proof {
+                Proof::Untried => "untried",
+                Proof::Enough(_) => "enough",
+                Proof::Helps(_) => "helps",
+                Proof::NothingHelps => "nothing_helps",
+            },
         }
-    }
+    });
+    findings.collect()
 }

@@ -7,19 +7,20 @@ use crate::fact::Failure;
 use crate::metrics::{Metric, Pace, Run, Status, Waits};
 use crate::scenario::Scenario;
 use crate::study::{Comparison, Variant, assumption};
+use crate::time::Span;
 
-/// What the workers and the pool went through in the variant's worst run, to follow its label: "the pool
-/// was full for 1.9 s from 5m00s, with up to 1,046 loads waiting (run 3, the worst of 5)".
+/// What users, and then the workers and the pool, went through in the variant's worst run, to follow its
+/// label: "no request failed, and the p99 was 50 ms; the pool was full for 1.9 s from 5m00s, with up to
+/// 1,046 loads waiting (run 3, the worst of 5)".
 pub(crate) fn verdict(variant: &Variant) -> String {
     let (number, run) = variant.worst_run();
     let mut shortages = [workers(run), Some(pool(&variant.scenario, run))];
     if !run.runs_out_of_workers_first() {
         shortages.reverse();
     }
-    let clauses = [caveat(run)]
+    let clauses = [caveat(run), users(&variant.scenario, run), shards(run)]
         .into_iter()
-        .chain(shortages)
-        .chain([lookups(run), failures(run)]);
+        .chain(shortages);
     let story = clauses.flatten().collect::<Vec<_>>().join("; ");
     match variant.runs.len() {
         1 => story,
@@ -41,6 +42,7 @@ fn caveat(run: &Run) -> Option<String> {
 
 fn workers(run: &Run) -> Option<String> {
     let first = match run.runs_out_of_workers_first() {
+        true if run.evidence.pool.worst.is_none() => ", with connections to spare,",
         true => " before the connections did,",
         false => "",
     };
@@ -57,14 +59,38 @@ fn pool(scenario: &Scenario, run: &Run) -> String {
     if let Some(waits) = waits(run, run.evidence.pool, "load") {
         return format!("the pool was full {waits}");
     }
+    let cores = run
+        .worst_strain()
+        .and_then(|it| Some((it, scenario.phase_at(it.peak_at).db.cores?)));
+    if let Some((spell, cores)) = cores.filter(|(spell, cores)| spell.peak.connections > *cores) {
+        let (queries, cores) = (
+            count(spell.peak.connections.into()),
+            counted(cores.into(), "core"),
+        );
+        return format!(
+            "up to {queries} queries shared {cores}, at {}",
+            clock(spell.peak_at)
+        );
+    }
+    if let Some(limit) = scenario
+        .initial
+        .db
+        .max_connections
+        .filter(|_| run.failures(Failure::ServerFull) > 0.0)
+    {
+        return format!(
+            "the pools, idle connections included, met the server's limit of {}",
+            count(limit.into())
+        );
+    }
     let size = scenario.phases().map(|(_, it)| it.connections()).max();
     let in_use = format!(
         "with at most {} of {} in use",
         count(run.figure(Metric::PeakConnections)),
         counted(size.unwrap_or(0) as f64, "connection"),
     );
-    match run.failures(Failure::ServerFull) > 0.0 {
-        true => format!("the server refused connections beyond `db.max_connections`, {in_use}"),
+    match run.failures(Failure::NoConnection) > 0.0 {
+        true => format!("the pool turned loads away, {in_use}"),
         false => format!("no load waited, {in_use}"),
     }
 }
@@ -88,17 +114,46 @@ fn waits(run: &Run, waits: Waits, waiter: &str) -> Option<String> {
     ))
 }
 
-fn lookups(run: &Run) -> Option<String> {
+fn shards(run: &Run) -> Option<String> {
+    let jam =
+        waits(run, run.evidence.shards, "lookup").map(|it| format!("a shard had a line {it}"));
     let failed = run
         .metric(Metric::CacheErrors)
-        .filter(|&failed| failed > 0.0)?;
-    Some(format!("{} failed", counted(failed, "cache lookup")))
+        .filter(|&failed| failed > 0.0);
+    jam.or(failed.map(|it| format!("{} failed", counted(it, "cache lookup"))))
 }
 
-fn failures(run: &Run) -> Option<String> {
-    let failed = run.metric(Metric::Failed).filter(|&failed| failed > 0.0)?;
-    let share = percent(run.metric(Metric::ErrorRatio)?);
-    Some(format!("{} failed ({share})", counted(failed, "request")))
+/// `None` if there were none.
+fn users(scenario: &Scenario, run: &Run) -> Option<String> {
+    let latency = |metric| Some(Span::from_seconds(run.metric(metric)? / 1e3));
+    let (usual, worst) = (
+        latency(Metric::LatencyP99Ms)?,
+        latency(Metric::WorstLatencyP99Ms)?,
+    );
+    let failures = match run.figure(Metric::Failed) {
+        0.0 => "no request failed".to_owned(),
+        failed => format!(
+            "{} failed ({})",
+            counted(failed, "request"),
+            percent(run.figure(Metric::ErrorRatio))
+        ),
+    };
+    let at_worst = match worst > usual.scaled(1.5) {
+        true => format!(
+            ", or {} in the worst {}",
+            duration(worst),
+            duration(scenario.window)
+        ),
+        false => String::new(),
+    };
+    let outdated = run.metric(Metric::OutdatedRatio).filter(|&it| it >= 0.01);
+    let outdated = outdated.map_or_else(String::new, |it| {
+        format!(", {} of the values were outdated", percent(it))
+    });
+    Some(format!(
+        "{failures}{outdated}, and the p99 latency was {}{at_worst}",
+        duration(usual)
+    ))
 }
 
 /// Sentences on how the cache starts and on the pace of each group.

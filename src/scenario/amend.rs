@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::error::Result;
 use super::show::json;
 use super::write::{dotted, toml_key};
-use super::{Group, Level, Override, Scenario, ScenarioFile};
+use super::{Group, Level, Override, Scenario, ScenarioFile, build};
 
 /// A new value for a setting of one group.
 #[derive(Clone, Debug)]
@@ -20,11 +20,6 @@ pub(crate) struct Amendment {
 }
 
 impl Override {
-    /// Whether it is the setting `key`, or a part of it.
-    pub(crate) fn has_key(&self, key: &str) -> bool {
-        self.path().rsplit('.').take(2).any(|step| step == key)
-    }
-
     pub(crate) fn of_event(name: &str, key: &str, value: impl ToString) -> Option<Self> {
         Self::proposed(&format!("event.{}.{key}", toml_key(name)), value)
     }
@@ -42,6 +37,16 @@ impl Group {
 }
 
 impl Scenario {
+    /// This scenario with further settings; `None` if they break a limit.
+    pub(crate) fn with(&self, settings: &[Override]) -> Option<Self> {
+        let mut root = self.written.root.clone();
+        settings
+            .iter()
+            .try_for_each(|it| it.apply(&mut root))
+            .ok()?;
+        build::scenario(root, &self.title, &self.written.attachments).ok()
+    }
+
     /// Overrides that make these changes and no others: at the top level where every group that
     /// would inherit the setting is to change, and otherwise in the groups.
     pub(crate) fn amended(&self, amendments: impl IntoIterator<Item = Amendment>) -> Vec<Override> {

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::attachments::Attachments;
 use super::error::{Provenance, Result, ScenarioError, Site};
@@ -23,7 +24,7 @@ pub struct ScenarioFile {
     base: Node,
     pub(super) overlays: Node,
     variants: Vec<String>,
-    attachments: Attachments,
+    attachments: Arc<Attachments>,
 }
 
 impl ScenarioFile {
@@ -76,7 +77,7 @@ impl ScenarioFile {
             base,
             overlays,
             variants,
-            attachments: Attachments::new(folder.unwrap_or_default()),
+            attachments: Arc::new(Attachments::new(folder.unwrap_or_default())),
         })
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::SetInForce;
+use super::attachments::Attachments;
 use super::error::ScenarioError;
 use super::tree::Node;
 use crate::import::Summary;
@@ -15,6 +16,7 @@ pub(super) struct Written {
     pub sets: Vec<SetEvent>,
     /// What each file that the scenario names was found to hold.
     pub files: Vec<Summary>,
+    pub attachments: Arc<Attachments>,
 }
 
 /// The settings in force for one group.

@@ -14,7 +14,7 @@ use crate::time::{Instant, Span};
 
 /// With more requests and loads under way than this, a run stops as overloaded.
 const BACKLOG_LIMIT: usize = 10_000_000;
-const STEPS_BETWEEN_REPORTS: u32 = 1 << 16;
+const STEPS_BETWEEN_REPORTS: u64 = 1 << 16;
 
 /// Plays one run. `observer` is shown every fact that the metrics are made of.
 pub(crate) fn simulate(
@@ -42,7 +42,7 @@ pub(crate) fn simulate(
     let status = play(&mut path, options)?;
     path.leave_pending();
 
-    let mut system = path.system;
+    let (mut system, steps) = (path.system, path.steps);
     let at = system.now();
     system.sleep.finish(at, &mut system.observer);
     let forecast = system.forecast(system.observer.0.trouble_since(), Seed(seed));
@@ -50,6 +50,7 @@ pub(crate) fn simulate(
     Ok(system.observer.0.finish(Ending {
         at,
         status,
+        steps: steps + system.keys.len() as u64,
         paces: system.paces,
         stepped: system.sleep.stepped(at),
         peak_cache_cpu: cache.map(|cache| cache.peak_cpu(at)),
@@ -58,34 +59,40 @@ pub(crate) fn simulate(
 }
 
 fn play(path: &mut Path<'_, impl Observer>, options: Options<'_>) -> Result<Status, RunError> {
-    let end = path.system.scenario.end();
+    let (end, mut next_report) = (path.system.scenario.end(), STEPS_BETWEEN_REPORTS);
     loop {
-        for _ in 0..STEPS_BETWEEN_REPORTS {
-            let system = &mut path.system;
-            let (timer, expiry) = (system.agenda.next(), system.next_expiry());
-            let arrival = system.arrivals.next().min(system.sleep.next()).min(end);
-            let now = timer.0.min(expiry).min(arrival);
-            system.advance_to(now);
-            if now == expiry && timer != (now, Turn::Endings) {
-                system.expire_next();
-            } else if timer <= (arrival, Turn::Arrivals) {
-                dispatch(path);
-            } else if now == end {
-                return Ok(Status::Ok);
-            } else if now == system.sleep.next() {
-                wake_stream(path);
-            } else {
-                take_arrival(path)?;
-            }
-            path.follow_up();
-            if path.backlog() > BACKLOG_LIMIT {
-                path.system.agenda.now = now + Span::from_nanos(1);
-                return Ok(Status::Overloaded);
-            }
+        let system = &mut path.system;
+        let (timer, expiry) = (system.agenda.next(), system.next_expiry());
+        let wake_up = system.sleep.next().min(end);
+        let arrival = system.arrivals.next().min(wake_up);
+        let now = timer.0.min(expiry).min(arrival);
+        system.advance_to(now);
+        if now == expiry && timer != (now, Turn::Endings) {
+            system.expire_next();
+        } else if timer <= (arrival, Turn::Arrivals) {
+            dispatch(path);
+        } else if now == end {
+            return Ok(Status::Ok);
+        } else if now == wake_up {
+            wake_stream(path);
+        } else {
+            take_arrivals(path, timer.0.min(expiry).min(wake_up), next_report)?;
         }
-        path.prune_deadlines();
-        if let Some(watcher) = options.watcher {
-            watcher(path.system.now().seconds() / end.seconds());
+        path.follow_up();
+        path.steps += 1;
+        let is_due = path.steps >= next_report;
+        if path.backlog() > BACKLOG_LIMIT
+            || is_due && options.most_steps.is_some_and(|it| path.steps > it)
+        {
+            path.system.agenda.now = path.system.now() + Span::from_nanos(1);
+            return Ok(Status::Overloaded);
+        }
+        if is_due {
+            next_report = path.steps + STEPS_BETWEEN_REPORTS;
+            path.prune_deadlines();
+            if let Some(watcher) = options.watcher {
+                watcher(path.system.now().seconds() / end.seconds());
+            }
         }
     }
 }
@@ -145,8 +152,24 @@ fn wake_stream(path: &mut Path<'_, impl Observer>) {
     }
 }
 
+/// A plain hit changes nothing that is due, so the next arrival may follow it at once `until` then.
 #[inline(never)]
-fn take_arrival(path: &mut Path<'_, impl Observer>) -> Result<(), RunError> {
+fn take_arrivals(
+    path: &mut Path<'_, impl Observer>,
+    until: Instant,
+    last_step: u64,
+) -> Result<(), RunError> {
+    let until = until.min(path.system.next_tick);
+    while take_arrival(path)? && path.system.arrivals.next() < until && path.steps < last_step {
+        path.system.agenda.now = path.system.arrivals.next();
+        path.steps += 1;
+    }
+    Ok(())
+}
+
+/// Tells whether it was a plain hit.
+#[inline(always)]
+fn take_arrival(path: &mut Path<'_, impl Observer>) -> Result<bool, RunError> {
     let System {
         keys,
         layers,
@@ -165,9 +188,9 @@ fn take_arrival(path: &mut Path<'_, impl Observer>) -> Result<(), RunError> {
         }
         (group, Act::Traced(it)) => (keys.key(group, it.key), it.kind, Ingress::Anywhere),
     };
-    match kind {
-        OperationKind::Read => path.arrive(key, ingress),
-        _ => path.system.replay_change(key, kind),
+    if kind == OperationKind::Read {
+        return Ok(path.arrive(key, ingress));
     }
-    Ok(())
+    path.system.replay_change(key, kind);
+    Ok(false)
 }

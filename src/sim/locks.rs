@@ -7,22 +7,27 @@ use super::agenda::FetchId;
 use crate::fact::{Fact, Lease, Level, LockName, Observer};
 use crate::time::{Instant, Span};
 
+#[derive(Clone, Copy)]
+pub(super) struct Holder {
+    pub fetch: FetchId,
+    pub since: Instant,
+    pub lapses: Instant,
+}
+
 #[derive(Default)]
 pub(super) struct Locks {
-    /// With the moment that the lock lapses.
-    holders: FxHashMap<LockName, (FetchId, Instant)>,
+    holders: FxHashMap<LockName, Holder>,
     /// Waiters stay with the load that they joined, even if its lock is taken over.
     waiters: FxHashMap<(FetchId, Level), Vec<FetchId>>,
 }
 
 impl Locks {
-    /// With the moment that the lock lapses.
     #[inline]
-    pub fn holder(&self, name: LockName, now: Instant) -> Option<(FetchId, Instant)> {
+    pub fn holder(&self, name: LockName, now: Instant) -> Option<Holder> {
         self.holders
             .get(&name)
             .copied()
-            .filter(|&(_, lapses)| now < lapses)
+            .filter(|it| now < it.lapses)
     }
 
     /// Takes a lock that is free or has lapsed.
@@ -35,7 +40,17 @@ impl Locks {
         observer: &mut impl Observer,
     ) {
         let (holder, lapses) = (id.data().as_ffi(), now + ttl.unwrap_or(Span::FOREVER));
-        let had_lapsed = self.holders.insert(name, (id, lapses)).is_some();
+        let had_lapsed = self
+            .holders
+            .insert(
+                name,
+                Holder {
+                    fetch: id,
+                    since: now,
+                    lapses,
+                },
+            )
+            .is_some();
         observer.observe(
             now,
             Fact::LockTaken(name, Lease { holder, lapses }, had_lapsed),
@@ -57,7 +72,7 @@ impl Locks {
         now: Instant,
         observer: &mut impl Observer,
     ) -> Vec<FetchId> {
-        if self.holders.get(&name).is_some_and(|it| it.0 == id) {
+        if self.holders.get(&name).is_some_and(|it| it.fetch == id) {
             self.holders.remove(&name);
             observer.observe(now, Fact::LockReleased(name, id.data().as_ffi()));
         }

@@ -25,6 +25,8 @@ pub(crate) struct Options<'a> {
     pub every_request: bool,
     /// Keep what charts need.
     pub detail: bool,
+    /// Past so many steps the run stops, as if it were overloaded.
+    pub most_steps: Option<u64>,
     /// Told the share of the run done, many times a second.
     pub watcher: Option<&'a (dyn Fn(f64) + Sync)>,
 }

@@ -90,10 +90,10 @@ impl Variant {
         [&self.scenario.warnings(), self.outcome.run_warnings()].concat()
     }
 
-    /// The run that was hardest on the pool, with its number; the first of equals.
+    /// The run that was hardest on users, and then on the pool, with its number; the first of equals.
     pub fn worst_run(&self) -> (u32, &Run) {
         let harm = |run: &Run| {
-            let counts = [Metric::PeakBacklog, Metric::PeakQueue, Metric::Failed];
+            let counts = [Metric::Failed, Metric::PeakBacklog, Metric::PeakQueue];
             let count = |metric| run.figure(metric) as u64;
             (
                 run.status == Status::Overloaded,

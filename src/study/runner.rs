@@ -80,6 +80,8 @@ pub(crate) struct Runner<'a> {
     pub every_request: bool,
     /// This run alone, in place of the scenario's `runs`.
     pub only_run: Option<u32>,
+    /// A run stops past so many steps.
+    pub most_steps: Option<u64>,
     pub progress: &'a dyn Progress,
 }
 
@@ -130,6 +132,7 @@ impl Runner<'_> {
             every_request: self.every_request,
             detail,
             watcher: Some(&watcher),
+            most_steps: self.most_steps,
         };
         let run = simulate(scenario, number, options, ())?;
         watcher(1.0);

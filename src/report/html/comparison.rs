@@ -12,6 +12,7 @@ use crate::report::{causes, metric_table, sentence};
 use crate::study::Comparison;
 
 const HEIGHT: f64 = 130.0;
+const SLOW_MS: f64 = 1_000.0;
 
 pub(crate) fn comparison(comparison: &Comparison) -> String {
     let all = Series::all(comparison);
@@ -54,7 +55,7 @@ pub(super) fn opening_with(opening: Markup, comparison: &Comparison) -> String {
     document(&comparison.title, body)
 }
 
-/// Whether the pool held, and whether the checks did.
+/// What users met, what ran out, and whether the checks held.
 fn headline(comparison: &Comparison) -> (Tone, String) {
     let variants = &comparison.variants;
     let among = |is_true: fn(&Run) -> bool| {
@@ -68,32 +69,56 @@ fn headline(comparison: &Comparison) -> (Tone, String) {
             count => Some(format!(" in {count} of {} variants", variants.len())),
         }
     };
-    let shortages = [
-        ("workers", among(Run::runs_out_of_workers)),
-        ("pool", among(|run| run.evidence.pool.worst.is_some())),
+    let is_slow =
+        |run: &Run| run.shows_trouble() && run.figure(Metric::WorstLatencyP99Ms) >= SLOW_MS;
+    let users = [
+        (
+            "Requests failed",
+            among(|run| run.figure(Metric::Failed) > 0.0),
+        ),
+        ("Requests were slow", among(is_slow)),
     ];
-    let shortages = shortages
+    let rooms = [
+        ("The workers ran out", among(Run::runs_out_of_workers)),
+        (
+            "The pool ran out",
+            among(|run| run.evidence.pool.worst.is_some()),
+        ),
+        (
+            "The database was swamped",
+            among(|run| run.worst_strain().is_some()),
+        ),
+        (
+            "Requests were held up",
+            among(|run| !run.evidence.spells.is_empty()),
+        ),
+    ];
+    let say = |(what, scope): (&str, Option<String>)| Some(format!("{what}{}", scope?));
+    let users = users.into_iter().find_map(say);
+    let room = rooms
         .into_iter()
-        .filter_map(|(what, scope)| Some(format!("The {what} ran out{}", scope?)));
-    let (tone, pool) =
-        if let Some(shortages) = shortages.reduce(|one, other| format!("{one}. {other}")) {
-            (Tone::Bad, shortages)
-        } else if let Some(scope) = among(|run| run.metric(Metric::Failed) > Some(0.0)) {
-            (
-                Tone::Bad,
-                format!("No load waited, but requests failed{scope}"),
-            )
-        } else if let Some(scope) = among(|run| run.status != Status::Ok) {
-            (
-                Tone::Neutral,
-                format!("The run ended too early to tell{scope}"),
-            )
-        } else {
-            (
-                Tone::Good,
-                format!("The pool held{}", among(|_| true).unwrap_or_default()),
-            )
-        };
+        .take(if users.is_some() { 3 } else { 4 })
+        .find_map(say);
+    let (tone, pool) = if let Some(trouble) = users
+        .into_iter()
+        .chain(room)
+        .reduce(|one, other| format!("{one}. {other}"))
+    {
+        (Tone::Bad, trouble)
+    } else if let Some(scope) = among(|run| run.status != Status::Ok) {
+        (
+            Tone::Neutral,
+            format!("The run ended too early to tell{scope}"),
+        )
+    } else {
+        (
+            Tone::Good,
+            format!(
+                "No request failed, and the pool held{}",
+                among(|_| true).unwrap_or_default()
+            ),
+        )
+    };
     let (tone, pool) = match among(|run| run.metric(Metric::OverBudgetRatio) > Some(0.0)) {
         Some(scope) => (
             Tone::Bad,

@@ -13,9 +13,12 @@ use crate::time::{Instant, Span};
 /// Each action, with the settings that it takes besides those of its schedule.
 const ACTIONS: [(&str, &[&str]); 7] = [
     ("write", &["group", "layer", "over", "pick", "ttl"]),
-    ("flush", &["group", "layer", "over", "pick"]),
+    ("flush", &["group", "layer", "over", "pick", "planned"]),
     ("change", &["group", "over", "pick"]),
-    ("restart", &["group", "layer", "over", "pick", "down"]),
+    (
+        "restart",
+        &["group", "layer", "over", "pick", "down", "planned"],
+    ),
     ("outage", &["for", "mode", "data", "pick"]),
     ("clock_jump", &["group", "layer"]),
     ("set", &["group", "for"]),
@@ -170,6 +173,7 @@ fn event(
         group: target.group,
         level,
         pick,
+        is_planned: event.get("planned") == Some(true),
         action,
     })
 }

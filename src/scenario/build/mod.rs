@@ -25,7 +25,7 @@ struct Builder<'a> {
     files: Vec<Summary>,
 }
 
-pub(super) fn scenario(root: Node, stem: &str, attachments: &Attachments) -> Result<Scenario> {
+pub(super) fn scenario(root: Node, stem: &str, attachments: &Arc<Attachments>) -> Result<Scenario> {
     let mut builder = Builder {
         attachments,
         files: Vec::new(),
@@ -74,6 +74,7 @@ pub(super) fn scenario(root: Node, stem: &str, attachments: &Attachments) -> Res
             groups,
             sets,
             files: builder.files,
+            attachments: attachments.clone(),
         }),
     };
     limits::check(&scenario)?;

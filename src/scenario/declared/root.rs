@@ -142,6 +142,7 @@ static EVENT: Section = Section::new("event", Options, &[&[
     setting("set", Overlay(Context::Set), "Settings to change"),
     setting("for", PERIOD, "How long the settings stay changed or the shards down; by default for good"),
     setting("down", DURATION, "How long each instance that restarts takes no new requests"),
+    setting("planned", Flag, "The flush or restart is ours to spread over time, and no fault"),
     setting("mode", Words(&["refuse", "hang"]), "Whether lookups at a shard that is down fail at once, the default, or wait"),
     setting("data", Words(&["lost", "kept"]), "Whether a shard returns empty, the default, or with its entries"),
     setting("ttl", TTL, "The exact TTL of the keys that are written"),

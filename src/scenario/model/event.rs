@@ -14,10 +14,22 @@ pub(crate) struct Event {
     pub group: Option<usize>,
     pub level: Level,
     pub pick: Pick,
+    pub is_planned: bool,
     pub action: Action,
 }
 
 impl Event {
+    /// Whether it befalls the system, so that nobody can move or spread it.
+    pub fn is_fault(&self) -> bool {
+        match self.action {
+            Action::Write { .. } | Action::Change { .. } => false,
+            Action::Flush { .. } | Action::Restart { .. } => {
+                !self.is_planned && self.over == Span::ZERO
+            }
+            Action::Outage(_) | Action::ClockJump(_) => true,
+        }
+    }
+
     /// From the start of a repeat until all that it took down is back.
     pub fn length(&self) -> Span {
         self.over

@@ -212,6 +212,16 @@ impl Scenario {
         named.map_or("", |(name, _)| name)
     }
 
+    /// When a fault first strikes. `None` for an event that is no fault; any `set` may be one.
+    pub(crate) fn fault_at(&self, id: EventId) -> Option<Instant> {
+        let set = self.written.sets.iter().find(|it| it.effect.id == id);
+        let schedule = self
+            .event(id)
+            .filter(|it| it.is_fault())
+            .map(|it| it.schedule);
+        Some(schedule.or(set.map(|it| it.effect.schedule))?.at)
+    }
+
     /// The event, unless it is a `set`.
     pub(crate) fn event(&self, id: EventId) -> Option<&Event> {
         self.events.iter().find(|event| event.id == id)

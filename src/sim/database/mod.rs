@@ -123,6 +123,19 @@ impl<'a> Database<'a> {
         (self.queries.get(id)).is_some_and(|it| matches!(it.state, QueryState::Queued))
     }
 
+    /// `None` if the query is not running, or shares a core.
+    pub fn runs_unhindered_since(&self, id: QueryId) -> Option<Instant> {
+        let has_core = self
+            .phase
+            .db
+            .cores
+            .is_none_or(|it| self.total.connections <= it);
+        match self.queries.get(id)?.state {
+            QueryState::Running(_, since, _) if has_core => Some(since),
+            _ => None,
+        }
+    }
+
     pub fn is_loading(&self, key: Key) -> bool {
         self.loading.contains_key(&key.id)
     }

@@ -268,8 +268,10 @@ impl<O: Observer> Path<'_, O> {
                 None
             }
             Verdict::Unreachable(event) => {
-                (0..fetch.reads)
-                    .for_each(|_| self.system.report(Fact::LookupFailed(fetch.caller())));
+                (0..fetch.reads).for_each(|_| {
+                    self.system
+                        .report(Fact::LookupFailed(fetch.caller(), event))
+                });
                 fetch.cause = Reason::Unreachable.by(event);
                 (self.system.settings(level, key).fails_on_error)
                     .then_some(Err(Failure::LookupFailed))

@@ -3,10 +3,14 @@
 use super::fetch::{Fetch, FetchState, Fetched, Owner};
 use super::route::{Levels, Route};
 use super::{Path, Ready};
-use crate::fact::{Fact, Failure, Key, Level, LockName, Observer};
+use crate::fact::{Fact, Failure, Key, Level, LockName, Observer, StuckLock};
 use crate::scenario::{Coalesce, Lock, Scope};
 use crate::sim::agenda::{FetchId, Timer};
-use crate::time::Instant;
+use crate::sim::locks::Holder;
+use crate::time::Span;
+
+/// A query hangs once it has run for this long, and for so many times what a new one would take.
+const HANGS_AFTER: (Span, f64) = (Span::SECOND, 10.0);
 
 impl<O: Observer> Path<'_, O> {
     /// The lock on loading `key` at `level`, if the layer coalesces.
@@ -46,14 +50,13 @@ impl<O: Observer> Path<'_, O> {
         true
     }
 
-    fn wait_for(
-        &mut self,
-        (leader, lapses): (FetchId, Instant),
-        id: FetchId,
-        level: Level,
-        lock: Lock,
-    ) {
-        let is_alive = self.fetches.contains_key(leader);
+    fn wait_for(&mut self, holder: Holder, id: FetchId, level: Level, lock: Lock) {
+        let Holder {
+            fetch: leader,
+            since: taken,
+            lapses,
+        } = holder;
+        let (is_alive, hangs) = (self.fetches.contains_key(leader), self.hangs(holder));
         let (fetch, system) = (&mut self.fetches[id], &mut self.system);
         if fetch.is_abandoned() && fetch.leads == Levels::NONE {
             return self.finish(id, Err(Failure::NoLoad));
@@ -61,8 +64,14 @@ impl<O: Observer> Path<'_, O> {
         if let (Owner::Request(_), false) = (fetch.owner, fetch.waited || fetch.is_abandoned()) {
             system.report(Fact::Coalesced(fetch.caller()));
         }
-        if !is_alive {
-            system.report(Fact::Stuck(fetch.key, lapses));
+        if !is_alive || hangs {
+            system.report(Fact::Stuck(
+                fetch.key,
+                StuckLock {
+                    taken,
+                    has_crashed: !is_alive,
+                },
+            ));
         }
         if let Some(patience) = lock.wait.filter(|_| !fetch.is_waiting_at(level)) {
             system
@@ -80,6 +89,23 @@ impl<O: Observer> Path<'_, O> {
             let owner = fetch.owner;
             self.looked_up(owner, None);
         }
+    }
+
+    fn hangs(&self, holder: Holder) -> bool {
+        let now = self.system.now();
+        let leader = (now - holder.since >= HANGS_AFTER.0).then(|| self.fetches.get(holder.fetch));
+        let Some(&Fetch {
+            key,
+            state: FetchState::Querying(query),
+            ..
+        }) = leader.flatten()
+        else {
+            return false;
+        };
+        let usual = self.system.group_of(key).query_time.mean_seconds();
+        let longest = Span::from_seconds(usual * HANGS_AFTER.1).max(HANGS_AFTER.0);
+        (self.system.database.runs_unhindered_since(query))
+            .is_some_and(|since| now - since >= longest)
     }
 
     pub fn poll(&mut self, id: FetchId, level: Level) {
@@ -134,13 +160,18 @@ impl<O: Observer> Path<'_, O> {
     /// Nobody wakes those who wait for a dead holder, so they look again when its lock lapses.
     fn leave_lock(&mut self, id: FetchId, name: LockName) {
         let now = self.system.now();
-        let held = self
-            .locks
-            .holder(name, now)
-            .filter(|&(holder, _)| holder == id);
+        let held = self.locks.holder(name, now).filter(|it| it.fetch == id);
         for waiter in self.locks.take_waiters(id, name.level) {
-            let lapses = held.map_or(now, |(_, lapses)| lapses);
-            self.system.report(Fact::Stuck(name.key, lapses));
+            let lapses = held.map_or(now, |it| it.lapses);
+            if let Some(Holder { since: taken, .. }) = held {
+                self.system.report(Fact::Stuck(
+                    name.key,
+                    StuckLock {
+                        taken,
+                        has_crashed: true,
+                    },
+                ));
+            }
             self.system
                 .agenda
                 .at(lapses, Timer::Poll(waiter, name.level));

@@ -39,6 +39,8 @@ pub(super) struct Path<'a, O> {
     /// Whether every request reads one key, and waits for no worker, work or shard.
     is_direct: bool,
     page_rng: Rng,
+    /// The work done so far, which the time that a run takes follows.
+    pub steps: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -61,6 +63,7 @@ impl<'a, O: Observer> Path<'a, O> {
             retries: Retries::new(&system.scenario.app, seed),
             is_direct: system.app.is_immediate() && !system.scenario.models_the_application(),
             page_rng: seed.rng(Concern::Pages),
+            steps: 0,
             system,
         }
     }

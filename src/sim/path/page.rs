@@ -156,6 +156,7 @@ impl<O: Observer> Path<'_, O> {
         system
             .heat
             .add_reads(key, u64::from(reads) * u64::from(!is_retry));
+        self.steps += 1;
         let is_simple = reads == 1 && system.shards().is_free(key);
         let lookup = if is_simple {
             self.look_in_front(key, route, is_chosen)

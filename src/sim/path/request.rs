@@ -53,10 +53,12 @@ pub(super) struct Reply {
 }
 
 impl<O: Observer> Path<'_, O> {
+    /// Tells whether the request is over, and has left nothing to follow up.
     #[inline(always)]
-    pub fn arrive(&mut self, key: Key, ingress: Ingress) {
+    pub fn arrive(&mut self, key: Key, ingress: Ingress) -> bool {
         if !self.is_direct {
-            return self.arrive_at_app(key, ingress, None);
+            self.arrive_at_app(key, ingress, None);
+            return false;
         }
         let (caller, route) = self.note_arrival(key, ingress, self.system.now());
         self.system.heat.add_reads(key, 1);
@@ -64,7 +66,8 @@ impl<O: Observer> Path<'_, O> {
         // Most requests end here, and need no record of their own.
         if let Some((front, Verdict::Fresh(value), Span::ZERO)) = lookup {
             self.system.report(Fact::LookedUp(caller, front, true));
-            return self.serve(caller, self.reply(key, Answer::found(value, front), true));
+            self.serve(caller, self.reply(key, Answer::found(value, front), true));
+            return !self.system.settings(front, key).sliding;
         }
         let (id, fetch) = self.record_key(caller, key, route, 0, Span::ZERO);
         if !route.path.contains(Level::Edge) {
@@ -74,6 +77,7 @@ impl<O: Observer> Path<'_, O> {
         }
         self.go_on(fetch, route.path, lookup);
         self.set_deadline(id, caller.arrived);
+        false
     }
 
     /// Takes up a request whose stream has woken, and which may have arrived a while ago.
@@ -81,9 +85,8 @@ impl<O: Observer> Path<'_, O> {
     pub fn wake(&mut self, place: Place, ingress: Ingress) {
         let system = &mut self.system;
         if !system.sleep.traces_back(place.key.group()) {
-            return self.arrive(place.key, ingress);
-        }
-        if let Some(head_start) = system.sleep.trace_back(place, system.agenda.now) {
+            self.arrive(place.key, ingress);
+        } else if let Some(head_start) = system.sleep.trace_back(place, system.agenda.now) {
             self.arrive_at_app(place.key, ingress, Some(head_start));
         }
     }

@@ -1,6 +1,7 @@
 //! An estimate of the workers that slept hits hold.
 
 use super::Sleep;
+use crate::fact::SleptWorkers;
 use crate::sim::random::{Draw, poisson_peak};
 use crate::time::{Instant, Span};
 
@@ -9,9 +10,9 @@ const ESTIMATE_LASTS: f64 = 1e-3;
 const LATEST_WEIGHT: f64 = 0.25;
 
 impl Sleep {
-    /// What slept requests will add to the most workers at once, and for how long that stands. `None`
-    /// if they never hold one. The other requests hold `busy` now.
-    pub fn estimate_workers(&mut self, busy: u32, now: Instant) -> Option<(u32, Span)> {
+    /// With the time that it stands for. `None` if slept hits never hold a worker. The other requests hold
+    /// `busy` now.
+    pub fn estimate_workers(&mut self, busy: u32, now: Instant) -> Option<(SleptWorkers, Span)> {
         let lasts = now.since_start().scaled(ESTIMATE_LASTS).max(Span::SECOND);
         let (mut mean, mut arrivals, mut can_hold) = (0.0, 0.0, self.stepping.is_some());
         for group in self.groups.iter().flatten() {
@@ -24,17 +25,20 @@ impl Sleep {
                 arrivals += rate * lasts.seconds();
             }
         }
-        // The two kinds seldom peak together, so what counts is how much the peak of their sum rises.
+        // The others add to the chance peaks too, but they may hold steady, so for no more than these do.
         self.usually_busy += (f64::from(busy) - self.usually_busy) * LATEST_WEIGHT;
-        let looks = arrivals / self.estimate_rng.exponential();
-        let [all, others] = [mean + self.usually_busy, self.usually_busy].map(|part| {
-            let looks = looks * part / (mean + self.usually_busy);
-            if looks >= 1.0 {
-                poisson_peak(part, looks) + 1
-            } else {
-                part as u32
-            }
-        });
-        can_hold.then_some((all.saturating_sub(others), lasts))
+        let others = self.usually_busy.min(busy.into());
+        let (varying, looks) = (others.min(mean), arrivals / self.estimate_rng.exponential());
+        let peak = match mean > 0.0 && looks >= 1.0 {
+            true => poisson_peak(mean + varying, looks) + 1 + (others - varying) as u32,
+            false => 0,
+        };
+        can_hold.then_some((
+            SleptWorkers {
+                mean: mean.round() as u32,
+                peak,
+            },
+            lasts,
+        ))
     }
 }

@@ -47,7 +47,7 @@ pub(super) struct System<'a, O> {
     pub observer: O,
     pub paces: Vec<Pace>,
     frame: Frame,
-    next_tick: Instant,
+    pub next_tick: Instant,
 }
 
 impl<'a, O: Observer> System<'a, O> {

@@ -6,9 +6,10 @@ mod standing;
 
 use search::{Ranking, Search, Tried};
 use standing::Standing;
+pub(super) use standing::{beyond_chance, is_as_stuck, makes_users_wait};
 
 use super::findings::{Excess, excesses};
-use super::{CommandLine, Comparison, Runner, StudyError, Subject, Variant};
+use super::{CommandLine, Comparison, Runner, StudyError, Subject, Variant, cure};
 use crate::scenario::Override;
 use crate::time::Span;
 
@@ -38,7 +39,7 @@ pub(crate) enum Need {
     /// The run ends before any trouble, so nothing can be judged.
     LongerRun,
     PassChecks,
-    /// No check fails, but loads wait or requests fail.
+    /// No check fails, but something queues or requests fail.
     Calm,
 }
 
@@ -54,6 +55,8 @@ pub(crate) struct Remedy {
     pub breaks_budget: bool,
     /// A pair, one half of which is enough.
     pub is_more_than_needed: bool,
+    /// It did worse with the fault at another time, and is ranked by that.
+    pub dodges_fault: bool,
 }
 
 /// Against the scenario as given, the best first.
@@ -125,6 +128,14 @@ impl Runner<'_> {
         let ran_for = Some(base.scenario.duration).filter(|&it| it != given);
         let remedies = tried.iter().map(|it| remedy(subject, &base, it));
         let remedies = remedies.collect::<Result<_, _>>()?;
+        let fair = tried
+            .iter()
+            .filter(|it| it.effect != Effect::Worse && !it.dodges_fault);
+        let ranked = Vec::from_iter(fair.map(|it| (&it.variant, &it.settings[..])));
+        base.findings = cure::adopt(&base, &ranked);
+        if tried.is_empty() {
+            self.try_remedies(std::slice::from_mut(&mut base))?;
+        }
         let title = base.scenario.title.clone();
         let variants = std::iter::once(base).chain(tried.into_iter().map(|it| it.variant));
         Ok(Advice {
@@ -173,5 +184,6 @@ fn remedy(subject: &Subject<'_>, base: &Variant, tried: &Tried) -> Result<Remedy
         excess: new.or(after.first()).copied(),
         breaks_budget: new.is_some(),
         is_more_than_needed: tried.is_more_than_needed,
+        dodges_fault: tried.dodges_fault,
     })
 }

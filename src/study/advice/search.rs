@@ -4,11 +4,13 @@
 use std::cmp::Ordering;
 use std::sync::Mutex;
 
-use super::ladder::{Ladder, POOL, ladders};
+use super::ladder::{ROOM, ladders};
 use super::standing::is_as_stuck;
 use super::{Effect, Need, Standing};
 use crate::scenario::Override;
 use crate::sim::RunError;
+use crate::study::remedy::Ladder;
+use crate::study::retiming::other_timings;
 use crate::study::runner::in_parallel;
 use crate::study::{Candidate, Runner, Subject, Variant};
 use crate::time::Span;
@@ -29,6 +31,7 @@ pub(super) struct Tried {
     pub effect: Effect,
     /// A pair, one half of which is enough.
     pub is_more_than_needed: bool,
+    pub dodges_fault: bool,
     standing: Standing,
 }
 
@@ -44,7 +47,8 @@ struct Pair {
     has_half_that_is_enough: bool,
 }
 
-type Step<'a> = (&'a [Override], Candidate);
+/// With whether it moves the expiries.
+type Step<'a> = (&'a [Override], Candidate, bool);
 
 impl<'a> Search<'a> {
     pub fn new(
@@ -101,10 +105,10 @@ impl<'a> Search<'a> {
         let mut screened = Vec::new();
         let mut steps = self.steps(ladder);
         while let Some(step) = steps.next() {
-            let Some(mut standing) = self.screen(&step.1)? else {
+            let Some(mut standing) = self.screen(&step)? else {
                 continue;
             };
-            if standing.meets(self.need) {
+            if self.effect(&standing) == Effect::Enough {
                 let tried = self.judge(step.clone())?;
                 if tried.effect == Effect::Enough {
                     return self.with_margin(tried, steps.next()).map(Some);
@@ -139,7 +143,7 @@ impl<'a> Search<'a> {
         let pairs = pairs(singles);
         let standings = in_parallel(&pairs, |pair| {
             let strongest = self.steps(&pair.ladder).next_back();
-            strongest.map_or(Ok(None), |(_, it)| self.screen(&it))
+            strongest.map_or(Ok(None), |it| self.screen(&it))
         })?;
         let screened = pairs.iter().zip(standings);
         let screened = screened.filter_map(|(pair, standing)| Some((pair, standing?)));
@@ -161,12 +165,15 @@ impl<'a> Search<'a> {
         ladder.steps.iter().filter_map(|settings| {
             let mut candidate = self.subject.candidate(settings).ok()?;
             candidate.label.clone_from(&ladder.name);
-            Some((&settings[..], candidate))
+            Some((&settings[..], candidate, ladder.moves_expiries()))
         })
     }
 
     /// `None` if the step makes the run short, which proves nothing.
-    fn screen(&self, candidate: &Candidate) -> Result<Option<Standing>, RunError> {
+    fn screen(
+        &self,
+        (_, candidate, moves_expiries): &Step<'_>,
+    ) -> Result<Option<Standing>, RunError> {
         let runner = Runner {
             only_run: Some(self.base.worst_run().0),
             ..self.runner
@@ -175,7 +182,7 @@ impl<'a> Search<'a> {
         let variant = runner.run_variant(candidate.clone())?;
         let is_hidden = self.base.unplayed().is_none() && !is_as_stuck(&variant, self.base);
         let Some(unplayed) = variant.unplayed().filter(|_| is_hidden) else {
-            return Ok(Some(Standing::of(&variant, self.base)));
+            return self.standing(&variant, *moves_expiries).map(Some);
         };
         self.needed
             .lock()
@@ -184,11 +191,12 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    fn judge(&self, (settings, candidate): Step<'_>) -> Result<Tried, RunError> {
+    fn judge(&self, (settings, candidate, moves_expiries): Step<'_>) -> Result<Tried, RunError> {
         self.runner.expect_runs(self.base.runs.len());
         let variant = self.runner.run_variant(candidate)?;
-        let standing = Standing::of(&variant, self.base);
+        let standing = self.standing(&variant, moves_expiries)?;
         Ok(Tried {
+            dodges_fault: self.effect(&standing) > self.effect(&Standing::of(&variant, self.base)),
             variant,
             settings: settings.to_vec(),
             effect: self.effect(&standing),
@@ -197,8 +205,29 @@ impl<'a> Search<'a> {
         })
     }
 
+    /// The worst over several timings of a fault, for a remedy that `moves_expiries`.
+    fn standing(&self, variant: &Variant, moves_expiries: bool) -> Result<Standing, RunError> {
+        let mut worst = Standing::of(variant, self.base);
+        let runner = Runner {
+            only_run: Some(variant.worst_run().0),
+            ..self.runner
+        };
+        let gains = moves_expiries && self.effect(&worst) <= Effect::Helps;
+        for timing in if gains {
+            other_timings(&self.base.findings, variant)
+        } else {
+            Vec::new()
+        } {
+            runner.expect_runs(1);
+            let retimed = Standing::of(&runner.run_variant(timing)?, self.base);
+            worst = worst.or_if_worse(retimed);
+        }
+        Ok(worst)
+    }
+
     fn effect(&self, standing: &Standing) -> Effect {
         match standing.against(&Standing::of(self.base, self.base)) {
+            _ if standing.harms_users => Effect::Worse,
             _ if standing.meets(self.need) => Effect::Enough,
             Ordering::Less => Effect::Helps,
             Ordering::Equal => Effect::NoRelief,
@@ -211,14 +240,23 @@ impl<'a> Search<'a> {
 /// are tried unless one is enough. A larger pool is enough for most things, and does not count.
 fn pairs(singles: &[(Ladder, Tried)]) -> Vec<Pair> {
     let enough = || singles.iter().filter(|(_, it)| it.effect == Effect::Enough);
-    let cures = enough().filter(|(ladder, _)| ladder.name != POOL);
+    let cures = enough().filter(|(ladder, _)| !ROOM.contains(&&*ladder.name));
     let leader = cures.min_by(|(_, one), (_, other)| one.standing.rank(&other.standing));
     let mut pairs = Vec::new();
     for (index, (first, tried)) in singles.iter().enumerate() {
         for (second, partner) in &singles[index + 1..] {
             let has = |name: &str| first.name == name || second.name == name;
             let lacks_leader = leader.is_some_and(|(leader, _)| !has(&leader.name));
-            if lacks_leader || has(POOL) && enough().next().is_some() {
+            let is_bad = [tried, partner]
+                .iter()
+                .any(|it| it.effect == Effect::Worse || it.dodges_fault);
+            let overlaps = (tried.settings.iter())
+                .any(|one| partner.settings.iter().any(|it| it.path() == one.path()));
+            if lacks_leader
+                || is_bad
+                || overlaps
+                || ROOM.into_iter().any(has) && enough().next().is_some()
+            {
                 continue;
             }
             // With a partner, another step may be the mildest that is enough.
@@ -231,6 +269,7 @@ fn pairs(singles: &[(Ladder, Tried)]) -> Vec<Pair> {
                 ladder: Ladder {
                     name: format!("{}+{}", first.name, second.name),
                     steps: steps.collect(),
+                    ..first.clone()
                 },
                 has_half_that_is_enough: [tried.effect, partner.effect].contains(&Effect::Enough),
             });

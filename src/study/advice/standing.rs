@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::Need;
-use crate::metrics::{Metric, Status};
+use crate::metrics::{Metric, Run, Status};
 use crate::scenario::Relation;
 use crate::study::short::open_spell;
 use crate::study::{Outcome, Variant};
@@ -15,10 +15,14 @@ pub(super) struct Standing {
     /// How far the checks that `base` fails are from passing, where it stands at 1 for each.
     shortfall: f64,
     status: Status,
+    /// Whether it is clearly worse for them than `base`, whatever the checks say.
+    pub harms_users: bool,
+    harm: f64,
     failed: f64,
     peak_demand: f64,
     peak_queue: f64,
     is_strained: bool,
+    is_aimed_at: bool,
     runs: usize,
 }
 
@@ -34,12 +38,30 @@ impl Standing {
                 Status::Short if is_as_stuck(variant, base) => base.outcome.status(),
                 status => status,
             },
+            harms_users: beyond_chance(harm(variant), harm(base), variant.runs.len()).is_gt()
+                || makes_users_wait(variant, base),
+            harm: harm(variant),
             failed: mean(Metric::Failed),
             peak_demand: mean(Metric::PeakDemand),
             peak_queue: mean(Metric::PeakQueue),
+            is_aimed_at: false,
             runs: variant.runs.len(),
-            is_strained: runs.any(|run| run.worst_strain().is_some()),
+            is_strained: runs.any(|run| !run.evidence.spells.is_empty()),
         }
+    }
+
+    /// The same remedy with the fault at another time counts if it was harder on users or the pool.
+    pub fn or_if_worse(self, retimed: Self) -> Self {
+        // It had one run, with the fault aimed at it, which is no ground to call it worse than `base`.
+        let retimed = Self {
+            harms_users: self.harms_users,
+            status: self.status,
+            is_aimed_at: true,
+            ..retimed
+        };
+        let is_worse = retimed.rank_beyond_chance(&self).is_gt()
+            || retimed.shows_trouble() && !self.shows_trouble();
+        if is_worse { retimed } else { self }
     }
 
     pub fn meets(&self, need: Need) -> bool {
@@ -72,33 +94,56 @@ impl Standing {
             true => self.shortfall.total_cmp(&base.shortfall),
             false => Ordering::Equal,
         };
-        judged.rank_beyond_chance(base).then(checks)
+        match judged.rank_beyond_chance(base).then(checks) {
+            // Only one fault can be aimed at a time, so any harm that it still does is no relief.
+            _ if self.is_aimed_at && self.failed > 0.0 && self.harm > base.harm / 10.0 => {
+                Ordering::Equal
+            }
+            order => order,
+        }
     }
 
-    /// As [`Self::rank`], but figures that chance could have parted count as equal: those within a
-    /// tenth, or within two standard errors of a Poisson count.
+    /// As [`Self::rank`], but figures that chance could have parted count as equal.
     pub fn rank_beyond_chance(&self, other: &Self) -> Ordering {
-        let runs = self.runs.min(other.runs) as f64;
-        self.compare(other, |one, other| {
-            let larger = one.max(other);
-            match (one - other).abs() > (0.1 * larger).max(2.0 * (larger / runs).sqrt()) {
-                true => one.total_cmp(&other),
-                false => Ordering::Equal,
-            }
-        })
+        let runs = self.runs.min(other.runs);
+        self.compare(other, |one, other| beyond_chance(one, other, runs))
     }
 
     fn compare(&self, other: &Self, figures: impl Fn(f64, f64) -> Ordering) -> Ordering {
-        let verdict = |it: &Self| (it.failed_checks, it.status);
+        let verdict = |it: &Self| (it.harms_users, it.failed_checks, it.status);
         (verdict(self).cmp(&verdict(other)))
-            .then(figures(self.failed, other.failed))
+            .then(figures(self.harm.round(), other.harm.round()))
             .then(figures(self.peak_demand, other.peak_demand))
             .then(figures(self.peak_queue, other.peak_queue))
     }
 }
 
+/// Means of so many runs are equal if they are within a tenth, or two standard errors of a Poisson count.
+pub(in crate::study) fn beyond_chance(one: f64, other: f64, runs: usize) -> Ordering {
+    let larger = one.max(other);
+    match (one - other).abs() > (0.1 * larger).max(2.0 * (larger / runs as f64).sqrt()) {
+        true => one.total_cmp(&other),
+        false => Ordering::Equal,
+    }
+}
+
+fn harm(variant: &Variant) -> f64 {
+    variant.runs.iter().map(Run::harm).sum::<f64>() / variant.runs.len() as f64
+}
+
+/// Whether a larger pool has made the slow requests slower still, as it does on too few cores.
+pub(in crate::study) fn makes_users_wait(variant: &Variant, base: &Variant) -> bool {
+    let [after, before] = [variant, base].map(|it| {
+        it.outcome
+            .stats(Metric::WorstLatencyP99Ms)
+            .map_or(0.0, |it| it.mean)
+    });
+    variant.scenario.initial.connections() > base.scenario.initial.connections()
+        && after > 1.1 * before + 1.0
+}
+
 /// Whether both are in trouble from about the same time to the end, and so can be compared.
-pub(super) fn is_as_stuck(variant: &Variant, base: &Variant) -> bool {
+pub(in crate::study) fn is_as_stuck(variant: &Variant, base: &Variant) -> bool {
     let spell = |it: &Variant| open_spell(it.worst_run().1).map(|it| it.stretch);
     (spell(variant).zip(spell(base)))
         .is_some_and(|(it, base)| it.length() >= base.length().scaled(0.9))

@@ -5,7 +5,7 @@ use super::{Case, Finding};
 use crate::metrics::Metric;
 use crate::scenario::{Amendment, Group};
 use crate::study::layers::layers;
-use crate::study::remedy::lifetime;
+use crate::study::remedy::{Ladder, lifetime};
 use crate::text::duration;
 use crate::time::Span;
 
@@ -43,21 +43,21 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         let heedless = upper.filter(|at| at.layer.age_limit.is_none());
         amendments.extend(heedless.map(|at| at.set("respect_budget", true)));
     }
-    Some(Finding {
-        kind: "age_renewed",
-        title: "age renewed from layer to layer",
-        run: case.number,
-        evidence: format!(
-            "Values{} were served up to {} old, though an entry lives at most {}.",
-            of_group(worst.group),
-            duration(worst.age),
-            lives.collect::<Vec<_>>().join(" and "),
-        ),
-        advice: "Each layer starts a full TTL on a value that is old already. Let the upper ones \
-                 count its age against a budget."
-            .to_owned(),
-        settings: scenario.amended(amendments),
-    })
+    let evidence = format!(
+        "Values{} were served up to {} old, though an entry lives at most {}.",
+        of_group(worst.group),
+        duration(worst.age),
+        lives.collect::<Vec<_>>().join(" and "),
+    );
+    let says = "Let the upper ones count its age against a budget.";
+    let finding = case.note("age_renewed", "age renewed from layer to layer", evidence);
+    let finding =
+        finding.warning_that("Each layer starts a full TTL on a value that is old already.");
+    Some(finding.cured_by([Ladder::new(
+        "respect_budget",
+        says,
+        [scenario.amended(amendments)],
+    )]))
 }
 
 fn renewal<'a>(case: &Case<'a>, index: usize) -> Option<Outlived<'a>> {

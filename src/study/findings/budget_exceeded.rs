@@ -5,7 +5,7 @@ use super::case::of_group;
 use crate::metrics::Metric;
 use crate::study::Variant;
 use crate::study::layers::layers;
-use crate::study::remedy::round;
+use crate::study::remedy::{Ladder, round};
 use crate::text::{counted, duration, percent};
 use crate::time::Span;
 
@@ -71,24 +71,30 @@ pub(super) fn find(variant: &Variant) -> Option<Finding> {
             counted(others as f64, "other group")
         ),
     };
-    let advice = match amendments[..] {
+    let caution = match amendments[..] {
         [] => {
             "Loading a value takes about as long as `stale_budget` allows, so no TTL can keep it."
         }
-        _ => "Cutting each TTL to what is left of the budget keeps it, at the price of more loads.",
+        _ => "",
     };
-    Some(Finding {
-        kind: "budget_exceeded",
-        title: "staleness budget exceeded",
-        run: worst.run,
-        evidence: format!(
-            "{} of the values{} were older than the budget of {}, by up to {}.{others}",
-            percent(worst.share),
-            of_group(&scenario.groups()[worst.group]),
-            worst.budget,
-            duration(worst.age - worst.budget),
-        ),
-        advice: advice.to_owned(),
-        settings: scenario.amended(amendments),
-    })
+    let evidence = format!(
+        "{} of the values{} were older than the budget of {}, by up to {}.{others}",
+        percent(worst.share),
+        of_group(&scenario.groups()[worst.group]),
+        worst.budget,
+        duration(worst.age - worst.budget),
+    );
+    let says =
+        "Cutting each TTL to what is left of the budget keeps it, at the price of more loads.";
+    let finding = Finding::new(
+        "budget_exceeded",
+        "staleness budget exceeded",
+        worst.run,
+        evidence,
+    );
+    Some(finding.warning_that(caution).cured_by([Ladder::new(
+        "respect_budget",
+        says,
+        [scenario.amended(amendments)],
+    )]))
 }

@@ -1,47 +1,61 @@
 //! Queries that repeated a load under way, where no single key is to blame.
 
-use super::{Case, Finding, lapsed_lock};
-use crate::metrics::Metric;
-use crate::scenario::Scope;
-use crate::study::layers::last_layers;
+use super::{Case, Finding};
+use crate::fact::{Reason, Repeat};
+use crate::metrics::{Activity, Incident, Metric};
 use crate::study::remedy;
 use crate::study::short::limit;
 use crate::text::{count, percent};
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
-    let duplicates = case.run.figure(Metric::DbDuplicates);
-    let share = case.duplicate_share();
-    let matters = match (&case.strain, case.surge()) {
-        (None, _) => {
-            let room = limit(case.scenario, case.run.evidence.peak_at);
-            share >= 0.5 && duplicates >= 100.0 && case.run.figure(Metric::PeakDemand) >= room / 4.0
-        }
-        (_, Some(strain)) => {
-            strain.herd().is_none() && (share >= 0.25 || strain.is_fed_by_duplicates())
-        }
-        // The queue of a pool that is too small breeds duplicates, and outlasts them.
-        (Some(_), None) => false,
-    };
-    let mut layers = last_layers(case.scenario);
-    let is_joinable = layers.any(|it| it.layer.bypass < 0.5);
-    let settings = remedy::coalesce(case.scenario, Scope::Fleet);
-    if !matters || !is_joinable || settings.is_empty() || lapsed_lock::find(case).is_some() {
-        return None;
-    }
-    let at_peak = case.strain.as_ref().map_or_else(String::new, |it| {
-        let (repeats, loads) = (count(it.demand - it.keys), count(it.demand));
-        format!(", as were {repeats} of the {loads} loads at the peak")
-    });
-    Some(Finding {
-        kind: "duplicate_loads",
-        title: "wasted duplicate loads",
-        run: case.number,
-        evidence: format!(
-            "{} queries ({}) were for a key that was being loaded already{at_peak}.",
-            count(duplicates),
-            percent(share),
-        ),
-        advice: "Coalescing lets them wait for the first.".to_owned(),
-        settings,
+    // The queue of a pool that is too small breeds duplicates, and outlasts them.
+    let strain = case.surge().filter(|it| it.herd().is_none())?;
+    let share = duplicates(&case.activity) / case.spell.loads().max(1.0);
+    let (repeats, loads) = (count(strain.demand - strain.keys), count(strain.demand));
+    let at_peak = format!(", as were {repeats} of the {loads} at the peak");
+    (share >= 0.25 || share >= 0.05 && strain.is_fed_by_duplicates())
+        .then(|| finding(case, &at_peak))?
+}
+
+pub(super) fn find_without_strain(case: &Case<'_>) -> Option<Finding> {
+    let (duplicates, room) = (
+        duplicates(&case.activity),
+        limit(case.scenario, case.run.evidence.peak_at),
+    );
+    let matters = duplicates >= (0.5 * case.spell.loads()).max(100.0)
+        && case.run.figure(Metric::PeakDemand) >= room / 4.0;
+    (matters && case.strain.is_none()).then(|| finding(case, ""))?
+}
+
+/// Those that a lock could have joined.
+fn duplicates(activity: &Activity) -> f64 {
+    (activity.loads).sum(|(cause, repeat)| {
+        repeat != Repeat::First && !matches!(cause.reason, Reason::Uncached | Reason::Unreachable)
     })
+}
+
+fn finding(case: &Case<'_>, at_peak: &str) -> Option<Finding> {
+    let has_lapsed = case.activity.count(Incident::LockTakenOver)
+        + case.activity.count(Incident::LockIgnored)
+        > 0.0;
+    let coalesce = remedy::coalesce(case.scenario).filter(|_| !has_lapsed)?;
+    let (repeats, group) = (duplicates(&case.activity), case.group_with_most(duplicates));
+    let share = repeats / case.spell.loads();
+    let evidence = format!(
+        "{} loads {} ({}) were for a key{} that had been asked for already{at_peak}.",
+        count(repeats),
+        case.when(),
+        percent(share),
+        case.of_group(group),
+    );
+    let finding = case.note("duplicate_loads", "wasted duplicate loads", evidence);
+    let (group, spells) = (Some(group), Vec::from_iter(case.explained(Some(share))));
+    Some(
+        Finding {
+            group,
+            spells,
+            ..finding
+        }
+        .cured_by([Some(coalesce)]),
+    )
 }

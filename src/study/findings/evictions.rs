@@ -1,9 +1,9 @@
 //! A layer so full that its capacity, and not the TTL, decides how long entries live.
 
 use super::{Case, Finding};
-use crate::scenario::{Level, Override};
+use crate::scenario::Level;
 use crate::study::layers::last_layers;
-use crate::study::remedy::{lifetime, round};
+use crate::study::remedy::{Ladder, lifetime, round, setting};
 use crate::text::{count, percent};
 use crate::time::Span;
 
@@ -30,22 +30,30 @@ fn at(case: &Case<'_>, level: Level) -> Option<Finding> {
     let keys = f64::from(scenario.keys_in(level));
     let measured = case.run.seconds_after(scenario.warmup);
     let stored_per_life = stored / f64::from(storage.copies) / measured * life.seconds();
-    let enough = (round::count_up(stored_per_life.max(2.0 * capacity)) as f64).min(keys);
-    let path = format!("{}.capacity", level.name());
-    Some(Finding {
-        kind: "evictions",
-        title: "evictions undoing the TTL",
-        run: case.number,
-        evidence: format!(
-            "[{}] holds {} of {} keys, and evicted {} entries before their TTL ended: {} of those \
-             that it stored.",
-            level.name(),
-            count(capacity),
-            count(keys),
-            count(evicted),
-            percent((evicted / stored).min(1.0)),
-        ),
-        advice: "A longer TTL does little for entries that are evicted first.".to_owned(),
-        settings: Override::proposed(&path, enough).into_iter().collect(),
-    })
+    let (path, wanted) = (
+        format!("{}.capacity", level.name()),
+        stored_per_life / capacity,
+    );
+    let step = |times: f64| setting(&path, (round::count_up(times * capacity) as f64).min(keys));
+    let sizes = [2.0, 4.0, 10.0, 30.0, (keys / capacity).max(30.0)];
+    let larger = Ladder::sized("capacity", "It takes a larger layer.", &sizes, wanted, step);
+    let evidence = format!(
+        "[{}] holds {} of {} keys, and evicted {} entries before their TTL ended: {} of those that it stored.",
+        level.name(),
+        count(capacity),
+        count(keys),
+        count(evicted),
+        percent((evicted / stored).min(1.0)),
+    );
+    let finding = case.note("evictions", "evictions undoing the TTL", evidence);
+    Some(
+        finding
+            .warning_that("A longer TTL does little for entries that are evicted first.")
+            .cured_by([larger]),
+    )
+}
+
+/// For the case of one spell too.
+pub(super) fn more_capacity(case: &Case<'_>) -> Option<Ladder> {
+    find(case)?.remedies.pop()
 }

@@ -1,47 +1,82 @@
 //! Many keys expiring together, which jitter spreads.
 
-use super::case::Trigger;
 use super::strain::Strain;
 use super::{Case, Finding};
-use crate::scenario::{Action, Override, Start};
+use crate::fact::{Cause, Reason};
+use crate::scenario::{Action, Start};
 use crate::study::layers::guarding_layers;
-use crate::study::remedy::{self, JITTER_WIDTHS, lifetime, round};
+use crate::study::remedy::{self, lifetime};
 use crate::text::{clock, count};
 use crate::time::Span;
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
-    let (Some(Trigger::Expiries), Some(strain)) = (case.trigger, case.surge()) else {
-        return None;
-    };
-    let (most, at) = strain.burst?;
-    // Other keys queue up behind a herd, however gently they expire.
-    let is_enough = strain.herd().is_none() || most * strain.query_time() >= strain.spare();
-    if !strain.has_many_keys() || !is_enough {
-        return None;
-    }
-    let (advice, settings) = drawn_already(case, strain)
-        .or_else(|| exact_write(case, strain))
-        .or_else(|| wider_jitter(case, strain))
-        .unwrap_or_else(|| {
-            let advice = "There is no room for wider jitter, so the pool must take the wave.";
-            (advice, strain.room_for_peak())
-        });
-    Some(Finding {
-        kind: "expiry_wave",
-        title: "many keys expiring together",
-        run: case.number,
-        evidence: format!(
-            "{} entries expired in the second from {}. {}",
+    let (scenario, strain) = (case.scenario, case.surge().filter(|it| it.has_many_keys())?);
+    let action = |cause: Cause| Some(scenario.event(cause.event?)?.action);
+    let (cause, group) = strain.culprit(|it| {
+        matches!(it.reason, Reason::Expired | Reason::Refresh)
+            && !matches!(action(it), Some(Action::ClockJump(_)))
+    })?;
+    let write = cause.event.and_then(|it| scenario.event(it));
+    let written = cause.event.map_or_else(String::new, |it| {
+        format!(" that {} had written", case.event(it))
+    });
+    let what = match strain.burst(case.run, group) {
+        // Other keys queue up behind a herd, however gently they expire.
+        Some((most, _))
+            if strain.herd().is_some() && most * strain.query_time() < strain.spare() =>
+        {
+            return None;
+        }
+        Some((most, at)) => format!(
+            "{} entries{written} expired in the second from {}.",
             count(most),
-            clock(at),
-            strain.peak()
+            clock(at)
         ),
-        advice: advice.to_owned(),
-        settings,
-    })
+        None if is_bunched(strain) => {
+            format!("Entries{written} expired closer together than the pool can take.")
+        }
+        None => return None,
+    };
+    let needed = time_needed(case, strain);
+    let life = guarding_layers(scenario)
+        .map(|it| lifetime::shortest(it.layer))
+        .min()?;
+    let jitter = remedy::jitter(scenario, needed / life.seconds(), strain.onset);
+    let slower = write.and_then(|it| remedy::slower(scenario, it, needed));
+    let (caution, first) = match write.map(|it| it.action) {
+        _ if is_drawn_already(case, strain) => (
+            "These TTLs are in the cache already, so jitter spreads only the waves that follow. Give the \
+             keys new TTLs beforehand, or ride this one out.",
+            Vec::new(),
+        ),
+        Some(Action::Write { ttl: Some(_), .. }) => (
+            "A write with its own `ttl` takes no jitter.",
+            vec![slower, jitter],
+        ),
+        _ => ("", vec![jitter, slower]),
+    };
+    let share = case.share(Some(group), |it| it == cause);
+    let finding = case.blame_loads(
+        ("expiry_wave", "many keys expiring together"),
+        group,
+        cause.event,
+        share,
+        what,
+    );
+    Some(
+        finding
+            .warning_that(caution)
+            .cured_by([first, strain.endurance()].concat()),
+    )
 }
 
-type Cure = (&'static str, Vec<Override>);
+/// Whether so many keys were loading at once that neither chance, nor repeats, nor an event explains it.
+fn is_bunched(strain: &Strain<'_>) -> bool {
+    strain.keys > strain.steady_need().max(strain.limit / 2.0)
+        && strain.herd().is_none()
+        && strain.pressure().is_none()
+        && strain.rise_in_traffic().is_none()
+}
 
 /// How long the wave's loads must be spread over, in seconds.
 fn time_needed(case: &Case<'_>, strain: &Strain<'_>) -> f64 {
@@ -57,37 +92,14 @@ fn time_needed(case: &Case<'_>, strain: &Strain<'_>) -> f64 {
     strain.time_for(work.sum())
 }
 
-fn wider_jitter(case: &Case<'_>, strain: &Strain<'_>) -> Option<Cure> {
-    let lives = guarding_layers(case.scenario).map(|it| lifetime::shortest(it.layer));
-    let wanted = time_needed(case, strain) / lives.min()?.seconds();
-    let (narrow, wide) = JITTER_WIDTHS.split_at(JITTER_WIDTHS.partition_point(|&it| it < wanted));
-    let mut cures = (wide.iter().chain(narrow.iter().rev()))
-        .map(|&width| remedy::jitter(case.scenario, width, strain.onset));
-    let settings = cures.find(|settings| !settings.is_empty())?;
-    Some(("Jitter spreads such a wave.", settings))
-}
-
 /// The wave is one of a snapshot's, whose TTLs no setting changes.
-fn drawn_already(case: &Case<'_>, strain: &Strain<'_>) -> Option<Cure> {
-    let is_in_snapshot = guarding_layers(case.scenario).any(|it| {
+fn is_drawn_already(case: &Case<'_>, strain: &Strain<'_>) -> bool {
+    guarding_layers(case.scenario).any(|it| {
         let Start::Snapshot(snapshot) = &it.layer.start else {
             return false;
         };
         let since = |after: Span| (strain.onset.since_start() - after).seconds().abs();
         strain.onset.since_start() < lifetime::shortest(it.layer)
             || snapshot.waves.iter().any(|wave| since(wave.after) <= 2.0)
-    });
-    let advice = "These TTLs are in the cache already, so jitter spreads only the waves that \
-                  follow. Give the keys new TTLs beforehand, or let the pool take this wave.";
-    is_in_snapshot.then(|| (advice, strain.room_for_peak()))
-}
-
-/// The wave is that of a `write` event with a TTL of its own.
-fn exact_write(case: &Case<'_>, strain: &Strain<'_>) -> Option<Cure> {
-    let event = case.scenario.event(strain.cause?.event?);
-    let event = event.filter(|it| matches!(it.action, Action::Write { ttl: Some(_), .. }))?;
-    let over = round::span_up(time_needed(case, strain).max(2.0 * event.over.seconds()));
-    let advice = "A write with its own `ttl` takes no jitter: spread the writes, or leave the TTL \
-                  to the layer and jitter that.";
-    Some((advice, vec![Override::of_event(&event.name, "over", over)?]))
+    })
 }

@@ -1,37 +1,41 @@
 //! Many loads of one key, which coalescing makes one.
 
-use super::case::of_group;
 use super::{Case, Finding};
-use crate::metrics::Metric;
-use crate::scenario::Scope;
+use crate::fact::{Reason, Repeat};
 use crate::study::remedy;
-use crate::text::{count, duration};
-use crate::time::Span;
+use crate::text::count;
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let strain = case.surge()?;
     let (group, loads) = strain.herd()?;
-    let group = &strain.phase.groups[group];
-    let settings = remedy::coalesce(case.scenario, Scope::Fleet);
-    if settings.is_empty() {
-        return None;
-    }
-    let evidence = format!(
-        "{} One miss of one key{} started {} loads within the {} that a query takes. In all, {} of {} \
-         queries were wasted duplicates.",
-        strain.peak(),
-        of_group(group),
-        count(loads),
-        duration(Span::from_seconds(group.query_time.mean_seconds())),
-        count(case.run.figure(Metric::DbDuplicates)),
-        count(case.run.figure(Metric::DbQueries)),
+    let is_joinable = |reason| {
+        !matches!(
+            reason,
+            Reason::Uncached | Reason::Unreachable | Reason::Missing
+        )
+    };
+    let (cause, _) = strain.culprit(|it| is_joinable(it.reason))?;
+    let coalesce = remedy::coalesce(case.scenario)?;
+    let after = cause
+        .event
+        .map_or_else(String::new, |it| format!(", after {},", case.event(it)));
+    let what = format!(
+        "One key{after} was loaded {} times at once, where one load would have done.",
+        count(loads)
     );
-    Some(Finding {
-        kind: "hot_key",
-        title: "many loads of one key",
-        run: case.number,
-        evidence,
-        advice: "Coalescing makes them one load. Jitter only moves the moment.".to_owned(),
-        settings,
-    })
+    let repeats = case.spell.activity[group]
+        .loads
+        .sum(|(_, repeat)| repeat != Repeat::First);
+    let finding = case.blame_loads(
+        ("hot_key", "many loads of one key"),
+        group,
+        cause.event,
+        repeats / case.spell.loads(),
+        what,
+    );
+    Some(
+        finding
+            .warning_that("Jitter only moves the moment.")
+            .cured_by([Some(coalesce)]),
+    )
 }

@@ -15,7 +15,17 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let longest_wait = Span::from_seconds(case.run.figure(Metric::LatencyMaxMs) / 1e3);
     let load_time = case.activity.longest_load.max(longest_wait);
     let event = if is_many(takeovers) {
-        let lease = locks().filter_map(|it| it.lock.ttl).min()?;
+        // Taking over from a load that hangs or has crashed is what a lease is for.
+        let query_times = case
+            .scenario
+            .phase_at(case.run.ended)
+            .groups
+            .iter()
+            .map(|it| it.query_time.mean_seconds());
+        let usual = Span::from_seconds(3.0 * query_times.fold(0.0, f64::max));
+        let lease = locks().filter_map(|it| it.lock.ttl).min();
+        let lease = lease
+            .filter(|&it| it < usual || case.strain.is_some() && case.activity.stuck.is_none())?;
         let loads = counted(takeovers, "load");
         format!(
             "{loads} took over a lock of {} from a load still under way",
@@ -32,13 +42,11 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             duration(wait)
         )
     };
-    Some(Finding {
-        kind: "lapsed_lock",
-        title: "a lock that lapses before its load ends",
-        run: case.number,
-        evidence: format!("{event}. Loads took up to {}.", duration(load_time)),
-        advice: "The lock must outlast the slowest load, with its wait for a connection."
-            .to_owned(),
-        settings: remedy::longer_lock(case.scenario, load_time.seconds()),
-    })
+    let evidence = format!("{event}. Loads took up to {}.", duration(load_time));
+    let finding = case.note(
+        "lapsed_lock",
+        "a lock that lapses before its load ends",
+        evidence,
+    );
+    Some(finding.cured_by([remedy::longer_lock(case.scenario, load_time.seconds())]))
 }

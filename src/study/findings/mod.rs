@@ -3,6 +3,7 @@
 mod case;
 mod room;
 mod strain;
+mod trigger;
 
 mod age_renewed;
 mod budget_exceeded;
@@ -11,36 +12,59 @@ mod collapse;
 mod duplicate_loads;
 mod evictions;
 mod expiry_wave;
+mod failures;
 mod hot_key;
 mod lapsed_lock;
 mod mass_miss;
+mod missing_rows;
 mod passing_overload;
 mod retry_amplification;
+mod shard;
 mod short_deadline;
 mod small_pool;
+mod stuck_lock;
+mod workers_exhausted;
 
 pub(super) use budget_exceeded::{Excess, excesses};
 use case::Case;
 
 use super::Variant;
-use crate::scenario::Override;
+use super::remedy::Ladder;
+use crate::fact::EventId;
+use crate::metrics::{Run, Stretch};
+use crate::scenario::{Override, Scenario};
+use crate::time::Span;
 
-/// In the order that they are shown: the outcome, its cause, what fed it, then staleness.
-const OF_THE_WORST_RUN: [fn(&Case<'_>) -> Option<Finding>; 13] = [
-    collapse::find,
-    small_pool::find,
+type Find = fn(&Case<'_>) -> Option<Finding>;
+
+/// What began a spell. Several may have.
+const CAUSES: [Find; 9] = [
+    stuck_lock::find,
+    shard::find,
+    missing_rows::find,
     passing_overload::find,
-    short_deadline::find,
+    small_pool::find,
     expiry_wave::find,
     cold_start::find,
     mass_miss::find,
     hot_key::find,
-    lapsed_lock::find,
+];
+/// What came of it, or fed it.
+const CONSEQUENCES: [Find; 3] = [
+    collapse::find,
+    workers_exhausted::find,
     duplicate_loads::find,
+];
+const OF_THE_WHOLE_RUN: [Find; 6] = [
+    short_deadline::find,
+    lapsed_lock::find,
+    duplicate_loads::find_without_strain,
     retry_amplification::find,
     evictions::find,
     age_renewed::find,
 ];
+/// Small spells that follow a surge within this time, or thrice its length, are its tail.
+const AFTERMATH: Span = Span::from_secs(30);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Finding {
@@ -49,16 +73,156 @@ pub(crate) struct Finding {
     pub title: &'static str,
     /// The number of the run that the evidence is from.
     pub run: u32,
+    /// Whose keys, and which event, it blames.
+    pub group: Option<usize>,
+    pub event: Option<EventId>,
+    /// Of the worst of its spells.
     pub evidence: String,
-    /// What helps, and what does not.
-    pub advice: String,
-    /// The settings to try together.
+    /// Those that it explains, in order of time.
+    pub spells: Vec<Explained>,
+    /// What does not help, if a reader might think so.
+    pub caution: &'static str,
+    /// The likeliest first.
+    pub remedies: Vec<Ladder>,
+    /// Whether a remedy must end its spells, or need only make the finding go away.
+    pub(super) is_cause: bool,
+    /// What the chosen remedy does, its settings, and what came of trying them.
+    pub cure: String,
     pub settings: Vec<Override>,
+    pub proof: Proof,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Explained {
+    /// Its position among the run's spells.
+    pub index: usize,
+    pub stretch: Stretch,
+    pub loads: f64,
+    /// Of those, the share that the finding is about.
+    pub share: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Proof {
+    Untried,
+    /// With what the run showed, to follow "with them".
+    Enough(String),
+    Helps(String),
+    NothingHelps,
+}
+
+impl Finding {
+    fn new(kind: &'static str, title: &'static str, run: u32, evidence: String) -> Self {
+        Self {
+            kind,
+            title,
+            run,
+            group: None,
+            event: None,
+            evidence,
+            spells: Vec::new(),
+            caution: "",
+            remedies: Vec::new(),
+            is_cause: false,
+            cure: String::new(),
+            settings: Vec::new(),
+            proof: Proof::Untried,
+        }
+    }
+
+    /// Until they are tried, the likely step of the first stands for them all.
+    fn cured_by(mut self, remedies: impl IntoIterator<Item = Option<Ladder>>) -> Self {
+        self.remedies = remedies.into_iter().flatten().collect();
+        if let Some(first) = self.remedies.first() {
+            (self.cure, self.settings) = (first.says.to_owned(), first.steps[first.likely].clone());
+        }
+        self
+    }
+
+    fn warning_that(self, caution: &'static str) -> Self {
+        Self { caution, ..self }
+    }
+
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        (self.kind, self.group, self.event) == (other.kind, other.group, other.event)
+    }
+
+    pub(super) fn explains(&self, spell: usize) -> bool {
+        self.spells.iter().any(|it| it.index == spell)
+    }
 }
 
 pub(super) fn findings(variant: &Variant) -> Vec<Finding> {
     let (number, run) = variant.worst_run();
-    let case = Case::new(&variant.scenario, number, run);
-    let found = OF_THE_WORST_RUN.iter().filter_map(|find| find(&case));
-    found.chain(budget_exceeded::find(variant)).collect()
+    let mut findings = of_run(&variant.scenario, number, run);
+    findings.extend(budget_exceeded::find(variant));
+    findings
+}
+
+/// Those of the spells first, from the worst spell down.
+fn of_run(scenario: &Scenario, number: u32, run: &Run) -> Vec<Finding> {
+    let mut spells = Vec::from_iter(run.evidence.spells.iter().enumerate());
+    spells.sort_by_key(|(_, it)| std::cmp::Reverse(it.harm()));
+    let (whole, strays) = (case::whole_run(run), case::stray_failures(run));
+    let mut findings: Vec<Finding> = Vec::new();
+    for (index, spell) in spells {
+        let case = Case::new(scenario, number, run, spell, Some(index));
+        let mut found = Vec::from_iter(CAUSES.iter().filter_map(|find| find(&case)));
+        if found.iter().all(|it| it.kind == "small_pool")
+            && let Some(surge) = findings.iter_mut().find(|it| is_tail_of(it, &case))
+        {
+            surge.spells.extend(case.explained(None));
+            continue;
+        }
+        found.extend(CONSEQUENCES.iter().filter_map(|find| find(&case)));
+        found.extend(failures::find(&case, found.is_empty()));
+        if found.is_empty() {
+            found.extend(small_pool::by_chance(&case));
+        }
+        found.sort_by_key(|it| it.kind != "collapse");
+        found.into_iter().for_each(|it| merge(&mut findings, it));
+    }
+    let mut case = Case::new(scenario, number, run, &whole, None);
+    case.strain = run
+        .worst_strain()
+        .and_then(|it| strain::Strain::of(scenario, run, it));
+    let strays = strays.iter().flat_map(|it| {
+        failures::find(
+            &Case::new(scenario, number, run, it, None),
+            findings.is_empty(),
+        )
+    });
+    for finding in Vec::from_iter(
+        OF_THE_WHOLE_RUN
+            .iter()
+            .filter_map(|find| find(&case))
+            .chain(strays),
+    ) {
+        if findings.iter().all(|it| it.kind != finding.kind) {
+            findings.push(finding);
+        }
+    }
+    if findings.iter().any(|it| it.kind == "short_deadline") {
+        findings.retain(|it| it.kind != "timeouts");
+    }
+    findings
+        .iter_mut()
+        .for_each(|it| it.spells.sort_by_key(|it| it.index));
+    findings
+}
+
+fn merge(findings: &mut Vec<Finding>, finding: Finding) {
+    match findings.iter_mut().find(|it| it.is_like(&finding)) {
+        Some(known) => known.spells.extend(finding.spells),
+        None => findings.push(finding),
+    }
+}
+
+fn is_tail_of(surge: &Finding, case: &Case<'_>) -> bool {
+    let is_surge = surge.is_cause && surge.kind != "small_pool" && case.surge().is_some();
+    let onset = case.spell.stretch.from;
+    is_surge
+        && surge.spells.iter().any(|Explained { stretch, .. }| {
+            stretch.to <= onset && onset - stretch.to <= stretch.length().scaled(3.0).max(AFTERMATH)
+        })
 }

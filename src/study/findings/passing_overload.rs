@@ -1,33 +1,52 @@
 //! A `set` event that asks too much of a pool which is large enough before and after.
 
 use super::{Case, Finding};
+use crate::fact::Reason;
+use crate::study::remedy;
 use crate::study::short::{is_overload, limit};
-use crate::text::{clock, number};
+use crate::text::{clock, duration};
 use crate::time::Span;
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
-    let strain = case.strain.as_ref().filter(|it| it.is_steady_overload())?;
-    let (scenario, ended) = (case.scenario, case.run.ended);
+    let (scenario, strain) = (case.scenario, case.strain.as_ref()?);
+    let (set, deed) = strain
+        .pressure()
+        .filter(|(set, _)| set.lasts < Span::FOREVER)?;
     let usual = case.run.evidence.forecast.least.connections;
-    let is_passing = strain.phase.sets.iter().any(|it| it.lasts < Span::FOREVER);
-    if !is_passing || strain.is_as(ended) || is_overload(usual, limit(scenario, ended)) {
+    if !strain.is_as(case.run.ended) && is_overload(usual, limit(scenario, case.run.ended)) {
         return None;
     }
-    Some(Finding {
-        kind: "passing_overload",
-        title: "a passing overload",
-        run: case.number,
-        evidence: format!(
-            "With the settings that an event had made at {}, {} queries would run at once on \
-             average, and there are {}. Afterwards it is {}.",
-            clock(strain.busiest),
-            number(strain.steady.connections),
-            strain.capacity(),
-            number(usual),
+    let (cause, group) = *strain.culprits().first()?;
+    let began = set
+        .schedule
+        .last_before(case.spell.peak_at + Span::from_nanos(1));
+    let took = match case.activity.queries {
+        0 => String::new(),
+        queries => format!(
+            " Queries took {} on average.",
+            duration(case.activity.query_time.scaled(1.0 / queries as f64))
         ),
-        advice: "Neither jitter nor coalescing helps while it lasts. A `db.wait_timeout` keeps \
-                 the backlog from outliving it, and only more room carries it."
-            .to_owned(),
-        settings: strain.room_for(strain.steady_need()),
-    })
+    };
+    let what = format!(
+        "From {}, for {}, {} {deed}.{took} Most loads had the cause `{}`.",
+        clock(began.unwrap_or(set.schedule.at)),
+        duration(set.lasts),
+        case.event(set.id),
+        cause.reason.name(),
+    );
+    let local =
+        remedy::local_layer(scenario, &[group]).filter(|_| cause.reason == Reason::Uncached);
+    let remedies = match local {
+        Some(_) => [vec![local], strain.endurance()].concat(),
+        None => strain.endurance(),
+    };
+    let share = case.share(Some(group), |it| it == cause);
+    let finding = case.blame_loads(
+        ("passing_overload", "a passing overload"),
+        group,
+        Some(set.id),
+        share,
+        what,
+    );
+    Some(finding.cured_by(remedies))
 }

@@ -2,7 +2,6 @@
 
 use super::{Case, Finding};
 use crate::metrics::Metric;
-use crate::scenario::Override;
 use crate::study::remedy;
 use crate::text::{count, number};
 
@@ -14,26 +13,17 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     if retries < (least_share * misses).max(20.0) {
         return None;
     }
-    let mut settings = remedy::calmer_retries(case.scenario, case.run);
-    if settings.is_empty() {
-        settings.extend(Override::proposed(
-            "app.retries",
-            case.scenario.app.retries / 2,
-        ));
-    }
-    Some(Finding {
-        kind: "retry_amplification",
-        title: "retry amplification",
-        run: case.number,
-        evidence: format!(
-            "The {} requests that missed made {} retries, which is {} times the attempts.",
-            count(misses),
-            count(retries),
-            number(1.0 + retries / misses.max(1.0)),
-        ),
-        advice: "Retries add load when the database can least take it. Back-off delays them, and \
-                 a budget caps them."
-            .to_owned(),
-        settings,
-    })
+    let evidence = format!(
+        "The {} requests that missed made {} retries, which is {} times the attempts.",
+        count(misses),
+        count(retries),
+        number(1.0 + retries / misses.max(1.0)),
+    );
+    let finding = case.note("retry_amplification", "retry amplification", evidence);
+    let caution = "Retries add load when the database can least take it.";
+    Some(
+        finding
+            .warning_that(caution)
+            .cured_by([remedy::calmer_retries(case.scenario, case.run)]),
+    )
 }

@@ -1,26 +1,24 @@
-//! The larger pool, or the longer time, that a strain calls for.
+//! The room, or the time, that a strain calls for, and the ways to get by without.
 
 use super::strain::{DEVIATIONS, Strain, with_headroom};
-use crate::scenario::Override;
-use crate::study::remedy;
+use crate::study::remedy::{self, Ladder};
 
 impl Strain<'_> {
-    /// The settings that let `loads` run at once, and more than could before.
-    pub fn room_for(&self, loads: f64) -> Vec<Override> {
-        let loads = loads.max(self.limit + 1.0);
-        let mut settings = remedy::pool(self.scenario, loads);
-        let cores = self.scenario.initial.db.cores;
-        if cores.is_some_and(|cores| f64::from(cores) < loads) {
-            settings.extend(Override::proposed(
-                "db.cores",
-                remedy::round::count_up(loads),
-            ));
+    /// The remedies that let about `loads` run at once.
+    pub fn room_for(&self, loads: f64) -> Vec<Option<Ladder>> {
+        let (scenario, times) = (self.scenario, loads / self.limit);
+        match self.spell.is_strain {
+            true if self.is_bound_by_cores() => vec![remedy::more_cores(scenario, times)],
+            true => vec![
+                remedy::larger_pool(scenario, self.pool, times),
+                remedy::more_cores(scenario, times),
+            ],
+            false => vec![remedy::more_workers(scenario)],
         }
-        settings
     }
 
-    /// The same for the peak, which with no queue is at most the requests of one query time.
-    pub fn room_for_peak(&self) -> Vec<Override> {
+    /// The same for the peak, which with no queue is at most the reads of one query time.
+    pub fn room_for_peak(&self) -> Vec<Option<Ladder>> {
         let all_missing = self.reads_at(self.spell.peak_at) * self.query_time();
         let loads = match self.phase.pools.iter().find_map(|it| it.queue) {
             Some(_) => all_missing,
@@ -29,10 +27,30 @@ impl Strain<'_> {
         self.room_for(with_headroom(loads, self.pools()))
     }
 
-    /// Whether `share` of the requests, all missing, would take the spare connections.
-    pub fn room_is_short_for(&self, share: f64) -> bool {
-        share * self.reads_at(self.onset) * self.query_time()
-            > self.spare() / f64::from(self.pools())
+    /// What makes fewer queries of the same misses.
+    pub fn fewer_queries(&self) -> Vec<Option<Ladder>> {
+        let coalesce = remedy::coalesce(self.scenario).filter(|_| self.is_fed_by_duplicates());
+        vec![coalesce, remedy::batching(self.scenario)]
+    }
+
+    /// What keeps most users served through an overload that cannot be avoided.
+    pub fn shedding(&self) -> Vec<Option<Ladder>> {
+        let scenario = self.scenario;
+        let breaker = remedy::breaker(scenario).filter(|_| self.spell.backlog.0 > 0);
+        vec![
+            remedy::smaller_pool(scenario),
+            remedy::shorter_queue(scenario),
+            remedy::shorter_wait(scenario),
+            breaker,
+        ]
+    }
+
+    /// All three, for a surge that nothing else prevents.
+    pub fn endurance(&self) -> Vec<Option<Ladder>> {
+        match self.is_bound_by_cores() {
+            true => [self.fewer_queries(), self.shedding(), self.room_for_peak()].concat(),
+            false => [self.fewer_queries(), self.room_for_peak(), self.shedding()].concat(),
+        }
     }
 
     /// The connection-seconds that it takes to load every key of one group, or of all, once.

@@ -3,8 +3,8 @@
 use super::case::of_group;
 use super::{Case, Finding};
 use crate::fact::Failure;
-use crate::scenario::{OnTimeout, Override};
-use crate::study::remedy::round;
+use crate::scenario::OnTimeout;
+use crate::study::remedy;
 use crate::text::{counted, duration};
 use crate::time::Span;
 
@@ -18,23 +18,25 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         .map(|it| (Span::from_seconds(it.query_time.mean_seconds()), it))
         .max_by_key(|&(query_time, _)| query_time)
         .filter(|&(query_time, _)| query_time > deadline)?;
-    let advice = match scenario.app.on_timeout {
+    let caution = match scenario.app.on_timeout {
         OnTimeout::Fill => "Whoever misses fails, and only those who come later get the value.",
         _ => "The loads that they leave are not stored, so the cache cannot refill.",
     };
-    let longer = round::span_up(2.0 * query_time.seconds());
-    Some(Finding {
-        kind: "short_deadline",
-        title: "a deadline shorter than the query",
-        run: case.number,
-        evidence: format!(
-            "{} timed out after {}, and a query{} takes {} on average.",
-            counted(timeouts, "attempt"),
-            duration(deadline),
-            of_group(group),
-            duration(query_time),
-        ),
-        advice: advice.to_owned(),
-        settings: Vec::from_iter(Override::proposed("app.timeout", longer)),
-    })
+    let evidence = format!(
+        "{} timed out after {}, and a query{} takes {} on average.",
+        counted(timeouts, "attempt"),
+        duration(deadline),
+        of_group(group),
+        duration(query_time),
+    );
+    let finding = case.note(
+        "short_deadline",
+        "a deadline shorter than the query",
+        evidence,
+    );
+    Some(
+        finding
+            .warning_that(caution)
+            .cured_by([remedy::longer_deadline(scenario, query_time.seconds())]),
+    )
 }

@@ -1,76 +1,80 @@
 //! A pool too small for the load that remains when expiries are spread and no load is repeated.
 
 use super::strain::Strain;
-use super::{Case, Finding, passing_overload};
-use crate::fact::Reason;
-use crate::scenario::Scope;
+use super::{Case, Finding, missing_rows, passing_overload};
+use crate::fact::{Reason, Repeat};
 use crate::study::remedy;
-use crate::text::{clock, number};
-use crate::time::Instant;
+use crate::text::number;
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
-    let strain = case.strain.as_ref()?;
-    if passing_overload::find(case).is_some() {
-        return None;
-    }
-    let has_other_cause =
-        case.trigger.is_some() && strain.has_many_keys() || strain.herd().is_some();
-    let verdict = match strain.is_steady_overload() {
-        true => "and there are",
-        false if strain.is_tight() && !has_other_cause => "but chance peaks need more than the",
-        false => return None,
-    };
-    let when = match strain.is_as(Instant::START) {
-        true => String::new(),
-        false => format!(
-            " with the traffic and settings at {}",
-            clock(strain.busiest)
-        ),
-    };
-    let mut settings = strain.room_for(strain.steady_need());
-    let joined = remedy::coalesce(case.scenario, Scope::Fleet);
-    let with_repeats = case.run.evidence.forecast.steady;
-    let verdict_on_defences = if with_repeats > strain.steady_need() && !joined.is_empty() {
-        settings.extend(joined);
-        "Repeated loads would fill a larger pool too. Besides coalescing,"
-    } else {
-        "Neither jitter nor coalescing helps:"
-    };
-    Some(Finding {
-        kind: "small_pool",
-        title: "a pool too small for the steady load",
-        run: case.number,
-        evidence: format!(
-            "Even with expiries spread out and no load repeated, about {} queries/s remain{when}. \
-             On average {} run at once, {verdict} {}.",
-            number(strain.steady.queries_per_s),
-            number(strain.steady.connections),
-            strain.capacity(),
-        ),
-        advice: format!(
-            "{verdict_on_defences} it takes more room, faster queries or fewer misses{}.",
-            fewer_misses(strain),
-        ),
-        settings,
-    })
+    let strain = case
+        .strain
+        .as_ref()
+        .filter(|it| it.is_of_database && it.is_steady_overload())?;
+    let has_a_better_name = strain
+        .culprit(|it| it.reason == Reason::Unreachable)
+        .is_some()
+        || missing_rows::find(case)
+            .or_else(|| passing_overload::find(case))
+            .is_some();
+    (!has_a_better_name).then(|| finding(case, strain, "The steady load does not fit"))?
 }
 
-/// The setting that bears on most of the loads.
-fn fewer_misses(strain: &Strain<'_>) -> &'static str {
-    match strain.cause.map(|cause| cause.reason) {
-        Some(Reason::Expired | Reason::Refresh) => {
-            " (most are expiries, which a longer `ttl` makes rarer)"
-        }
-        Some(Reason::Missing) => {
-            " (most are of keys with no row, which a `negative_ttl` would keep)"
-        }
-        Some(Reason::Uncached) => {
-            " (most are of requests that no layer may answer, as with `bypass`)"
-        }
-        Some(Reason::Evicted) => " (most are evictions, which more `capacity` makes rarer)",
-        Some(Reason::Unreachable) => {
-            " (most follow failed lookups, which `cache.on_error` can fail instead)"
-        }
-        _ => "",
-    }
+/// For a strain that nothing else explains.
+pub(super) fn by_chance(case: &Case<'_>) -> Option<Finding> {
+    finding(
+        case,
+        case.strain.as_ref()?,
+        "Chance peaks of the steady load do not fit",
+    )
+}
+
+fn finding(case: &Case<'_>, strain: &Strain<'_>, verdict: &str) -> Option<Finding> {
+    let (cause, group) = *strain.culprits().first()?;
+    let pressure = strain.pressure();
+    let since = pressure.map_or_else(String::new, |(set, deed)| {
+        format!(", since {} {deed}", case.event(set.id))
+    });
+    let firsts = strain.groups().map(|it| {
+        case.run.groups[it]
+            .activity
+            .loads
+            .sum(|(_, repeat)| repeat == Repeat::First)
+    });
+    let (what, cure) = match cause.reason {
+        Reason::Expired | Reason::Refresh => (
+            "of entries that had expired, which a longer `ttl` makes rarer",
+            None,
+        ),
+        Reason::Uncached => (
+            "of requests that no layer may answer",
+            remedy::local_layer(case.scenario, &[group]),
+        ),
+        Reason::Evicted => (
+            "of entries that had been evicted",
+            super::evictions::more_capacity(case),
+        ),
+        Reason::Deleted => ("of entries that had been deleted", None),
+        _ => ("of keys that were absent", None),
+    };
+    let evidence = format!(
+        "{verdict}{since}. Over the run, {} loads a second repeated no other. Most were {what}.",
+        number(firsts.sum::<f64>() / case.run.ended.seconds()),
+    );
+    let room = strain.room_for(strain.steady_need());
+    let remedies = [vec![cure], room, strain.fewer_queries(), strain.shedding()].concat();
+    let name = ("small_pool", "a pool too small for the steady load");
+    let share = case.share(Some(group), |it| it == cause);
+    let finding = case.blame_loads(
+        name,
+        group,
+        pressure.map(|(set, _)| set.id),
+        share,
+        evidence,
+    );
+    Some(
+        finding
+            .warning_that("Jitter does not help.")
+            .cured_by(remedies),
+    )
 }

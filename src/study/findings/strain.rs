@@ -1,6 +1,6 @@
-//! The worst spell in which more loads wanted the database than it could serve, as the run recorded it.
+//! A spell in which loads ran short of room, as the run recorded it.
 
-use crate::fact::{Cause, Reason, Repeat};
+use crate::fact::{Cause, Failure, Reason, Repeat};
 use crate::metrics::{Activity, Run, Spell, SteadyLoad};
 use crate::scenario::{Demand, Group, Phase, Scenario};
 use crate::study::short::{is_overload, limit};
@@ -17,6 +17,10 @@ pub(super) struct Strain<'a> {
     /// The settings at its onset or its peak, whichever had an event's.
     pub phase: &'a Phase,
     pub busiest: Instant,
+    /// Whether the pool or the cores ran out, rather than the workers or the server's connections.
+    pub is_of_database: bool,
+    /// Where there are several, the pool in which loads waited most.
+    pub pool: Option<usize>,
     /// The loads that could run at full speed.
     pub limit: f64,
     /// The load with no wave and no load repeated.
@@ -24,61 +28,89 @@ pub(super) struct Strain<'a> {
     pub demand: f64,
     /// The distinct keys in that demand.
     pub keys: f64,
-    /// What most of its first loads had in common.
-    pub cause: Option<Cause>,
-    /// The second with most expiries, if it stands out from chance.
-    pub burst: Option<(f64, Instant)>,
 }
 
 impl<'a> Strain<'a> {
-    pub fn of(scenario: &'a Scenario, run: &'a Run) -> Option<Self> {
-        let spell = run.worst_strain()?;
-        let (onset, activity) = (spell.stretch.from, Activity::total(&spell.activity));
+    pub fn of(scenario: &'a Scenario, run: &'a Run, spell: &'a Spell) -> Option<Self> {
+        let (onset, demand) = (spell.stretch.from, f64::from(spell.peak.demand()));
+        let holds_workers = spell.backlog.0 > 0
+            && spell.jam.0.lookups == 0
+            && demand >= f64::from(spell.workers) / 4.0;
+        if !spell.is_strain && !holds_workers {
+            return None;
+        }
         let busiest = [spell.peak_at, onset]
             .into_iter()
             .max_by_key(|&at| scenario.phase_at(at).sets.len())?;
-        let firsts = activity
-            .loads
-            .0
-            .iter()
-            .filter(|((_, repeat), _)| *repeat == Repeat::First);
+        let phase = scenario.phase_at(busiest);
+        let is_of_server = spell.peak.queue == 0
+            && Activity::total(&spell.activity)
+                .failures
+                .sum(|it| it == Failure::ServerFull)
+                > 0.0;
+        let waits = spell.activity.iter().map(|it| {
+            (
+                it.failures.sum(|it| it == Failure::NoConnection) as u64,
+                it.wait_time,
+            )
+        });
+        let most = waits
+            .enumerate()
+            .max_by_key(|&(_, it)| it)
+            .filter(|&(_, it)| it != Default::default());
+        let pool = most
+            .filter(|_| phase.pools.len() > 1)
+            .map(|(group, _)| phase.pool_of(group));
+        let size = pool.map_or(f64::INFINITY, |it| {
+            f64::from(phase.pools[it].size) * f64::from(phase.pool_copies())
+        });
+        let workers = if spell.is_strain {
+            f64::INFINITY
+        } else {
+            spell.workers.into()
+        };
         let mut strain = Self {
             scenario,
             spell,
             onset,
-            phase: scenario.phase_at(busiest),
+            phase,
             busiest,
-            limit: limit(scenario, busiest),
+            is_of_database: spell.is_strain && !is_of_server,
+            pool,
+            limit: limit(scenario, busiest).min(size).min(workers),
             steady: run.evidence.forecast.least,
-            demand: spell.peak.demand().into(),
+            demand,
             keys: spell.keys_at_peak as f64,
-            cause: firsts
-                .max_by_key(|(_, loads)| loads)
-                .map(|((cause, _), _)| *cause),
-            burst: None,
         };
-        strain.burst = strain.find_burst(run, &activity);
         let is_traced = |it: &Group| matches!(it.traffic.demand, Demand::Replay(_));
-        if !strain.is_as(run.ended) || strain.phase.groups.iter().any(is_traced) {
+        if !strain.is_as(run.ended) || pool.is_some() || phase.groups.iter().any(is_traced) {
             strain.steady = strain.measure_steady(run);
         }
         Some(strain)
     }
 
-    fn find_burst(&self, run: &Run, activity: &Activity) -> Option<(f64, Instant)> {
-        let whole = Activity::total(run.groups.iter().map(|it| &it.activity));
-        let is_last = |level| {
-            self.phase
-                .groups
-                .iter()
-                .any(|it| it.last_level().map(|it| it as usize) == Some(level))
-        };
-        (0..3).rev().find_map(|level| {
-            let steady = run.evidence.forecast.least.queries_per_s * f64::from(is_last(level));
-            let usual = (whole.expiries[level] as f64 / run.ended.seconds()).max(steady);
-            let (most, at) = activity.burst[level];
-            (most as f64 >= with_headroom(1.2 * usual, 1)).then_some((most as f64, at))
-        })
+    /// Those that share the pool.
+    pub fn groups(&self) -> impl Iterator<Item = usize> {
+        (0..self.phase.groups.len())
+            .filter(|&it| self.pool.is_none_or(|pool| self.phase.pool_of(it) == pool))
+    }
+
+    /// The second in which most of a group's entries expired, if it stands out from chance.
+    pub fn burst(&self, run: &Run, group: usize) -> Option<(f64, Instant)> {
+        let is_only = self.phase.groups.len() == 1;
+        self.phase.groups[group]
+            .path()
+            .rev()
+            .enumerate()
+            .find_map(|(height, (level, _))| {
+                let steady =
+                    run.evidence.forecast.least.queries_per_s * f64::from(is_only && height == 0);
+                let usual = run.groups[group].activity.expiries[level as usize] as f64
+                    / run.ended.seconds();
+                let (most, at) = self.spell.activity[group].burst[level as usize];
+                (most as f64 >= with_headroom(1.2 * usual.max(steady), 1))
+                    .then_some((most as f64, at))
+            })
     }
 
     /// For a time unlike the run's end: the spell's own load if it would not have passed by itself,
@@ -88,14 +120,14 @@ impl<'a> Strain<'a> {
         let is_chronic = |cause: Cause| {
             matches!(
                 cause.reason,
-                Reason::Uncached | Reason::Missing | Reason::Evicted
+                Reason::Uncached | Reason::Missing | Reason::Evicted | Reason::Unreachable
             )
         };
         let is_lasting =
-            self.cause.is_some_and(is_chronic) || length >= run.evidence.forecast.life.scaled(2.0);
+            self.culprit(is_chronic).is_some() || length >= run.evidence.forecast.life.scaled(2.0);
         let [mut usual, mut own] = [SteadyLoad::default(); 2];
-        for (index, group) in self.phase.groups.iter().enumerate() {
-            let query_time = group.query_time.mean_seconds();
+        for index in self.groups() {
+            let query_time = self.phase.groups[index].query_time.mean_seconds();
             let work = |it: &Activity| {
                 let is_needed = |(cause, repeat): (Cause, _)| {
                     repeat == Repeat::First
@@ -157,11 +189,6 @@ impl<'a> Strain<'a> {
             && (self.rate_at(at) - rate).abs() <= 0.05 * rate
     }
 
-    /// Whether chance peaks of the steady load can fill the pool.
-    pub fn is_tight(&self) -> bool {
-        self.steady_need() > self.limit
-    }
-
     pub fn pools(&self) -> u32 {
         self.phase.pool_copies()
     }
@@ -202,7 +229,12 @@ impl<'a> Strain<'a> {
         let (loads, duplicates) = (f64::from(loads), self.demand - self.keys);
         let fills_pool = loads >= (0.7 * self.spare()).max(4.0) && duplicates >= self.spare() / 2.0;
         let is_cached = self.phase.groups[group].last_level().is_some();
-        (is_cached && (fills_pool || self.keys == 1.0 && duplicates > 0.0))
+        let repeats = self.spell.activity[group]
+            .loads
+            .sum(|(_, repeat)| repeat != Repeat::First);
+        let is_chief = repeats >= self.spell.loads() / 10.0
+            && self.culprits().iter().any(|&(_, it)| it == group);
+        (is_cached && is_chief && (fills_pool || self.keys == 1.0 && duplicates > 0.0))
             .then_some((group, loads))
     }
 
@@ -213,22 +245,31 @@ impl<'a> Strain<'a> {
 
     /// "200 connections", or "8 cores" where they are fewer.
     pub fn capacity(&self) -> String {
-        let is_bound_by_cores = self.limit < self.phase.usable_connections() as f64;
-        counted(
-            self.limit,
-            if is_bound_by_cores {
-                "core"
-            } else {
-                "connection"
-            },
-        )
+        match self.spell.is_strain {
+            true if self.is_bound_by_cores() => counted(self.limit, "core"),
+            true => counted(self.limit, "connection"),
+            false => counted(self.limit, "worker"),
+        }
+    }
+
+    pub fn is_bound_by_cores(&self) -> bool {
+        self.phase
+            .db
+            .cores
+            .is_some_and(|it| f64::from(it) <= self.limit)
+            && self.limit < self.phase.usable_connections() as f64
     }
 
     /// "At 5m00s, 1,246 loads of 702 keys wanted 200 connections."
     pub fn peak(&self) -> String {
         let (at, loads) = (clock(self.spell.peak_at), count(self.demand));
         let (keys, capacity) = (counted(self.keys, "key"), self.capacity());
-        format!("At {at}, {loads} loads of {keys} wanted {capacity}.")
+        let verb = if self.spell.is_strain {
+            "wanted"
+        } else {
+            "were under way in"
+        };
+        format!("At {at}, {loads} loads of {keys} {verb} {capacity}.")
     }
 }
 

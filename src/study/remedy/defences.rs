@@ -1,66 +1,113 @@
 //! The defences of a layer.
 
-use super::{lifetime, round};
-use crate::scenario::{Override, Scenario, Scope};
+use super::{Ladder, lifetime, round};
+use crate::scenario::{Layer, Scenario, Scope};
 use crate::study::layers::{GroupLayer, guarding_layers, last_layers, layers};
 use crate::time::{Instant, Span};
 
-/// One load of a key at a time within `scope`, at the layer next to the database.
-pub(in crate::study) fn coalesce(scenario: &Scenario, scope: Scope) -> Vec<Override> {
-    let gains = |it: &GroupLayer<'_>| match (it.layer.coalesce.map(|it| it.scope), scope) {
-        (None, Scope::Instance) => scenario.lock_owners(it.level) > 1,
-        (Some(Scope::Instance), Scope::Fleet) => scenario.lock_owners(it.level) > 1,
-        (None, Scope::Fleet) => true,
-        (Some(_), _) => false,
+/// One load of a key at a time, at the layer next to the database.
+pub(in crate::study) fn coalesce(scenario: &Scenario) -> Option<Ladder> {
+    let step = |(scope, value)| {
+        let gains = |it: &GroupLayer<'_>| match (it.layer.coalesce.map(|it| it.scope), scope) {
+            (None, Scope::Instance) | (Some(Scope::Instance), Scope::Fleet) => {
+                scenario.lock_owners(it.level) > 1
+            }
+            (None, Scope::Fleet) => true,
+            (Some(_), _) => false,
+        };
+        scenario.amended(
+            last_layers(scenario)
+                .filter(gains)
+                .map(|it| it.set("coalesce", value)),
+        )
     };
-    let value = match scope {
-        Scope::Instance => "instance",
-        Scope::Fleet => "fleet",
-    };
-    let gainers = last_layers(scenario).filter(gains);
-    scenario.amended(gainers.map(|it| it.set("coalesce", value)))
+    let steps = [(Scope::Instance, "instance"), (Scope::Fleet, "fleet")].map(step);
+    Ladder::new(
+        "coalesce",
+        "Coalescing makes the loads of a key one.",
+        steps,
+    )
 }
 
 /// Locks that hold, and waiters that wait, for twice a load of `load_time` seconds.
-pub(in crate::study) fn longer_lock(scenario: &Scenario, load_time: f64) -> Vec<Override> {
+pub(in crate::study) fn longer_lock(scenario: &Scenario, load_time: f64) -> Option<Ladder> {
     let enough = round::span_up(2.0 * load_time);
     let amendments = layers(scenario).flat_map(|it| {
         let lock = it.layer.coalesce.map(|it| it.lock).unwrap_or_default();
-        let limits = [
-            ("lock.ttl", lock.ttl),
-            ("lock.wait", lock.wait.filter(|_| !lock.then_fail)),
-        ];
-        let short = limits.into_iter();
-        let short = short.filter(|(_, limit)| limit.is_some_and(|limit| limit < enough));
+        let limits = [("lock.ttl", lock.ttl), ("lock.wait", lock.wait)].into_iter();
+        let short = limits.filter(|(_, limit)| limit.is_some_and(|limit| limit < enough));
         short.map(move |(key, _)| it.set(key, enough))
     });
-    scenario.amended(amendments)
+    let says = "The lock must outlast the slowest load, with its wait for a connection.";
+    Ladder::new("lock", says, [scenario.amended(amendments)])
+}
+
+/// A lock that lapses after a few usual queries; and waiters that look again, and so can take over.
+pub(in crate::study) fn shorter_lease(scenario: &Scenario) -> Option<Ladder> {
+    let step = |polls: bool| {
+        let locks = layers(scenario).filter_map(|it| Some((it, it.layer.coalesce?.lock)));
+        scenario.amended(locks.flat_map(|(it, lock)| {
+            let lease = round::span_up((5.0 * it.group.query_time.mean_seconds()).max(1.0));
+            let ttl = lock
+                .ttl
+                .is_none_or(|now| lease < now)
+                .then(|| it.set("lock.ttl", lease));
+            let poll =
+                (polls && lock.poll.is_none()).then(|| it.set("lock.poll", lease.scaled(0.1)));
+            ttl.into_iter().chain(poll)
+        }))
+    };
+    Ladder::new(
+        "lease",
+        "With a short `lock.ttl`, another request takes the load over.",
+        [false, true].map(step),
+    )
+}
+
+fn stale(
+    scenario: &Scenario,
+    key: &'static str,
+    says: &'static str,
+    shares: &[f64],
+    now: fn(&Layer) -> Span,
+    trouble_at: Instant,
+) -> Option<Ladder> {
+    let steps = shares.iter().map(|&share| {
+        scenario.amended(expiring_layers(scenario).filter_map(|it| {
+            let window = stale_window(scenario, it, share, trouble_at);
+            (window > now(it.layer)).then(|| it.set(key, window))
+        }))
+    });
+    Ladder::new(key, says, steps)
 }
 
 pub(in crate::study) fn stale_while_revalidate(
     scenario: &Scenario,
-    share: f64,
     trouble_at: Instant,
-) -> Vec<Override> {
-    let amendments = expiring_layers(scenario).filter_map(|it| {
-        let window = stale_window(scenario, it, share, trouble_at);
-        (window > it.layer.stale_while_revalidate).then(|| it.set("stale_while_revalidate", window))
-    });
-    scenario.amended(amendments)
+) -> Option<Ladder> {
+    let says = "Requests can have the old value while it is reloaded.";
+    stale(
+        scenario,
+        "stale_while_revalidate",
+        says,
+        &[0.1, 1.0],
+        |it| it.stale_while_revalidate,
+        trouble_at,
+    )
 }
 
 /// Only where queries fail by themselves. Of an overload it would hide the symptom alone.
-pub(in crate::study) fn stale_if_error(
-    scenario: &Scenario,
-    share: f64,
-    trouble_at: Instant,
-) -> Vec<Override> {
-    let has_errors = scenario.distinct_phases().any(|it| it.db.errors > 0.0);
-    let amendments = expiring_layers(scenario).filter_map(|it| {
-        let window = stale_window(scenario, it, share, trouble_at);
-        (has_errors && window > it.layer.stale_if_error).then(|| it.set("stale_if_error", window))
-    });
-    scenario.amended(amendments)
+pub(in crate::study) fn stale_if_error(scenario: &Scenario, trouble_at: Instant) -> Option<Ladder> {
+    let says = "Requests can have the old value when a load fails.";
+    let ladder = stale(
+        scenario,
+        "stale_if_error",
+        says,
+        &[1.0, 3.0, 10.0],
+        |it| it.stale_if_error,
+        trouble_at,
+    );
+    ladder.filter(|_| scenario.distinct_phases().any(|it| it.db.errors > 0.0))
 }
 
 /// `share` of the TTL, or what the budget has room for if it has any. The window closes well
@@ -77,20 +124,28 @@ fn stale_window(scenario: &Scenario, at: GroupLayer<'_>, share: f64, trouble_at:
     round::span_down(window)
 }
 
-/// "No such row" is kept for a minute, or less if values are, and expires at least twice in a run.
-pub(in crate::study) fn negative_ttl(scenario: &Scenario) -> Vec<Override> {
-    let gainers = last_layers(scenario)
-        .filter(|it| it.group.traffic.missing > 0.0 && it.layer.negative_ttl.is_none());
-    scenario.amended(gainers.map(|it| {
-        let ttl = (lifetime::shortest(it.layer).min(Span::from_secs(60)))
-            .min(scenario.duration.scaled(0.4));
-        it.set("negative_ttl", round::span_down(ttl))
-    }))
+/// It must outlast the time until the same missing key is asked for again.
+pub(in crate::study) fn negative_ttl(scenario: &Scenario) -> Option<Ladder> {
+    let step = |seconds| {
+        let ttl = Span::from_secs(seconds);
+        let gainers = last_layers(scenario)
+            .filter(|it| it.group.traffic.missing > 0.0 && it.layer.negative_ttl < Some(ttl));
+        scenario.amended(gainers.map(|it| it.set("negative_ttl", ttl)))
+    };
+    let says = "A `negative_ttl` keeps that answer, if it outlasts the time until the key is asked for again.";
+    Ladder::new("negative_ttl", says, [10, 60, 600, 3_600, 86_400].map(step))
 }
 
-pub(in crate::study) fn xfetch(scenario: &Scenario, beta: f64) -> Vec<Override> {
-    let gainers = expiring_layers(scenario).filter(|it| it.layer.xfetch < Some(beta));
-    scenario.amended(gainers.map(|it| it.set("xfetch", beta)))
+pub(in crate::study) fn xfetch(scenario: &Scenario) -> Option<Ladder> {
+    let step = |beta| {
+        let gainers = expiring_layers(scenario).filter(|it| it.layer.xfetch < Some(beta));
+        scenario.amended(gainers.map(|it| it.set("xfetch", beta)))
+    };
+    Ladder::new(
+        "xfetch",
+        "XFetch reloads a busy key before it expires.",
+        [1.0, 2.0].map(step),
+    )
 }
 
 fn expiring_layers(scenario: &Scenario) -> impl Iterator<Item = GroupLayer<'_>> {

@@ -2,24 +2,36 @@
 //! longer ones would break the budget, or move a wave past the end of the run and so hide it.
 //! Where neither way has room enough alone, it goes both ways.
 
-use super::{lifetime, round};
+use super::{Ladder, lifetime, round};
 use crate::scenario::{Action, Amendment, Event, Lifetime, Override, Scenario, Start};
 use crate::study::layers::{GroupLayer, timing_layers};
 use crate::time::{Instant, Span};
 
 /// The widths worth trying, as shares of the TTL.
-pub(in crate::study) const JITTER_WIDTHS: [f64; 7] = [0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1.0];
+const JITTER_WIDTHS: [f64; 7] = [0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1.0];
 
 /// No jitter shortens a TTL by more than this share.
 const DEEPEST_CUT: f64 = 0.5;
 
-/// Spreads every expiry that reaches the database over `width` of its TTL. `trouble_at` is the
-/// moment of a wave that must stay within the run.
+/// `wanted` is the share of the TTL that seems to be needed, and `trouble_at` the moment of a wave that
+/// must stay within the run.
 pub(in crate::study) fn jitter(
     scenario: &Scenario,
-    width: f64,
+    wanted: f64,
     trouble_at: Instant,
-) -> Vec<Override> {
+) -> Option<Ladder> {
+    let step = |width| widened(scenario, width, trouble_at);
+    Ladder::sized(
+        "jitter",
+        "Jitter spreads such a wave.",
+        &JITTER_WIDTHS,
+        wanted,
+        step,
+    )
+}
+
+/// Spreads every expiry that reaches the database over `width` of its TTL.
+fn widened(scenario: &Scenario, width: f64, trouble_at: Instant) -> Vec<Override> {
     let spreads = timing_layers(scenario).map(|at| Spread {
         scenario,
         at,
@@ -164,7 +176,9 @@ impl<'a> Spread<'a> {
             .filter_map(move |event| Some(event.schedule.last_before(too_late)? + event.over));
         let changes = scenario.phases().skip(1).map(|(at, _)| at);
         let last_change = changes.filter(|&at| at < too_late).last();
-        let trouble = Some(self.trouble_at - ttl).filter(|&at| at >= Instant::START);
+        let policy = &self.at.layer.ttl;
+        let longest = policy.longest(policy.base).unwrap_or(ttl).max(ttl);
+        let trouble = Some(self.trouble_at - longest).filter(|&at| at >= Instant::START);
         let stores = events.chain(
             [Some(Instant::START), last_change, trouble]
                 .into_iter()

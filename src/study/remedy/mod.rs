@@ -1,14 +1,81 @@
-//! The settings of each known remedy for a given scenario, which findings name and `advise` tries.
-//! A remedy has no settings if it is in force already, or has nothing to act on.
+//! The known remedies, each as settings for a given scenario in steps from mild to strong. Findings
+//! name them and `advise` ranks them. One has no steps if it is in force already, or has nothing to act on.
 
+mod application;
+mod database;
 mod defences;
 mod jitter;
+mod layers;
 pub(super) mod lifetime;
-mod overload;
 pub(super) mod round;
 
-pub(super) use defences::{
-    coalesce, longer_lock, negative_ttl, stale_if_error, stale_while_revalidate, xfetch,
-};
-pub(super) use jitter::{JITTER_WIDTHS, jitter};
-pub(super) use overload::{calmer_retries, keep_abandoned_loads, pool};
+pub(super) use application::*;
+pub(super) use database::*;
+pub(super) use defences::*;
+pub(super) use jitter::jitter;
+pub(super) use layers::*;
+
+use crate::scenario::Override;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Ladder {
+    pub name: String,
+    /// A sentence on what it does.
+    pub says: &'static str,
+    /// Never empty.
+    pub steps: Vec<Vec<Override>>,
+    /// The step to try first, or to name if none can be tried.
+    pub likely: usize,
+}
+
+impl Ladder {
+    pub(super) fn new(
+        name: &str,
+        says: &'static str,
+        steps: impl IntoIterator<Item = Vec<Override>>,
+    ) -> Option<Self> {
+        let mut steps: Vec<_> = steps.into_iter().filter(|it| !it.is_empty()).collect();
+        steps.dedup_by_key(|step| spelt(step));
+        let (name, likely) = (name.to_owned(), steps.len().checked_sub(1)?);
+        Some(Self {
+            name,
+            says,
+            steps,
+            likely,
+        })
+    }
+
+    /// Steps of several sizes, of which the first that reaches `wanted` is the likely one.
+    pub(super) fn sized(
+        name: &str,
+        says: &'static str,
+        sizes: &[f64],
+        wanted: f64,
+        step: impl Fn(f64) -> Vec<Override>,
+    ) -> Option<Self> {
+        let mut ladder = Self::new(name, says, sizes.iter().map(|&size| step(size)))?;
+        let mut enough = sizes
+            .iter()
+            .filter(|&&size| size >= wanted)
+            .map(|&size| spelt(&step(size)));
+        let likely =
+            enough.find_map(|wanted| ladder.steps.iter().position(|it| spelt(it) == wanted));
+        ladder.likely = likely.unwrap_or(ladder.likely);
+        Some(ladder)
+    }
+
+    /// Whether it changes when keys are loaded, and so may happen to miss a fault.
+    pub(super) fn moves_expiries(&self) -> bool {
+        self.name
+            .split('+')
+            .any(|it| it == "jitter" || it == "xfetch")
+    }
+}
+
+pub(super) fn spelt(settings: &[Override]) -> Vec<String> {
+    settings.iter().map(Override::to_string).collect()
+}
+
+pub(super) fn setting(path: &str, value: impl ToString) -> Vec<Override> {
+    Vec::from_iter(Override::proposed(path, value))
+}

@@ -274,7 +274,7 @@ impl Builder {
         let rate_of = if has_groups { ", group = 'first'" } else { "" };
         let mut actions = vec![
             format!("write = SPREAD, layer = '{level}'<|, ttl = '<1s|never>'>{group}"),
-            format!("flush = SPREAD, layer = '{level}'{group}"),
+            format!("flush = SPREAD, planned = true, layer = '{level}'{group}"),
             format!("change = SPREAD{group}"),
             format!("clock_jump = '<-2s|700ms|1h>', layer = '{level}'"),
             format!("set.traffic.rate = <0|120|RATE|RATE><|, for = '2s'>{rate_of}"),

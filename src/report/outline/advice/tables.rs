@@ -11,13 +11,19 @@ use crate::study::{Advice, Variant};
 
 pub(super) fn legend(advice: &Advice) -> String {
     let runs = counted(advice.base().runs.len() as f64, "run");
-    format!("Remedies, ranked by checks, then failures, then peak demand (means of {runs}):")
+    format!("Remedies, ranked by checks, then harm to users, then peak demand (means of {runs}):")
 }
 
 pub(super) fn ranking(advice: &Advice) -> PageTable {
     let base = advice.base();
     let has_checks = !base.outcome.checks.is_empty();
-    let usual = [Metric::Failed, Metric::PeakDemand, Metric::PeakQueue].map(Figure::whole);
+    let usual = [
+        Metric::Failed,
+        Metric::WorstLatencyP99Ms,
+        Metric::PeakDemand,
+        Metric::PeakQueue,
+    ]
+    .map(Figure::whole);
     let figures = usual.into_iter().chain(Figure::checked_in(&base.outcome));
     let figures: IndexSet<_> = figures.collect();
     let effects = advice.ranked().map(|(variant, remedy)| {

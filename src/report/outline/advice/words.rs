@@ -28,7 +28,7 @@ pub(in crate::report) fn headline(advice: &Advice) -> String {
     let Some((best, remedy)) = advice.best() else {
         return match advice.need {
             Need::Nothing => format!(
-                "Nothing is needed for the pool: no load waits, and no request or check \
+                "Nothing is needed: nothing queues, and no request or check \
                  fails.{see_findings}"
             ),
             Need::LongerRun => base.unplayed().map_or_else(String::new, |it| {
@@ -46,7 +46,7 @@ pub(in crate::report) fn headline(advice: &Advice) -> String {
             format!("Advice: {label}. With it, every check passes.")
         }
         (Effect::Enough, _) => {
-            format!("Advice: {label}. With it, no load waits and no request fails.")
+            format!("Advice: {label}. With it, no request fails and no load waits.")
         }
         _ => format!("No remedy is enough, and {label} helps most."),
     }
@@ -86,6 +86,9 @@ pub(super) fn about_best(advice: &Advice, best: &Variant, remedy: &Remedy) -> St
 pub(super) fn remarks((variant, remedy): (&Variant, &Remedy)) -> impl Iterator<Item = String> {
     let settings: Vec<_> = remedy.settings.iter().map(Override::to_string).collect();
     let outcome = match remedy.effect {
+        _ if remedy.dodges_fault => Some(
+            "only moves the expiries out of the fault's way, and is ranked as it does with the fault at another time",
+        ),
         Effect::Enough | Effect::Helps => None,
         Effect::NoRelief => Some("does nothing here"),
         Effect::Worse => Some("makes it worse"),

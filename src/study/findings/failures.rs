@@ -1,0 +1,119 @@
+//! Attempts that failed for a reason of their own, and not for want of room.
+
+use super::{Case, Finding};
+use crate::fact::Failure::{self, *};
+use crate::metrics::{Incident, Metric};
+use crate::scenario::{Action, Event};
+use crate::study::remedy;
+use crate::text::{counted, percent};
+use crate::time::Span;
+
+/// A way to fail is named if it was this share of a spell's failed attempts.
+const LEAST_SHARE: f64 = 0.1;
+const LATE: &[Failure] = &[
+    LateInBacklog,
+    LateInWork,
+    LateInLookup,
+    LateBehindLock,
+    LateInQueue,
+    LateInQuery,
+    Cancelled,
+];
+/// With the kind, its title, what happened, and the settings by which an event can bring it about.
+#[rustfmt::skip]
+const WAYS: [(&[Failure], (&str, &str), &str, &[&str]); 9] = [
+    (&[StoredError], ("stored_errors", "failures that were stored"), "read an error that `error_ttl` had kept", &[]),
+    (&[QueryError], ("query_errors", "queries that fail"), "got an error from the database", &["db.errors"]),
+    (&[Crashed], ("crashes", "workers that crash"), "died with their worker", &["app.crashes"]),
+    (&[ServerFull], ("connection_limit", "the server's limit on connections"), "needed a new connection while the pools held all that the server allows, busy or idle", &["app.instances", "db.pool"]),
+    (&[NoInstance], ("no_instance", "every instance down at once"), "found no instance to take them", &[]),
+    // The rest follow from other findings, and are named only where there is none.
+    (LATE, ("timeouts", "attempts that time out"), "missed their deadline, though nothing was short of room", &["db.latency", "cache.latency"]),
+    (&[NoLoad], ("lapsed_lock", "waiters that give up"), "gave up waiting for another's load", &["db.latency"]),
+    (&[BreakerOpen], ("open_breaker", "an open breaker"), "were refused by a breaker that failed loads had opened", &["db.errors", "db.latency"]),
+    (&[NoConnection, BacklogFull, LookupFailed], ("rejections", "stray rejections"), "found no connection, worker or shard", &[]),
+];
+const OF_THEIR_OWN: usize = 5;
+
+pub(super) fn find(case: &Case<'_>, is_unexplained: bool) -> Vec<Finding> {
+    let (scenario, all) = (case.scenario, case.activity.failures.sum(|_| true));
+    if case.activity.count(Incident::FailedRequest) == 0.0 {
+        return Vec::new();
+    }
+    let mut findings = Vec::new();
+    for (position, (ways, name, deed, paths)) in WAYS.into_iter().enumerate() {
+        let failed = case.failures(ways);
+        let is_last_resort = position >= OF_THEIR_OWN;
+        if failed == 0.0
+            || is_last_resort && (!is_unexplained || case.strain.is_some() || !findings.is_empty())
+            || failed < LEAST_SHARE * all && ways != [QueryError]
+        {
+            continue;
+        }
+        let group = case.group_with_most(|it| it.failures.sum(|it| ways.contains(&it)));
+        let is_deploy = |it: &&Event| {
+            matches!(it.action, Action::Restart { down, .. } if down > Span::ZERO)
+                && it.schedule.at <= case.spell.stretch.to
+        };
+        let deploy = scenario
+            .events
+            .iter()
+            .rfind(is_deploy)
+            .filter(|_| ways == [NoInstance]);
+        let moments = [case.spell.stretch.from].into_iter().chain(
+            scenario
+                .phases()
+                .map(|(at, _)| at)
+                .filter(|&at| (case.spell.stretch.from..case.spell.stretch.to).contains(&at)),
+        );
+        let set = moments
+            .filter_map(|at| case.setter(group, paths, at))
+            .next();
+        let event = deploy.map(|it| it.id).or(set.map(|it| it.id));
+        let evidence = format!(
+            "{}{} {}{} {deed}: {} of those that failed.{}",
+            counted(failed, "attempt"),
+            case.of_group(group),
+            case.when(),
+            case.during(event),
+            percent(failed / all),
+            case.toll(),
+        );
+        let (at, longest) = (
+            case.spell.stretch.from,
+            case.run.figure(Metric::LatencyMaxMs) / 1e3,
+        );
+        let slowest = case.activity.longest_load.seconds().max(longest);
+        let remedies = match ways[0] {
+            StoredError => vec![remedy::shorter_error_ttl(scenario)],
+            QueryError | BreakerOpen => vec![
+                remedy::stale_if_error(scenario, at),
+                remedy::retry(scenario),
+                remedy::stale_while_revalidate(scenario, at),
+            ],
+            ServerFull => vec![
+                remedy::smaller_pool(scenario),
+                remedy::higher_server_limit(scenario),
+            ],
+            NoInstance => vec![deploy.and_then(|it| {
+                remedy::slower(
+                    scenario,
+                    it,
+                    f64::from(scenario.most_instances()) * (it.length() - it.over).seconds(),
+                )
+            })],
+            NoLoad => vec![remedy::longer_lock(scenario, slowest)],
+            LateInBacklog => vec![
+                remedy::stale_while_revalidate(scenario, at),
+                remedy::longer_deadline(scenario, slowest),
+                remedy::batching(scenario),
+            ],
+            _ => vec![remedy::retry(scenario)],
+        };
+        findings.push(
+            case.blame(name, Some(group), event, evidence)
+                .cured_by(remedies),
+        );
+    }
+    findings
+}

@@ -1,0 +1,94 @@
+//! An instance with every worker busy, so that even hits wait.
+
+use super::{Case, Finding};
+use crate::fact::Failure;
+use crate::metrics::Incident;
+use crate::scenario::{Action, Event};
+use crate::study::remedy;
+use crate::text::{clock, count, counted};
+use crate::time::Span;
+
+pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
+    let (scenario, spell) = (case.scenario, case.spell);
+    let ((waiting, at), refused) = (spell.backlog, case.failures(&[Failure::BacklogFull]));
+    let what = match waiting {
+        0 if refused == 0.0 => return None,
+        0 => format!(
+            "{} found every worker busy {}, and were turned away.",
+            counted(refused, "attempt"),
+            case.when()
+        ),
+        _ => format!(
+            "Requests waited for a worker {}: {} at {}, with {} busy.",
+            case.when(),
+            count(waiting.into()),
+            clock(at),
+            counted(spell.workers.into(), "worker")
+        ),
+    };
+    let holder = if spell.jam.0.lookups > 0 {
+        Some("They were waiting for a shard.")
+    } else if case.activity.count(Incident::Stuck) > 0.0 {
+        Some("They were waiting behind a stuck lock.")
+    } else {
+        case.strain
+            .as_ref()
+            .map(|_| "Many were waiting for the database.")
+    };
+    let is_down = |it: &&Event| {
+        let began = it.schedule.last_before(at + Span::from_nanos(1));
+        matches!(it.action, Action::Restart { down, .. } if down > Span::ZERO)
+            && began.is_some_and(|began| spell.stretch.from < began + it.length())
+    };
+    let deploy = scenario.events.iter().find(is_down);
+    let paths = [
+        "app.workers",
+        "app.instances",
+        "traffic.rate",
+        "cache.latency",
+        "db.latency",
+    ];
+    let set =
+        (0..spell.activity.len()).find_map(|group| case.setter(group, &paths, spell.stretch.from));
+    let event = deploy
+        .map(|it| it.id)
+        .or(set.filter(|_| holder.is_none()).map(|it| it.id));
+    let why = match (deploy, holder) {
+        (Some(deploy), _) => format!("Instances were down during {}.", case.event(deploy.id)),
+        (None, Some(holder)) => holder.to_owned(),
+        (None, None) => format!(
+            "Their own work, lookups and waits for others' loads took them all{}.",
+            case.during(event)
+        ),
+    };
+    let slower = deploy.and_then(|it| {
+        remedy::slower(
+            scenario,
+            it,
+            f64::from(scenario.most_instances()) * (it.length() - it.over).seconds(),
+        )
+    });
+    let finding = case.blame(
+        ("workers_exhausted", "every worker busy"),
+        None,
+        event,
+        format!("{what} {why}{}", case.toll()),
+    );
+    // More workers would only wait for the same thing, which has a finding of its own.
+    if holder.is_some() && deploy.is_none() && (spell.is_strain || case.strain.is_none()) {
+        let finding = Finding {
+            is_cause: false,
+            ..finding
+        };
+        let breaker = remedy::breaker(scenario).filter(|_| spell.is_strain);
+        return Some(finding.cured_by([breaker, remedy::shorter_backlog(scenario)]));
+    }
+    let stale = remedy::stale_while_revalidate(scenario, at);
+    Some(finding.cured_by([
+        slower,
+        remedy::more_workers(scenario),
+        remedy::batching(scenario),
+        stale,
+        remedy::shorter_backlog(scenario),
+    ]))
+}
