@@ -71,6 +71,7 @@ impl Observer for Recorder {
             Fact::Failed(caller) => self.add_failure(caller, now),
             Fact::LeftPending(caller) => {
                 self.tally(caller).pending += 1;
+                self.timeline[caller.arrived].pending += 1;
                 self.add_outcomes(caller, now - caller.arrived, 1, false);
             }
             Fact::Rejected(group) => self.tally_at(group, now).rejected += 1,
@@ -130,7 +131,7 @@ impl Observer for Recorder {
             }
             Fact::QueryStarted(load) => {
                 self.tally_at(load.key.group(), now).start_query(load, now);
-                self.timeline[now].db_queries += 1;
+                self.timeline[now].queries_by_reason[load.cause.reason as usize] += 1;
                 if self.frame.counts(now) {
                     self.db_rate.add(now, 1);
                 }
@@ -241,7 +242,10 @@ impl Recorder {
                 self.tally(caller).add_plain_hits(level, count, lookups);
                 self.timeline[caller.arrived].hits += count;
             }
-            None => self.tally(caller).pending += count,
+            None => {
+                self.tally(caller).pending += count;
+                self.timeline[caller.arrived].pending += count;
+            }
         }
     }
 

@@ -1,7 +1,7 @@
 //! What one simulated run leaves behind.
 
 use super::{Activity, Counts, Forecast, Metric, Metrics, PoolLevel, Spell, Waits};
-use crate::fact::{Cause, Failure, Repeat};
+use crate::fact::{Cause, Failure, Reason, Repeat};
 use crate::time::{Instant, Span};
 
 /// The results of one run of one scenario.
@@ -201,14 +201,23 @@ pub(crate) struct TimelineRow {
     pub requests: u64,
     pub hits: u64,
     pub failed: u64,
+    /// Its requests that were still unanswered when the run ended.
+    pub pending: u64,
     pub expiries: u64,
-    pub db_queries: u64,
+    /// In the order of [`Reason::ALL`].
+    pub queries_by_reason: [u64; Reason::ALL.len()],
     pub connections_mean: f64,
     pub connections_max: u64,
     pub queue_max: u64,
     pub demand_max: u64,
     pub workers_max: u64,
     pub backlog_max: u64,
+}
+
+impl TimelineRow {
+    pub fn db_queries(&self) -> u64 {
+        self.queries_by_reason.iter().sum()
+    }
 }
 
 /// The surge around the peak of demand, with a margin, at a step fine enough to show its shape.

@@ -1,7 +1,8 @@
 //! The result files that programs and spreadsheets read. Figures are exact.
 
-use crate::metrics::{Metric, Metrics};
-use crate::study::{Comparison, Outcome, Trial};
+use crate::fact::Reason;
+use crate::metrics::{Detail, Metric, Metrics};
+use crate::study::{Comparison, Outcome, Trial, Variant};
 
 /// A CSV file in memory.
 pub(super) struct Sheet(csv::Writer<Vec<u8>>);
@@ -127,8 +128,17 @@ pub(super) fn summary(comparison: &Comparison) -> Vec<u8> {
     sheet.finish()
 }
 
-pub(super) fn timeline(comparison: &Comparison) -> Vec<u8> {
-    let mut sheet = Sheet::new([
+pub(super) fn first_timeline(comparison: &Comparison) -> Vec<u8> {
+    timeline(comparison, Variant::first_detail)
+}
+
+pub(super) fn worst_timeline(comparison: &Comparison) -> Vec<u8> {
+    timeline(comparison, |it| (it.worst_run().0, it.detail()))
+}
+
+fn timeline(comparison: &Comparison, run_of: fn(&Variant) -> (u32, &Detail)) -> Vec<u8> {
+    let causes = Reason::ALL.map(|reason| format!("queries_{}", reason.name()));
+    let columns = [
         "variant",
         "time_s",
         "requests",
@@ -142,25 +152,33 @@ pub(super) fn timeline(comparison: &Comparison) -> Vec<u8> {
         "demand_max",
         "workers_max",
         "backlog_max",
-    ]);
+        "run",
+    ];
+    let mut sheet = Sheet::new(columns.into_iter().chain(causes.iter().map(String::as_str)));
     for variant in &comparison.variants {
-        let detail = variant.detail();
+        let (run, detail) = run_of(variant);
         for (index, row) in detail.timeline.iter().enumerate() {
-            sheet.row([
+            let cells = [
                 name(&variant.label),
                 detail.interval.scaled(index as f64).seconds().to_string(),
                 row.requests.to_string(),
                 row.hits.to_string(),
                 row.failed.to_string(),
                 row.expiries.to_string(),
-                row.db_queries.to_string(),
+                row.db_queries().to_string(),
                 figure(Some(row.connections_mean)),
                 row.connections_max.to_string(),
                 row.queue_max.to_string(),
                 row.demand_max.to_string(),
                 row.workers_max.to_string(),
                 row.backlog_max.to_string(),
-            ]);
+                run.to_string(),
+            ];
+            sheet.row(
+                cells
+                    .into_iter()
+                    .chain(row.queries_by_reason.map(|it| it.to_string())),
+            );
         }
     }
     sheet.finish()

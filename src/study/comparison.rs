@@ -1,8 +1,8 @@
 //! Scenarios side by side, each run on the same seeds.
 
 use super::runner::in_parallel;
-use super::{CommandLine, Finding, Outcome, Runner, Trial, findings};
-use crate::metrics::{Detail, Metric, Run, Status, Unplayed};
+use super::{CommandLine, Finding, Outcome, Runner, Trial, detail, findings};
+use crate::metrics::{Metric, Run, Status, Unplayed};
 use crate::scenario::Scenario;
 use crate::sim::RunError;
 
@@ -29,7 +29,8 @@ pub(crate) struct Variant {
     pub label: String,
     pub scenario: Scenario,
     pub replay: CommandLine,
-    /// Never empty, and in the order of the outcome's trials. Only the first has its detail.
+    /// Never empty, and in the order of the outcome's trials. Only the first and the worst have
+    /// their detail.
     pub runs: Vec<Run>,
     pub outcome: Outcome,
     pub findings: Vec<Finding>,
@@ -54,8 +55,9 @@ impl Runner<'_> {
     pub(super) fn run_variant(&self, candidate: Candidate) -> Result<Variant, RunError> {
         let scenario = candidate.scenario;
         let numbers = self.numbers(&scenario);
+        let is_for_all = detail::is_for_all(&scenario, numbers.len());
         let runs = in_parallel(&numbers, |&number| {
-            self.simulate(&scenario, number, number == numbers[0])
+            self.simulate(&scenario, number, is_for_all || number == numbers[0])
         })?;
         let trials = numbers.iter().zip(&runs);
         let trials = trials.map(|(&number, run)| Trial::new(&scenario, number, run));
@@ -67,18 +69,13 @@ impl Runner<'_> {
             runs,
             findings: Vec::new(),
         };
+        self.settle_detail(&mut variant)?;
         variant.findings = findings(&variant);
         Ok(variant)
     }
 }
 
 impl Variant {
-    /// The timeline and distributions of the first run.
-    pub fn detail(&self) -> &Detail {
-        let detail = self.runs[0].detail.as_deref();
-        detail.expect("the first run is asked for its detail")
-    }
-
     /// What makes it `short`: that of the run which needs the longest.
     pub fn unplayed(&self) -> Option<&Unplayed> {
         let all = self.runs.iter().filter_map(|run| run.unplayed.as_ref());

@@ -7,6 +7,7 @@ mod chapter;
 mod check;
 mod command_line;
 mod comparison;
+mod detail;
 mod findings;
 mod grid;
 mod layers;

@@ -1,6 +1,6 @@
 //! What the SVG files and `report.html` hold. `browser` tests how they look.
 
-use crate::support::{SMALL, Sandbox};
+use crate::support::{Row, SMALL, Sandbox, UNEVEN_RUNS};
 
 /// Every text of an SVG file, which must be well-formed.
 fn texts(dir: &Sandbox, name: &str) -> Vec<String> {
@@ -141,6 +141,7 @@ fn the_report_answers_first_and_ends_with_its_command() {
         "Database connections in use",
         "Expiries per second",
         "Hit ratio",
+        "Queries per second, by cause",
         "Latency by percentile",
         "Older than the budget: 0%\u{a0}(fixed), ",
         "budget 15s",
@@ -207,4 +208,162 @@ fn a_heat_map_marks_the_failing_cell_of_each_metric() {
     .exits(1);
     let texts = texts(&dir, "output/s/sweep.svg");
     assert_eq!(texts.iter().filter(|text| text.starts_with('✗')).count(), 4);
+}
+
+/// The read-out's name and values at each stop of the first plot that has this heading and first row.
+fn readings(dir: &Sandbox, heading: &str, row: &str) -> Vec<(String, Vec<String>)> {
+    let report = dir.read("output/s/report.html");
+    let scripts = report.split(r#"<script type="application/json">"#).skip(1);
+    let mut plots = scripts.flat_map(|script| {
+        let json = script.split_once("</script>").unwrap().0;
+        serde_json::from_str::<Vec<serde_json::Value>>(json).unwrap()
+    });
+    let plot = plots.find(|it| it["heading"] == heading && it["rows"][0][0] == row);
+    let stops: Vec<(f64, Option<f64>, _, _)> =
+        serde_json::from_value(plot.unwrap()["stops"].take()).unwrap();
+    stops.into_iter().map(|stop| (stop.2, stop.3)).collect()
+}
+
+fn most(rows: &[Row], column: &str) -> f64 {
+    rows.iter()
+        .map(|row| row.number(column))
+        .fold(0.0, f64::max)
+}
+
+#[test]
+fn one_timeline_is_of_the_first_run_and_one_of_the_worst_however_many_there_are() {
+    for count in [5, 30] {
+        let dir = Sandbox::with(UNEVEN_RUNS);
+        dir.stampede(&format!("run s.toml --runs {count}")).exits(0);
+        let worst = dir.csv("output/s/timeline-worst.csv");
+        let (number, peak) = (
+            &worst[0]["run"],
+            most(&dir.csv("output/s/runs.csv"), "peak_queue"),
+        );
+        assert_ne!(number, "1");
+        assert_eq!(most(&worst, "queue_max"), peak);
+        assert_shows(
+            &texts(&dir, "output/s/connections.svg"),
+            &[
+                &format!("Run {number}, the worst of {count}."),
+                &format!("peak {peak}"),
+            ],
+        );
+        for (file, number) in [("timeline", "1"), ("timeline-worst", number)] {
+            dir.stampede(&format!("run s.toml --run {number} --out alone"))
+                .exits(0);
+            assert!(dir.read(&format!("output/s/{file}.csv")) == dir.read("alone/s/timeline.csv"));
+        }
+    }
+}
+
+#[test]
+fn queries_are_charted_by_cause_at_their_time() {
+    let dir = Sandbox::with(&format!(
+        "{SMALL}[event.wipe]\nat = \"5s\"\nflush = \"100%\"\n"
+    ));
+    dir.stampede("run s.toml --runs 1").exits(0);
+    let timeline = dir.csv("output/s/timeline.csv");
+    let sum = |rows: &[Row], column: &str| rows.iter().map(|row| row.number(column)).sum::<f64>();
+    for cause in ["expired", "flushed"] {
+        let mut rows = dir.csv("output/s/causes.csv");
+        rows.retain(|row| &row["cause"] == cause);
+        assert_eq!(
+            sum(&timeline, &format!("queries_{cause}")),
+            sum(&rows, "queries")
+        );
+    }
+    // What the flush at 5 s makes the cache load again expires from 15 s on.
+    let stops = readings(&dir, "", "expired");
+    let first_of = |cause: usize| &stops.iter().find(|stop| stop.1[cause] != "0").unwrap().0;
+    assert_eq!([first_of(1), first_of(0)], ["5s to 6s", "15s to 16s"]);
+}
+
+#[test]
+fn a_long_warm_up_takes_a_quarter_of_the_width() {
+    let dir = Sandbox::with(SMALL);
+    dir.stampede("run s.toml --set duration=50s --set warmup=44s")
+        .exits(0);
+    let stops = readings(&dir, "Database connections in use", "base");
+    assert!(stops[0].0.starts_with("42s to"), "{:?}", stops[0]);
+    assert_shows(
+        &texts(&dir, "output/s/connections.svg"),
+        &["end of the warm-up"],
+    );
+}
+
+#[test]
+fn no_rate_falls_for_an_unfinished_last_step() {
+    let dir = Sandbox::with(SMALL);
+    // Every request asks the database, and fails 2 s later.
+    let settings =
+        "--set cache.start=cold --set db.latency=1m --set app.timeout=2s --set db.pool=100000";
+    dir.stampede(&format!(
+        "run s.toml --set duration=30001ms --set interval=1s {settings}"
+    ))
+    .exits(0);
+    for heading in ["Queries per second", "Failed requests per second"] {
+        let stops = readings(&dir, heading, "base");
+        let last: f64 = stops[stops.len() - 1].1[0].parse().unwrap();
+        // Poisson(400) has a standard deviation of 20.
+        assert!((300.0..500.0).contains(&last), "{heading}: {last}");
+    }
+}
+
+#[test]
+fn a_close_up_names_the_servers_limit_where_that_is_the_line() {
+    let dir = Sandbox::with(SMALL);
+    dir.stampede("run s.toml --set db.max_connections=5")
+        .exits(0);
+    let texts = texts(&dir, "output/s/connections.svg");
+    assert!(texts.contains(&"server's limit".to_owned()), "{texts:?}");
+    assert!(!texts.iter().any(|text| text.contains("pool limit")));
+}
+
+#[test]
+fn the_verdict_stands_alone_and_a_short_runs_reason_comes_once() {
+    let dir = Sandbox::with(SMALL);
+    let result = dir
+        .stampede("run s.toml --set duration=5s --json")
+        .exits(0)
+        .json();
+    let warning = result["results"][0]["variants"][0]["warnings"][0]
+        .as_str()
+        .unwrap();
+    let reason = warning
+        .split_once(", ")
+        .unwrap()
+        .1
+        .split_once(", so its")
+        .unwrap()
+        .0;
+    let report = dir.read("output/s/report.html");
+    let report = report.replace("<code>", "`").replace("</code>", "`");
+    assert_eq!(report.matches(reason).count(), 1, "{reason}");
+    let report = dir.read("output/s/report.html");
+    let (answer, rest) = report.split_once("</section>").unwrap();
+    assert!(!answer.contains("Warning") && rest.contains("<code>allow_short = true</code>"));
+}
+
+#[test]
+fn a_sweep_report_names_the_least_value_that_passes() {
+    let dir = Sandbox::with(SMALL);
+    for (check, verdict) in [
+        ("peak_connections >= 4", "that passes is 4.</p>"),
+        (
+            "peak_connections <= 4",
+            "that passes is 2, but 6 fails.</p>",
+        ),
+        ("peak_connections >= 9", "no value passes"),
+    ] {
+        dir.stampede(&format!(
+            "sweep s.toml --vary db.pool=6,2,4 --check '{check}'"
+        ))
+        .exits(1);
+        let report = dir.read("output/s/report.html");
+        assert!(
+            report.split_once("</section>").unwrap().0.contains(verdict),
+            "{check}"
+        );
+    }
 }

@@ -23,6 +23,17 @@ pool = 10
 latency = "50ms"
 "#;
 
+/// Each shard's keys expire together, so runs differ widely by how many shards coincide.
+pub const UNEVEN_RUNS: &str = r#"
+duration = "30s"
+runs = 5
+seed = 6
+allow_short = true
+traffic = { keys = 2_000, rate = 2_000 }
+cache = { ttl = "15s", jitter = "60%", jitter_per = "shard", shards = 8 }
+db = { pool = 10, latency = "40ms" }
+"#;
+
 /// A temporary working folder.
 pub struct Sandbox(tempfile::TempDir);
 

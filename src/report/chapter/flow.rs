@@ -24,7 +24,7 @@ const COLUMNS: [CsvColumn; 7] = [
     ("hits", |row| row.hits),
     ("misses", |row| row.requests - row.hits),
     ("expiries", |row| row.expiries),
-    ("db_queries", |row| row.db_queries),
+    ("db_queries", TimelineRow::db_queries),
     ("connections_max", |row| row.connections_max),
     ("queue_max", |row| row.queue_max),
 ];
@@ -181,7 +181,7 @@ impl Half<'_> {
             (x, down(clients), row.requests, requests, Color::RULE),
             (x + 165.0, up(clients), row.hits, hits, Color::RULE),
             (x, down(cache), self.misses(), misses, color),
-            (x, down(pool), row.db_queries, queries, color),
+            (x, down(pool), row.db_queries(), queries, color),
         ] {
             let shaft = WIDEST_ARROW * rate as f64 / row.requests as f64;
             draw_arrow(canvas, x, (from, to), shaft, color);

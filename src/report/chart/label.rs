@@ -2,7 +2,7 @@
 
 use itertools::iproduct;
 
-use super::{Align, Canvas, Coords, Font, Pen, Rect};
+use super::{Align, Canvas, Color, Coords, Font, Pen, Rect};
 
 /// Between a label and what it names.
 const CLEARANCE: f64 = 6.0;
@@ -26,6 +26,8 @@ pub(super) struct Placer {
     plot: Rect,
     strokes: Vec<Rect>,
     labels: Vec<Rect>,
+    /// What the lines from labels to their points cover.
+    ties: Vec<Rect>,
     /// Points that have a label, or will.
     named: Vec<Coords>,
 }
@@ -44,8 +46,8 @@ impl Placer {
         self.strokes.extend(strokes);
     }
 
-    /// Draws the label where it crosses the fewest lines, which is nearly always none. It is left
-    /// out rather than put on another label.
+    /// Draws the label where it crosses the fewest lines, which is nearly always none, and clears
+    /// the ground if it crosses any. It is left out rather than put on another label.
     pub fn place(
         &mut self,
         canvas: &mut Canvas,
@@ -64,14 +66,14 @@ impl Placer {
             Anchor::Point if at.0 >= spot.right => (spot.right, Align::Right),
             _ => (spot.centre().0, Align::Center),
         };
+        let ink = Rect::around(spot.centre(), spot.width(), font.size);
+        if self.strokes.iter().any(|stroke| stroke.touches(&ink)) {
+            canvas.block(ink, Color::PAPER);
+        }
         canvas.text((x, spot.centre().1), &text, font, align);
-        if anchor == Anchor::Point {
-            let x = at.0.clamp(spot.left - 2.0, spot.right + 2.0);
-            let y = at.1.clamp(spot.top + 3.0, spot.bottom - 3.0);
-            if (x - at.0).hypot(y - at.1) > NEAR {
-                self.avoid(&[at, (x, y)]);
-                canvas.line([at, (x, y)], Pen::solid(font.color, 0.6));
-            }
+        if let Some(end) = tie(anchor, at, &spot) {
+            self.ties.extend(pieces(at, end));
+            canvas.line([at, end], Pen::solid(font.color, 0.6));
         }
         self.labels.push(spot);
     }
@@ -92,13 +94,20 @@ impl Placer {
         let mut free = centres
             .map(|centre| Rect::around(centre, width, height).moved_into(&self.plot))
             .filter(|spot| !self.labels.iter().any(|label| label.touches(spot)));
+        let is_tangled = |spot: &Rect| {
+            let mut own = tie(anchor, at, spot)
+                .into_iter()
+                .flat_map(|end| pieces(at, end));
+            self.ties.iter().any(|piece| piece.touches(spot))
+                || own.any(|piece| self.labels.iter().any(|label| label.touches(&piece)))
+        };
         let own = (anchor == Anchor::Point).then_some(at);
         let faults = |spot: &Rect| {
             let crossed = self.strokes.iter().filter(|stroke| stroke.touches(spot));
-            (crossed.count(), self.misleads(own, spot))
+            (is_tangled(spot), crossed.count(), self.misleads(own, spot))
         };
         let fallback = free.clone();
-        free.find(|spot| faults(spot) == (0, false))
+        free.find(|spot| faults(spot) == (false, 0, false))
             .or_else(|| fallback.min_by_key(faults))
     }
 
@@ -124,6 +133,11 @@ impl Placer {
                         centres.push((x + side * (aside + away), y - up));
                     }
                 }
+                // In a crowd, far away is better than nowhere.
+                for (away, row, side) in iproduct!([70.0, 120.0, 180.0], -3..4, [1.0, -1.0]) {
+                    let down = f64::from(row) * (height + 0.5);
+                    centres.push((x + side * (aside + away), y + down));
+                }
                 centres
             }
             Anchor::Top => vec![(x, y - above)],
@@ -135,4 +149,24 @@ impl Placer {
             }
         }
     }
+}
+
+/// Where the line from a point ends at its label, if that is far enough away to need one.
+fn tie(anchor: Anchor, at: Coords, spot: &Rect) -> Option<Coords> {
+    let x = at.0.clamp(spot.left - 2.0, spot.right + 2.0);
+    let y = at.1.clamp(spot.top + 3.0, spot.bottom - 3.0);
+    (anchor == Anchor::Point && (x - at.0).hypot(y - at.1) > NEAR).then_some((x, y))
+}
+
+/// Boxes along a sloping line, which one box around it all would overstate.
+fn pieces(from: Coords, to: Coords) -> impl Iterator<Item = Rect> {
+    const COUNT: u8 = 12;
+    let along = move |piece: u8| {
+        let share = f64::from(piece) / f64::from(COUNT);
+        (
+            from.0 + (to.0 - from.0) * share,
+            from.1 + (to.1 - from.1) * share,
+        )
+    };
+    (0..COUNT).map(move |piece| Rect::between(along(piece), along(piece + 1)))
 }

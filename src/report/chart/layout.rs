@@ -1,9 +1,9 @@
 //! A whole picture, laid out from top to bottom. It grows as tall as its contents need.
 
-use itertools::izip;
+use itertools::{Itertools, izip};
 
 use super::axis::{AxisTick, Direction};
-use super::{Align, Canvas, Color, Coords, Font, Panel, Pen, Rect, Swatch, legend};
+use super::{Align, Canvas, Color, Coords, Font, Panel, Pen, PlacedReadings, Rect, Swatch, legend};
 use crate::report::lang::Lang;
 
 const COLUMN_GAP: f64 = 22.0;
@@ -21,6 +21,8 @@ pub(crate) struct Chart {
     margin: f64,
     /// Where the next thing goes.
     bottom: f64,
+    /// Of each plot so far that has any.
+    pub readings: Vec<PlacedReadings>,
 }
 
 impl Chart {
@@ -95,13 +97,8 @@ impl Chart {
         (&mut self.canvas, area)
     }
 
-    /// Draws panels in rows of `columns`, with plots of one width that line up. Returns the left
-    /// and right edge of each column's plots.
-    pub fn grid(
-        &mut self,
-        panels: impl IntoIterator<Item = Panel>,
-        columns: usize,
-    ) -> Vec<(f64, f64)> {
+    /// Draws panels in rows of `columns`, with plots of one width that line up.
+    pub fn grid(&mut self, panels: impl IntoIterator<Item = Panel>, columns: usize) {
         let (mut indents, mut ticked) = (vec![0.0; columns], Vec::new());
         for (index, panel) in panels.into_iter().enumerate() {
             let (ticks, width) = self.y_ticks(&panel, columns);
@@ -116,14 +113,15 @@ impl Chart {
             edges.push((left + indent, left + indent + plot_width));
             left += indent + plot_width + COLUMN_GAP;
         }
-        for row in ticked.chunks(columns) {
-            let top = self.headings(row, &edges, &indents);
-            for ((panel, ticks), &(left, _)) in row.iter().zip(&edges) {
+        for row in &ticked.into_iter().chunks(columns) {
+            let row = row.collect_vec();
+            let top = self.headings(&row, &edges, &indents);
+            for ((panel, ticks), &(left, _)) in row.into_iter().zip(&edges) {
                 let plot = Rect::sized((left, top), plot_width, panel.height);
-                self.plot(panel, plot, ticks);
+                self.plot(&panel, plot, &ticks);
+                self.readings.extend(panel.into_readings(plot));
             }
         }
-        edges
     }
 
     /// The SVG.

@@ -2,7 +2,7 @@
 
 use super::axis::AxisTick;
 use super::label::{Anchor, Placer};
-use super::{Align, Canvas, Color, Coords, Font, Pen, PlotAxis, Rect};
+use super::{Align, Canvas, Color, Coords, Font, Pen, PlacedReadings, PlotAxis, Readings, Rect};
 
 /// A line that would lie hidden beneath another is drawn this much wider.
 const HALO: f64 = 2.4;
@@ -25,6 +25,7 @@ pub(crate) struct Panel {
     fills: Vec<(Vec<Coords>, Color)>,
     marks: Vec<PanelMark>,
     labels: Vec<(Anchor, Coords, String, Font)>,
+    readings: Option<Readings>,
 }
 
 impl Panel {
@@ -40,6 +41,7 @@ impl Panel {
             fills: Vec::new(),
             marks: Vec::new(),
             labels: Vec::new(),
+            readings: None,
         }
     }
 
@@ -123,6 +125,23 @@ impl Panel {
     pub fn caption(&mut self, top: Coords, text: impl Into<String>, color: Color) {
         self.labels
             .push((Anchor::Top, top, text.into(), Font::callout(color)));
+    }
+
+    /// Lets the reader of a page take values off the plot.
+    pub fn offer(&mut self, readings: Readings) {
+        self.readings = Some(readings).filter(|it| !it.stops.is_empty());
+    }
+
+    pub(super) fn into_readings(mut self, plot: Rect) -> Option<PlacedReadings> {
+        let mut readings = self.readings.take()?;
+        for stop in &mut readings.stops {
+            stop.at = self.pixel(plot, stop.at);
+        }
+        Some(PlacedReadings {
+            heading: self.heading,
+            plot,
+            readings,
+        })
     }
 
     /// Draws all that lies within the plot.

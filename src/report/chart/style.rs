@@ -19,6 +19,8 @@ impl Color {
     pub const TEAL: Self = Self::hex(0x2F9E9B);
     pub const GREEN: Self = Self::hex(0x4A9D68);
     pub const SKY: Self = Self::hex(0x6DB8EA);
+    pub const PLUM: Self = Self::hex(0xAA4499);
+    pub const BROWN: Self = Self::hex(0x8C7A5B);
 
     const fn hex(rgb: u32) -> Self {
         let [_, red, green, blue] = rgb.to_be_bytes();
@@ -109,10 +111,10 @@ impl Pen {
             Color::BLUE,
             Color::GOLD,
             Color::TEAL,
-            Color::hex(0xAA4499),
+            Color::PLUM,
             Color::hex(0x14452F),
             Color::SKY,
-            Color::hex(0x8C7A5B),
+            Color::BROWN,
         ];
         let pen = Self::solid(COLORS[index % COLORS.len()], 1.8);
         match (index + 1) % Self::DISTINCT {

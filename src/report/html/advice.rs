@@ -2,9 +2,10 @@
 
 use maud::html;
 
-use super::answer::{Tone, answer};
+use super::answer::{Tone, answer, remarks, warnings_beside};
 use super::blocks::blocks;
 use super::comparison::opening_with;
+use crate::report::Block;
 use crate::report::outline::advice::{conclusion, diagnosis, headline, remedies};
 use crate::study::{Advice, Effect, Need};
 
@@ -15,8 +16,12 @@ pub(crate) fn advice(advice: &Advice) -> String {
         (_, Some((_, it))) if it.effect == Effect::Enough && it.excess.is_none() => Tone::Good,
         _ => Tone::Bad,
     };
+    let is_failure = |block: &Block| matches!(block, Block::Failure { .. });
+    let (failures, remedy): (Vec<_>, Vec<_>) = conclusion(advice).into_iter().partition(is_failure);
+    let base = std::slice::from_ref(advice.base());
     let opening = html! {
-        (answer(advice, tone, &headline(advice), blocks(&conclusion(advice))))
+        (answer(tone, &headline(advice), blocks(&remedy)))
+        (remarks(&warnings_beside(&advice.comparison.variants, base), &failures))
         h2 { "As given" }
         (blocks(&diagnosis(advice)))
         @if !advice.remedies.is_empty() {

@@ -1,16 +1,16 @@
 //! The outline that the terminal shows, set in HTML.
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use maud::{Markup, html};
-use unicode_width::UnicodeWidthStr;
 
+use super::prose::prose;
+use super::table::table;
 use crate::metrics::Metric;
+use crate::report::Block;
 use crate::report::format::{counted, printable};
-use crate::report::{Block, PageTable};
 use crate::study::CommandLine;
 
-/// In columns of text.
-const LONG_NAME: usize = 22;
 /// Failures in a row beyond these are folded away, so that the answer stays short.
 const OPEN_FAILURES: usize = 3;
 
@@ -35,17 +35,17 @@ fn each(blocks: &[Block]) -> Markup {
         @for block in blocks {
             @match block {
                 Block::Heading(text) => h3 { (printable(text)) },
-                Block::Paragraph(text) => p { (printable(text)) },
+                Block::Paragraph(text) => p { (prose(text)) },
                 Block::List(items) if items.is_empty() => {},
-                Block::List(items) => ul { @for item in items { li { (printable(item)) } } },
+                Block::List(items) => ul { @for item in items { li { (prose(item)) } } },
                 Block::Table(rows) => (table(rows)),
                 Block::Finding { headline, text, settings } => {
-                    p { strong { (printable(headline)) } " " (printable(text)) }
+                    p { strong { (prose(headline)) } " " (prose(text)) }
                     (toml(settings))
                 }
                 Block::Toml(lines) => (toml(lines)),
                 Block::Failure { text, replay } => {
-                    p { strong.bad { "FAIL" } " " (printable(text)) }
+                    p { strong.bad { "FAIL" } " " (prose(text)) }
                     @if let Some(replay) = replay { (command(replay)) }
                 }
             }
@@ -53,42 +53,22 @@ fn each(blocks: &[Block]) -> Markup {
     }
 }
 
-fn toml(lines: &[String]) -> Markup {
-    html! {
-        @if !lines.is_empty() { pre { code { @for line in lines { (printable(line)) "\n" } } } }
-    }
+/// Lines to copy. `copy.js` puts its button into the wrapper.
+fn listing(lines: impl IntoIterator<Item: AsRef<str>>) -> Markup {
+    let lines = lines
+        .into_iter()
+        .map(|line| printable(line.as_ref()))
+        .join("\n");
+    html! { @if !lines.is_empty() { div.listing { pre { code { (lines) } } } } }
+}
+
+/// The last line ends too, so that pasting it joins no line of the file.
+pub(super) fn toml(lines: &[impl AsRef<str>]) -> Markup {
+    listing(lines.iter().map(AsRef::as_ref).chain([""]))
 }
 
 pub(super) fn command(command: &CommandLine) -> Markup {
-    html! { pre { code { (printable(&command.to_string())) } } }
-}
-
-pub(super) fn table(table: &PageTable) -> Markup {
-    html! {
-        div.scroll tabindex="0" {
-            table {
-                thead { tr { @for name in &table.header { (column_head(&printable(name))) } } }
-                tbody {
-                    @for row in &table.rows {
-                        @let (labels, figures) = row.split_at(table.label_columns);
-                        tr {
-                            @for label in labels { th scope="row" { (printable(label)) } }
-                            @for text in figures { td { (figure(&printable(text))) } }
-                        }
-                    }
-                }
-            }
-        }
-    }
-}
-
-/// A name may break after `_`, `.` or `/`. A long one gets a wider column, and may break anywhere.
-fn column_head(name: &str) -> Markup {
-    html! {
-        th.long[name.width() > LONG_NAME] scope="col" {
-            @for part in name.split_inclusive(['_', '.', '/']) { (part) wbr; }
-        }
-    }
+    listing([command.to_string()])
 }
 
 /// The meaning of each metric among `names`, which may start with a group.
@@ -100,15 +80,9 @@ pub(super) fn glossary<'a>(names: impl Iterator<Item = &'a str>) -> Markup {
             dl {
                 @for metric in metrics.collect::<IndexSet<_>>() {
                     dt { code { (metric.name()) } }
-                    dd { (metric.meaning().replace('`', "")) }
+                    dd { (prose(metric.meaning())) }
                 }
             }
         }
     }
-}
-
-/// A range in brackets goes beneath its mean, which keeps columns narrow enough for a phone.
-fn figure(text: &str) -> Markup {
-    let (mean, range) = text.split_at(text.find(" (").unwrap_or(text.len()));
-    html! { (mean) @if !range.is_empty() { small { (range) } } }
 }

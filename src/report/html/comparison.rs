@@ -2,10 +2,11 @@
 
 use maud::{Markup, html};
 
-use super::answer::{Tone, answer};
-use super::{blocks, charts, document, read_out, reproduction};
+use super::answer::{Tone, answer, remarks, verdict, warnings_beside};
+use super::prose::prose;
+use super::{blocks, charts, document, reproduction, table};
 use crate::metrics::{Metric, Run, Status};
-use crate::report::format::{counted, duration, printable};
+use crate::report::format::{counted, duration};
 use crate::report::outline::comparison as outline;
 use crate::report::plot::{self, Quantity, Series};
 use crate::report::{causes, metric_table, sentence};
@@ -16,10 +17,17 @@ const HEIGHT: f64 = 130.0;
 pub(crate) fn comparison(comparison: &Comparison) -> String {
     let all = Series::all(comparison);
     let (tone, headline) = headline(comparison);
-    opening_with(
-        answer(comparison, tone, &headline, details(comparison, &all)),
-        comparison,
-    )
+    let variants = &comparison.variants;
+    let verdicts = html! {
+        @for (variant, series) in variants.iter().zip(&all) {
+            (verdict(&variant.label, series.pen.color, &sentence::verdict(variant)))
+        }
+    };
+    let opening = html! {
+        (answer(tone, &headline, verdicts))
+        (remarks(&warnings_beside(variants, variants), &outline::conclusions(comparison)))
+    };
+    opening_with(opening, comparison)
 }
 
 /// The table, charts and settings of a comparison, under what is made of them.
@@ -33,9 +41,9 @@ pub(super) fn opening_with(opening: Markup, comparison: &Comparison) -> String {
     let body = html! {
         (opening)
         h2 { "Comparison" }
-        (blocks::table(&table))
+        (table::table(&table))
         (blocks::glossary(table.rows.iter().map(|row| row[0].as_str())))
-        @for premise in sentence::premises(comparison) { p.muted { (printable(&premise)) } }
+        @for premise in sentence::premises(comparison) { p.muted { (prose(&premise)) } }
         (over_time(comparison, &all))
         @if let Some(table) = causes::table(comparison) {
             h2 { "Why the database was asked" }
@@ -43,9 +51,11 @@ pub(super) fn opening_with(opening: Markup, comparison: &Comparison) -> String {
                 "The queries of each variant's worst run, by why the layer next to the database "
                 "could not answer. A duplicate was for a key that was being loaded already."
             }
-            (blocks::table(&table))
+            (charts::figure("Queries by cause over time", |chart| plot::queries_by_cause(chart, &all)))
+            (table::table(&table))
         }
         h2 { "Over all requests" }
+        p.muted { (plot::which_run(comparison, &all)) }
         (charts::figure("Latency by percentile", |chart| plot::latency(chart, &all)))
         (charts::figure("Value age by percentile", |chart| plot::age(chart, &all)))
         (charts::figure("Where requests were answered", |chart| plot::answered_by_layer(chart, &all)))
@@ -118,21 +128,6 @@ fn headline(comparison: &Comparison) -> (Tone, String) {
     }
 }
 
-/// What each variant went through, and then whatever else the terminal concludes.
-fn details(comparison: &Comparison, all: &[Series]) -> Markup {
-    html! {
-        ul {
-            @for (variant, series) in comparison.variants.iter().zip(all) {
-                li {
-                    span.swatch style={ "background:" (series.pen.color.to_string()) } {}
-                    strong { (printable(&variant.label)) } ": " (sentence::verdict(variant)) "."
-                }
-            }
-        }
-        (blocks::blocks(&outline::conclusions(comparison)))
-    }
-}
-
 fn over_time(comparison: &Comparison, all: &[Series]) -> Markup {
     let rates = [(Quantity::Queries, HEIGHT), (Quantity::Expiries, HEIGHT)];
     let mut outcomes = vec![(Quantity::HitRatio, HEIGHT)];
@@ -141,8 +136,6 @@ fn over_time(comparison: &Comparison, all: &[Series]) -> Markup {
         outcomes.push((Quantity::Failures, HEIGHT));
     }
     let levels = plot::levels(all);
-    let panels = levels.iter().chain(&rates).chain(&outcomes);
-    let quantities: Vec<_> = panels.map(|&(quantity, _)| quantity).collect();
     let step = all
         .iter()
         .map(|series| Quantity::Queries.step(series))
@@ -151,14 +144,13 @@ fn over_time(comparison: &Comparison, all: &[Series]) -> Markup {
     html! {
         h2 { "Over time" }
         p.muted {
-            (plot::which_run(comparison))
+            (plot::which_run(comparison, all))
             " Connections and waiting loads are exact peaks. Rates and the hit ratio are means over steps of "
             (duration(step)) ", so a shorter burst looks lower than it was."
         }
-        (charts::over_time("Connections and waiting loads over time", all, &levels))
+        (charts::figure("Connections and waiting loads over time", |chart| plot::over_time(chart, all, &levels)))
         (charts::figure("The worst moment, close up", |chart| plot::close_ups(chart, all)))
-        (charts::over_time("Queries and expiries per second", all, &rates))
-        (charts::over_time("Hit ratio over time", all, &outcomes))
-        (read_out::script(all, &quantities))
+        (charts::figure("Queries and expiries per second", |chart| plot::over_time(chart, all, &rates)))
+        (charts::figure("Hit ratio over time", |chart| plot::over_time(chart, all, &outcomes)))
     }
 }

@@ -1,12 +1,14 @@
-//! `report.html`: one file that needs no network, and no script but for the read-out.
+//! `report.html`: one file that needs no network, and is complete without its scripts.
 
 mod advice;
 mod answer;
 mod blocks;
 mod charts;
 mod comparison;
+mod prose;
 mod read_out;
 mod sweep;
+mod table;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -20,6 +22,12 @@ use crate::study::CommandLine;
 /// Lets nothing be fetched, whatever finds its way into the page.
 const POLICY: &str =
     "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+
+const SCRIPTS: [&str; 3] = [
+    include_str!("read_out.js"),
+    include_str!("copy.js"),
+    include_str!("print.js"),
+];
 
 fn document(title: &str, body: Markup) -> String {
     let title = printable(title);
@@ -39,6 +47,7 @@ fn document(title: &str, body: Markup) -> String {
                 h1 { (title) }
                 (body)
                 footer { "Simulated by stampede " (env!("CARGO_PKG_VERSION")) "." }
+                @for code in SCRIPTS { script type="module" { (PreEscaped(code)) } }
             }
         }
     };
@@ -57,7 +66,7 @@ fn reproduction<'a>(
         @for (label, text) in settings {
             details open[is_alone] {
                 summary { (printable(label)) }
-                pre { @for line in text.lines() { (printable(line)) "\n" } }
+                (blocks::toml(&Vec::from_iter(text.lines())))
             }
         }
         h2 { "Reproduce it" }

@@ -1,5 +1,7 @@
-//! Each variant's worst moment, side by side. The moments may lie hours apart, so time counts from
-//! each one's peak, and the panels share their scales wherever that hides no shape.
+//! Each variant's worst moment, side by side. The moments may lie hours apart and differ a
+//! thousandfold, so time counts from each one's peak, and each panel has its own scales.
+
+use std::cmp::Ordering;
 
 use itertools::Itertools;
 
@@ -7,21 +9,21 @@ use super::limit::Limit;
 use super::{Series, is_nameless};
 use crate::metrics::{CloseUp, PoolLevel};
 use crate::report::chart::{
-    Chart, Color, Coords, Extreme, Measure, Panel, Pen, PlotAxis, Swatch, thinned,
+    Chart, Color, Coords, Extreme, Measure, Panel, Pen, PlotAxis, Readings, Stop, Swatch, extent,
+    thinned,
 };
 use crate::report::format;
 use crate::report::lang::{Lang, say};
+use crate::time::Span;
 
 const HEIGHT: f64 = 150.0;
 const LEAST_WIDTH: f64 = 170.0;
-/// Spikes further apart in length than this cannot both be read on one time scale.
-const COMPARABLE: f64 = 5.0;
-/// With fewer steps in view, a close-up has no shape.
-const FEWEST_STEPS: f64 = 3.0;
 /// The least number of steps that the time in which loads waited counts for.
 const SHORTEST_WAIT: f64 = 20.0;
-/// The share of a view that a line may leave empty at either end.
-const UNNOTICED: f64 = 0.02;
+/// A limit this many times above the peak would flatten it, and is left out.
+const FAR_LIMIT: f64 = 20.0;
+/// Pixels from one stop of the read-out to the next, at the least.
+const STOP_WIDTH: f64 = 4.0;
 const WAITING_TINT: f64 = 0.3;
 const RUNNING_TINT: f64 = 0.8;
 
@@ -37,8 +39,7 @@ struct Spike<'a> {
 pub(crate) fn close_ups(chart: &mut Chart, all: &[Series]) {
     let lang = chart.lang;
     let spikes: Vec<_> = all.iter().map(Spike::of).collect();
-    let known = spikes.iter().flatten();
-    let Some(worst) = known.clone().max_by_key(|spike| spike.top().demand()) else {
+    if spikes.iter().all(Option::is_none) {
         chart.gap();
         chart.note(&say!(
             lang,
@@ -46,51 +47,44 @@ pub(crate) fn close_ups(chart: &mut Chart, all: &[Series]) {
             "没有发生回源。"
         ));
         return;
-    };
+    }
     chart.heading(&say!(
         lang,
         "The worst moment, close up",
         "峰值前后的放大图"
     ));
+    if all.len() > 1 {
+        chart.note(&say!(
+            lang,
+            "Each panel has its own scales.",
+            "各图的刻度不同。"
+        ));
+    }
     let running = say!(lang, "loads with a connection", "占用连接的回源");
     let waiting = say!(lang, "loads waiting", "排队中的回源");
-    let limit = say!(lang, "pool limit", "连接池上限");
+    let phases = all
+        .iter()
+        .map(|it| it.scenario.phase_at(it.run.evidence.peak_at));
+    let kinds = phases.map(|phase| Limit::Pool.kind(phase, lang).0);
+    let limit = kinds.unique().join(&say!(lang, " or ", "或"));
     chart.legend(&[
         (Swatch::Fill(Color::MUTED.tint(RUNNING_TINT)), running),
         (Swatch::Fill(Color::MUTED.tint(WAITING_TINT)), waiting),
         (Swatch::Line(Pen::LIMIT), limit),
     ]);
-    let shared = shared_view(worst, known);
-    let highest = f64::from(worst.top().demand()).max(Limit::Pool.highest(all));
     let rows = all.len().div_ceil(chart.columns_of(LEAST_WIDTH));
     let columns = all.len().div_ceil(rows);
     let width = chart.room() / columns as f64;
-    let panels = all.iter().enumerate().map(|(index, series)| {
-        let loads = PlotAxis::up_to(Measure::Count, highest).labelled(index % columns == 0);
-        let panel = match &spikes[index] {
-            Some(spike) => spike.panel(series, shared, loads, width, lang),
-            None => Panel::new("", PlotAxis::bare(1.0), loads, HEIGHT).noted(say!(
-                lang,
-                "no loads at all",
-                "没有回源"
-            )),
-        };
+    let panels = all.iter().zip(&spikes).map(|(series, spike)| {
+        let panel =
+            match spike {
+                Some(spike) => spike.panel(series, width, lang),
+                None => Panel::new("", PlotAxis::bare(1.0), PlotAxis::bare(1.0), HEIGHT)
+                    .noted(say!(lang, "no loads at all", "没有回源")),
+            };
         panel.headed(if is_nameless(all) { "" } else { &series.name })
     });
     chart.grid(panels, columns);
-}
-
-/// Wide enough for the worst spike, and for every other of a similar length in which loads waited.
-fn shared_view<'a>(worst: &Spike, spikes: impl Iterator<Item = &'a Spike<'a>>) -> View {
-    let alike =
-        spikes.filter(|spike| spike.top().queue > 0 && comparable(spike.view(), worst.view()));
-    alike
-        .map(Spike::view)
-        .fold(worst.view(), |a, b| (a.0.min(b.0), a.1.max(b.1)))
-}
-
-fn comparable(a: View, b: View) -> bool {
-    (COMPARABLE.recip()..=COMPARABLE).contains(&((a.1 - a.0) / (b.1 - b.0)))
 }
 
 impl<'a> Spike<'a> {
@@ -129,41 +123,16 @@ impl<'a> Spike<'a> {
         )
     }
 
-    /// Whether the `shared` view shows this spike fairly.
-    fn suits(&self, shared: View) -> bool {
-        let own = self.view();
-        let has_shape = shared.1 - shared.0 >= FEWEST_STEPS * self.close_up.step.seconds();
-        // Where no load waited there is no spike to cut short, only a level to compare.
-        let may_be_cut = self.top().queue == 0 && own.1 - own.0 > shared.1 - shared.0;
-        // A line that stopped short would seem to fall to zero, unless it does.
-        let (levels, recorded) = (&self.close_up.levels, self.recorded());
-        let slack = (shared.1 - shared.0) * UNNOTICED;
-        let is_whole = (recorded.0 <= shared.0 + slack || levels[0].demand() == 0)
-            && (recorded.1 >= shared.1 - slack || levels[levels.len() - 1].demand() == 0);
-        own == shared || has_shape && is_whole && (may_be_cut || comparable(own, shared))
-    }
-
-    fn panel(
-        &self,
-        series: &Series,
-        shared: View,
-        loads: PlotAxis,
-        width: f64,
-        lang: Lang,
-    ) -> Panel {
-        let (view, title) = match self.suits(shared) {
-            true => (shared, say!(lang, "time from the peak", "距峰值的时间")),
-            false => (
-                self.view(),
-                say!(
-                    lang,
-                    "time from the peak (own\u{a0}scale)",
-                    "距峰值的时间（刻度不同）"
-                ),
-            ),
-        };
+    fn panel(&self, series: &Series, width: f64, lang: Lang) -> Panel {
+        let (view, top) = (self.view(), self.top());
+        let title = say!(lang, "time from the peak", "距峰值的时间");
         let time = PlotAxis::linear(Measure::Offset, view.0, view.1).titled(title);
-        let top = self.top();
+        let peak_at = self.close_up.start.seconds() - self.offset(0);
+        let mut limit = Limit::Pool.within(series.scenario, peak_at, view);
+        let demand = f64::from(top.demand());
+        limit.retain(|corner| corner.1 <= FAR_LIMIT * demand);
+        let (_, highest) = extent(limit.iter().map(|corner| corner.1));
+        let loads = PlotAxis::up_to(Measure::Count, demand.max(highest));
         let most = format::count(top.demand().into());
         let loads_at_once = format::counted(top.demand().into(), "load");
         let at = lang.moment(series.run.evidence.peak_at);
@@ -176,15 +145,50 @@ impl<'a> Spike<'a> {
         panel.area(&outline, color.tint(WAITING_TINT));
         panel.area(&running, color.tint(RUNNING_TINT));
         panel.line(outline, Pen::solid(color, 1.5));
-        let peak_at = self.close_up.start.seconds() - self.offset(0);
-        let limit = Limit::Pool.within(series.scenario, peak_at, view);
+        if limit.is_empty() {
+            let text = say!(lang, "far below the limit", "远低于上限");
+            panel.name_level(f64::INFINITY, text);
+        }
         panel.line(limit, Pen::LIMIT);
         if top.queue > 0 {
             let waiting = format::count(top.queue.into());
             let text = say!(lang, "{waiting} waiting", "{waiting} 个排队");
             panel.callout((0.0, top.demand().into()), text, color);
         }
+        panel.offer(self.readings(view, width, color));
         panel
+    }
+
+    /// Each stop gives the step with the most demand among its neighbours.
+    fn readings(&self, (from, to): View, width: f64, color: Color) -> Readings {
+        let levels = &self.close_up.levels;
+        let seen = (0..levels.len()).filter(|&step| (from..to).contains(&self.offset(step)));
+        let seen = seen.collect_vec();
+        let together = (seen.len() as f64 * STOP_WIDTH / width).ceil().max(1.0);
+        let stops = seen.chunks(together as usize).filter_map(|steps| {
+            let &step = steps.iter().rev().max_by_key(|&&it| levels[it].demand())?;
+            let (level, offset) = (levels[step], self.offset(step));
+            let gap = Span::from_seconds(offset.abs());
+            let name = match step.cmp(&self.peak) {
+                Ordering::Less => format!("{gap} before the peak"),
+                Ordering::Equal => "at the peak".to_owned(),
+                Ordering::Greater => format!("{gap} after the peak"),
+            };
+            let values = [level.connections, level.queue].map(|it| format::count(it.into()));
+            Some(Stop::across(
+                offset,
+                name,
+                values.into(),
+                level.demand().into(),
+            ))
+        });
+        Readings {
+            rows: vec![
+                ("with a connection".to_owned(), color.tint(RUNNING_TINT)),
+                ("waiting".to_owned(), color.tint(WAITING_TINT)),
+            ],
+            stops: stops.collect(),
+        }
     }
 
     fn line(&self, (from, to): View, width: f64, value: fn(&PoolLevel) -> u32) -> Vec<Coords> {

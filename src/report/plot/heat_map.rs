@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 
 use super::sweep::{Bin, bins, worst};
 use crate::report::chart::{
-    Align, Chart, Color, Extreme, Font, Panel, Pen, PlotAxis, Swatch, extent,
+    Align, Chart, Color, Extreme, Font, Panel, Pen, PlotAxis, Readings, Stop, Swatch, extent,
 };
 use crate::report::format::{self, EMPTY};
 use crate::report::metric_table::Figure;
@@ -40,7 +40,7 @@ pub(super) fn draw(chart: &mut Chart, sweep: &Sweep, figures: &[Figure]) {
         true => "Each cell shows the worst of several neighbouring points",
         false => "Each cell is the mean over its runs",
     };
-    chart.note(&format!("{cell}, and darker is worse."));
+    chart.note(&format!("{cell}, and a stronger colour is worse."));
     if sweep.has_checks() {
         let (fails, border) = (format!("fails a check ({FAILS})"), BORDER.with_width(2.2));
         chart.legend(&[
@@ -127,9 +127,24 @@ impl<'a> Maps<'a> {
                 Panel::new(heading, self.across.clone(), self.down.clone(), height).noted(&note);
             self.paint(&mut panel, cells, figure, badness);
             border(&mut panel, cells);
+            panel.offer(self.readings(cells, figure));
             panel
         });
         panels.collect()
+    }
+
+    fn readings(&self, cells: &Cells, figure: Figure) -> Readings {
+        let places = iproduct!(0..cells[0].len(), 0..cells.len());
+        let stops = places.map(|(row, column)| Stop {
+            at: (column as f64, row as f64),
+            name: cells[column][row].name(self.sweep),
+            values: vec![cells[column][row].reading(figure)],
+            weight: 0.0,
+        });
+        Readings {
+            rows: vec![("mean".to_owned(), Color::BLUE)],
+            stops: stops.collect(),
+        }
     }
 
     /// Colours the cells, and writes their values if all of them fit, or else just the failures.

@@ -86,6 +86,24 @@ impl Limit {
         }
     }
 
+    /// What sets the limit in a phase, and how many copies of it add up to the whole.
+    pub fn kind(self, phase: &Phase, lang: Lang) -> (String, u32) {
+        match self {
+            Limit::Workers => (
+                say!(lang, "worker limit", "工作线程上限"),
+                phase.fleet.instances,
+            ),
+            Limit::Pool if phase.usable_connections() < phase.connections() => {
+                (say!(lang, "server's limit", "数据库连接上限"), 1)
+            }
+            Limit::Pool if phase.pools.len() > 1 => (
+                say!(lang, "all pools together", "连接池合计"),
+                phase.pool_copies(),
+            ),
+            Limit::Pool => (say!(lang, "pool limit", "连接池上限"), phase.pool_copies()),
+        }
+    }
+
     /// That of the last step. One instance can be full below the fleet's limit, so it tells of both.
     fn name(self, scenario: &Scenario, lang: Lang) -> String {
         let sizes = scenario
@@ -94,20 +112,7 @@ impl Limit {
         let Some((phase, limit)) = sizes.last() else {
             return String::new();
         };
-        let (what, copies) = match self {
-            Limit::Workers => (
-                say!(lang, "worker limit", "工作线程上限"),
-                phase.fleet.instances,
-            ),
-            Limit::Pool if limit < phase.connections() as f64 => {
-                (say!(lang, "server's limit", "数据库连接上限"), 1)
-            }
-            Limit::Pool if phase.pools.len() > 1 => (
-                say!(lang, "all pools together", "连接池合计"),
-                phase.pool_copies(),
-            ),
-            Limit::Pool => (say!(lang, "pool limit", "连接池上限"), phase.pool_copies()),
-        };
+        let (what, copies) = self.kind(phase, lang);
         let [size, each] = [limit, limit / f64::from(copies)].map(format::count);
         match copies {
             1 => format!("{what} {size}"),

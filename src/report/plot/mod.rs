@@ -1,6 +1,7 @@
 //! Results as charts. `connections.svg`, `sweep.svg`, the report and the chapter are all made of these.
 
 mod answered;
+mod causes;
 mod close_up;
 mod heat_map;
 mod limit;
@@ -9,17 +10,21 @@ mod quantity;
 mod series;
 mod sweep;
 mod sweep_lines;
+mod time_view;
 mod timeline;
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 pub(super) use answered::answered_by_layer;
+pub(super) use causes::queries_by_cause;
 pub(super) use close_up::close_ups;
 pub(super) use percentiles::{age, latency};
 pub(super) use quantity::Quantity;
 pub(super) use series::Series;
 pub(super) use sweep::{sweep, sweep_svg};
-pub(super) use timeline::{TimePlot, horizon, over_time};
+pub(super) use timeline::{TimePlot, over_time};
 
 use super::chart::{Chart, Pen, Swatch};
 use super::lang::Lang;
@@ -50,20 +55,34 @@ pub(super) fn connections_svg(comparison: &Comparison) -> String {
     let mut chart = Chart::titled(&comparison.title, Lang::En);
     chart.note(&format!(
         "{} Lines follow the peaks, never an average. A load is a trip to the database after a miss.",
-        which_run(comparison)
+        which_run(comparison, &all)
     ));
     over_time(&mut chart, &all, &levels(&all));
     close_ups(&mut chart, &all);
     chart.finish()
 }
 
-/// Says which run the charts show, since tables and verdicts may cover more.
-pub(super) fn which_run(comparison: &Comparison) -> String {
-    let trials = &comparison.variants[0].outcome.trials;
-    let runs = comparison.variants.iter().map(|variant| variant.runs.len());
-    match runs.max() {
-        Some(runs @ 2..) => format!("Run {} of {runs}.", trials[0].run),
-        _ => format!("Run {}.", trials[0].run),
+/// Says which run the charts show, since tables cover them all.
+pub(super) fn which_run(comparison: &Comparison, all: &[Series]) -> String {
+    let counts = comparison.variants.iter().map(|variant| variant.runs.len());
+    let numbers = all.iter().map(|series| series.number);
+    match (counts.dedup().exactly_one(), numbers.dedup().exactly_one()) {
+        (Ok(1), Ok(number)) => format!("Run {number}."),
+        (Ok(runs), Ok(number)) => format!("Run {number}, the worst of {runs}."),
+        _ => {
+            let mut runs = all
+                .iter()
+                .map(|it| format!("run\u{a0}{} of {}", it.number, it.short_name));
+            format!("Each variant's worst run: {}.", runs.join(", "))
+        }
+    }
+}
+
+/// The pen of the variant at `index`, of `count`.
+pub(super) fn pen(index: usize, count: usize) -> Pen {
+    match count {
+        1 => Pen::ALONE,
+        _ => Pen::series(index),
     }
 }
 

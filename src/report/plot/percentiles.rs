@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Series, is_nameless};
 use crate::metrics::Metric;
-use crate::report::chart::{Chart, Measure, Panel, PlotAxis};
+use crate::report::chart::{Chart, Measure, Panel, PlotAxis, Readings, Stop};
 use crate::report::format;
 use crate::time::Span;
 
@@ -107,6 +107,30 @@ fn plot(panel: &mut Panel, shown: &[Series], curves: &[Curve]) {
     }
     if curves.iter().all(|curve| curve.points.is_empty()) {
         panel.name_level(0.0, "no samples");
+    }
+    panel.offer(readings(shown, curves));
+}
+
+fn readings(shown: &[Series], curves: &[Curve]) -> Readings {
+    let stops = [0.5, 0.9, 0.99, 0.999, 0.9999, 1.0].map(|fraction| {
+        let value = |curve: &Curve| {
+            let point = curve.points.iter().find(|point| point.0 >= fraction - 1e-9);
+            point.map_or(format::EMPTY.to_owned(), |it| format::duration(it.1))
+        };
+        let name = match fraction {
+            1.0 => "max".to_owned(),
+            _ => format!("{} are within", format::percent(fraction)),
+        };
+        Stop::across(
+            place(fraction),
+            name,
+            curves.iter().map(value).collect(),
+            fraction,
+        )
+    });
+    Readings {
+        rows: shown.iter().map(Series::row).collect(),
+        stops: stops.into(),
     }
 }
 

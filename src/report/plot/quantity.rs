@@ -2,13 +2,20 @@
 
 use super::Series;
 use super::limit::Limit;
+use super::time_view::Step;
 use crate::metrics::{Metric, TimelineRow};
 use crate::report::chart::Extreme;
+use crate::report::format;
 use crate::report::lang::{Lang, say};
-use crate::time::{Instant, Span};
+use crate::time::Span;
 
 /// A run shorter than this has too few whole seconds to draw a line through.
 const ENOUGH_SECONDS: Span = Span::from_secs(20);
+
+/// A step is unfinished while its pending requests could move its count by more than this share.
+const UNSETTLED: f64 = 0.1;
+/// Requests that have been pending for more than this share of the run are no hits in the making.
+const LONGEST_HIT: f64 = 0.02;
 
 /// Something that the timeline has a value of for each step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,12 +43,47 @@ impl Quantity {
     }
 
     /// The start, length and value of each step. The value is NaN where there is none.
-    pub fn values<'a>(
-        self,
-        series: &Series<'a>,
-    ) -> impl Iterator<Item = (Instant, Span, f64)> + use<'a> {
-        let steps = series.steps(self.step(series));
+    pub fn values(self, series: &Series) -> impl Iterator<Item = Step<f64>> {
+        let steps = self.finished_steps(series).into_iter();
         steps.map(move |(start, length, rows)| (start, length, self.of(rows, length)))
+    }
+
+    /// The steps, but for those at the end whose value would show only that the run stopped.
+    pub(super) fn finished_steps<'a>(self, series: &Series<'a>) -> Vec<Step<&'a [TimelineRow]>> {
+        let step = self.step(series);
+        let mut steps = Vec::from_iter(series.steps(step));
+        if let [.., (_, _, before), (_, length, last)] = steps[..]
+            && length < step
+        {
+            // A part of a step still counts where it shows a rise, unless it is too brief for a rate.
+            let rises =
+                self != Quantity::HitRatio && self.of(last, length) >= self.of(before, step);
+            if !self.is_level() && (!rises || length < step.scaled(0.5)) {
+                steps.pop();
+            }
+        }
+        // Outcomes are dated by their arrival, so the last steps lack some of theirs.
+        let (count, most): (fn(&TimelineRow) -> u64, _) = match self {
+            Quantity::Failures => (|row| row.failed, steps.len()),
+            Quantity::HitRatio => (
+                |row| row.requests - row.hits,
+                (steps.len() as f64 * LONGEST_HIT).ceil() as usize,
+            ),
+            _ => return steps,
+        };
+        let is_open = |(.., rows): &&Step<&[TimelineRow]>| {
+            let pending: u64 = rows.iter().map(|row| row.pending).sum();
+            pending as f64 > UNSETTLED * rows.iter().map(count).sum::<u64>() as f64
+        };
+        let open = steps
+            .iter()
+            .skip(1)
+            .rev()
+            .take(most)
+            .take_while(is_open)
+            .count();
+        steps.truncate(steps.len() - open);
+        steps
     }
 
     fn of(self, rows: &[TimelineRow], length: Span) -> f64 {
@@ -55,7 +97,7 @@ impl Quantity {
             Quantity::Demand => most(|row| row.demand_max),
             Quantity::Workers => most(|row| row.workers_max),
             Quantity::Backlog => most(|row| row.backlog_max),
-            Quantity::Queries => per_second(|row| row.db_queries),
+            Quantity::Queries => per_second(TimelineRow::db_queries),
             Quantity::Expiries => per_second(|row| row.expiries),
             Quantity::Misses => per_second(|row| row.requests - row.hits),
             Quantity::Failures => per_second(|row| row.failed),
@@ -67,6 +109,16 @@ impl Quantity {
         match self {
             Quantity::HitRatio => Extreme::Lowest,
             _ => Extreme::Highest,
+        }
+    }
+
+    /// A value in words.
+    pub(super) fn spelt(self, value: f64) -> String {
+        match self {
+            _ if value.is_nan() => format::EMPTY.to_owned(),
+            Quantity::HitRatio => format::percent(value),
+            _ if self.is_level() => format::count(value),
+            _ => format::number(value),
         }
     }
 
@@ -111,6 +163,18 @@ impl Quantity {
         match self {
             Quantity::Queries => Some(Metric::PeakDbQps),
             Quantity::Expiries => Some(Metric::PeakExpiriesPerS),
+            _ => None,
+        }
+    }
+
+    /// The metric that holds a level's peak.
+    pub(super) fn peak(self) -> Option<Metric> {
+        match self {
+            Quantity::Connections => Some(Metric::PeakConnections),
+            Quantity::Queue => Some(Metric::PeakQueue),
+            Quantity::Demand => Some(Metric::PeakDemand),
+            Quantity::Workers => Some(Metric::PeakWorkers),
+            Quantity::Backlog => Some(Metric::PeakBacklog),
             _ => None,
         }
     }

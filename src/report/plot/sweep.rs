@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{heat_map, sweep_lines};
 use crate::metrics::Metric;
 use crate::report::chart::{Chart, Extreme, extent};
-use crate::report::format::{count, counted};
+use crate::report::format::{self, count, counted};
 use crate::report::lang::Lang;
 use crate::report::metric_table::Figure;
 use crate::report::outline::sweep::verdict;
@@ -67,6 +67,25 @@ impl Bin<'_> {
     /// The least and the greatest value of any run; NaN if there is none.
     pub fn range(&self, figure: Figure) -> (f64, f64) {
         extent(self.stats(figure).flat_map(|stats| [stats.min, stats.max]))
+    }
+
+    /// The varied settings of its points, for a read-out.
+    pub fn name(&self, sweep: &Sweep) -> String {
+        let ends = [self.0[0], self.0[self.0.len() - 1]].map(|it| sweep.plan.name(it));
+        ends.iter().dedup().join(" to ")
+    }
+
+    /// Its mean in words, and whether it fails.
+    pub fn reading(&self, figure: Figure) -> String {
+        let mean = match self.mean(figure) {
+            mean if mean.is_nan() => format::EMPTY.to_owned(),
+            mean => format::metric(figure.metric, mean),
+        };
+        if self.passed() {
+            mean
+        } else {
+            mean + ", fails"
+        }
     }
 
     fn stats(&self, figure: Figure) -> impl Iterator<Item = Stats> {

@@ -7,7 +7,9 @@ use itertools::Itertools;
 
 use super::sweep::{Bin, bins};
 use crate::metrics::Unit;
-use crate::report::chart::{Chart, Color, Measure, Panel, Pen, PlotAxis, Swatch, extent};
+use crate::report::chart::{
+    Chart, Color, Measure, Panel, Pen, PlotAxis, Readings, Stop, Swatch, extent,
+};
 use crate::report::metric_table::Figure;
 use crate::scenario::{QuantityUnit, VaryValue};
 use crate::study::Sweep;
@@ -120,10 +122,7 @@ impl<'a> Curves<'a> {
     }
 
     fn pen(&self, variant: usize) -> Pen {
-        match self.bins.len() {
-            1 => Pen::ALONE,
-            _ => Pen::series(variant),
-        }
+        super::pen(variant, self.bins.len())
     }
 
     fn legend(&self, band: Range<usize>) -> Vec<(Swatch, &str)> {
@@ -180,7 +179,26 @@ impl<'a> Curves<'a> {
         if high.is_nan() {
             panel.name_level(0.0, "no samples");
         }
+        panel.offer(self.readings(figure, band));
         panel
+    }
+
+    fn readings(&self, figure: Figure, band: Range<usize>) -> Readings {
+        let shown = &self.bins[band.clone()];
+        let stops = self.x.iter().enumerate().map(|(bin, &x)| {
+            let values = shown.iter().map(|bins| bins[bin].reading(figure));
+            Stop::across(x, shown[0][bin].name(self.sweep), values.collect(), 0.0)
+        });
+        let row = |at: usize| {
+            (
+                self.sweep.plan.variants[at].label.clone(),
+                self.pen(at).color,
+            )
+        };
+        Readings {
+            rows: band.map(row).collect(),
+            stops: stops.collect(),
+        }
     }
 
     fn plot(&self, panel: &mut Panel, figure: Figure, variant: usize, shift: f64) {

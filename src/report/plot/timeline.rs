@@ -2,67 +2,41 @@
 
 use itertools::Itertools;
 
+use super::time_view::{Step, TimeView};
 use super::{Quantity, Series};
 use crate::metrics::Status;
 use crate::report::chart::{
-    Chart, Color, Coords, Measure, Panel, PlotAxis, Swatch, extent, thinned,
+    Chart, Coords, Extreme, Measure, Panel, PlotAxis, Readings, Stop, extent, thinned,
 };
 use crate::report::format;
 use crate::report::lang::{Lang, say};
-use crate::time::Span;
-
-/// Pixels from one point of a line to the next. Closer points would blur into a band.
-const STRIDE: f64 = 2.0;
-/// In strides. A sloping line over a longer step would suggest values that nobody measured.
-const WIDEST_SLOPE: f64 = 3.0;
 
 /// Of a panel of waiting loads when there are none.
 const CALM_HEIGHT: f64 = 24.0;
 
 /// Draws a panel of the given height for each quantity, over one time axis. More variants than can
-/// be told apart are split into bands with the same scales. Returns the plots' left and right edge.
-pub(crate) fn over_time(
-    chart: &mut Chart,
-    all: &[Series],
-    panels: &[(Quantity, f64)],
-) -> (f64, f64) {
+/// be told apart are split into bands with the same scales.
+pub(crate) fn over_time(chart: &mut Chart, all: &[Series], panels: &[(Quantity, f64)]) {
     let timelines: Vec<_> = panels
         .iter()
         .map(|&(quantity, height)| TimePlot::new(chart, all, quantity, height))
         .collect();
-    let mut edges = (0.0, 0.0);
     for band in super::bands(all.len()) {
         let shown = &all[band.clone()];
         let mut legend = super::legend(all, shown);
-        if warmup(shown) > Span::ZERO {
-            let name = say!(chart.lang, "warm-up", "预热");
-            legend.push((Swatch::Fill(Color::GRID), name));
-        }
+        legend.extend(TimeView::new(chart, all).warm_up(shown, chart.lang));
         if band.start > 0 {
             chart.gap();
         }
         chart.legend(&legend);
-        let panels = timelines.iter().map(|it| it.panel(band.clone()));
-        edges = chart.grid(panels, 1)[0];
+        chart.grid(timelines.iter().map(|it| it.panel(band.clone())), 1);
     }
-    edges
-}
-
-/// When the longest of the runs was to end, in seconds.
-pub(crate) fn horizon(all: &[Series]) -> f64 {
-    let ends = all.iter().map(|series| series.scenario.duration.seconds());
-    ends.fold(0.0, f64::max)
-}
-
-/// The longest warm-up.
-fn warmup(shown: &[Series]) -> Span {
-    let warmups = shown.iter().map(|series| series.scenario.warmup);
-    warmups.max().unwrap_or_default()
 }
 
 /// One quantity of every variant, thinned to a chart's width.
 pub(crate) struct TimePlot<'a> {
     all: &'a [Series<'a>],
+    view: TimeView,
     lines: Vec<Vec<Coords>>,
     quantity: Quantity,
     height: f64,
@@ -71,10 +45,11 @@ pub(crate) struct TimePlot<'a> {
 
 impl<'a> TimePlot<'a> {
     pub fn new(chart: &Chart, all: &'a [Series], quantity: Quantity, height: f64) -> Self {
-        let stride = horizon(all) * STRIDE / chart.room();
+        let view = TimeView::new(chart, all);
         Self {
             all,
-            lines: all.iter().map(|it| line(it, quantity, stride)).collect(),
+            view,
+            lines: all.iter().map(|it| line(it, quantity, view)).collect(),
             quantity,
             height,
             lang: chart.lang,
@@ -84,7 +59,7 @@ impl<'a> TimePlot<'a> {
     /// The panel of the variants in `band`.
     pub fn panel(&self, band: std::ops::Range<usize>) -> Panel {
         let (shown, lines) = (&self.all[band.clone()], &self.lines[band]);
-        let time = PlotAxis::linear(Measure::Seconds, 0.0, horizon(self.all));
+        let time = self.view.axis();
         let (y, height) = match self.quantity {
             quantity if quantity.is_queue() && lines.iter().all(|line| is_calm(line)) => {
                 let zero = vec![(0.0, "0".to_owned())];
@@ -94,9 +69,7 @@ impl<'a> TimePlot<'a> {
         };
         let mut panel = Panel::new(self.quantity.name(self.lang), time, y, height)
             .noted(self.busiest_seconds(shown) + &self.shortage(shown));
-        if warmup(shown) > Span::ZERO {
-            panel.shade(0.0, warmup(shown).seconds(), Color::GRID.tint(0.7));
-        }
+        self.view.shade_warm_up(&mut panel, shown);
         // The first variant goes on top: it is usually the one that the others try to improve on.
         for (series, line) in shown.iter().zip(lines).rev() {
             panel.line(line.clone(), series.pen.with_width(series.pen.width * 0.85));
@@ -110,7 +83,39 @@ impl<'a> TimePlot<'a> {
         if let Some(limit) = self.quantity.limit() {
             limit.draw(&mut panel, shown, self.lang);
         }
+        panel.offer(self.readings(shown));
         panel
+    }
+
+    /// A spike may be narrower than a pixel, so each stop gives the worst value of its stretch.
+    fn readings(&self, shown: &[Series]) -> Readings {
+        let quantity = self.quantity;
+        let lines = shown.iter().map(|it| quantity.values(it).collect_vec());
+        let lines = lines.collect_vec();
+        let worst = |values: &mut dyn Iterator<Item = f64>| match quantity.worst() {
+            Extreme::Highest => extent(values).1,
+            Extreme::Lowest => extent(values).0,
+        };
+        let step = shown.iter().map(|series| quantity.step(series)).max();
+        let stops = self
+            .view
+            .stretches(step.unwrap_or_default())
+            .filter_map(|stretch| {
+                let within =
+                    |line: &Vec<Step<f64>>| worst(&mut stretch.among(line).iter().map(|it| it.2));
+                let values = lines.iter().map(within).collect_vec();
+                let weight = match quantity.worst() {
+                    Extreme::Highest => extent(values.iter().copied()).1,
+                    Extreme::Lowest => -extent(values.iter().copied()).0,
+                };
+                let values = values.into_iter().map(|it| quantity.spelt(it)).collect();
+                (!weight.is_nan())
+                    .then(|| Stop::across(stretch.middle(), stretch.name(), values, weight))
+            });
+        Readings {
+            rows: shown.iter().map(Series::row).collect(),
+            stops: stops.collect(),
+        }
     }
 
     /// The exact peak of a rate, which a step of many seconds or a taller neighbour would hide.
@@ -160,12 +165,16 @@ impl<'a> TimePlot<'a> {
     fn name_peaks(&self, panel: &mut Panel, shown: &[Series], lines: &[Vec<Coords>]) {
         let lang = self.lang;
         let peaks = shown.iter().zip(lines).filter_map(|(series, line)| {
+            let most = series
+                .run
+                .metric(self.quantity.peak()?)
+                .filter(|&it| it > 0.0)?;
             let warmup = series.scenario.warmup.seconds();
-            let measured = line
+            // A peak just after the warm-up may share its point of the line with a higher one in it.
+            let peak = line
                 .iter()
-                .filter(|point| point.0 >= warmup && point.1 > 0.0);
-            let peak = measured.rev().max_by(|a, b| a.1.total_cmp(&b.1))?;
-            Some((series, *peak))
+                .find(|point| point.0 >= warmup && point.1 >= most);
+            Some((series, (peak.map_or(warmup, |point| point.0), most)))
         });
         // Labels stack upwards, so they keep the order of their peaks if the lowest goes first.
         for (series, peak) in peaks.sorted_by(|(_, a), (_, b)| a.1.total_cmp(&b.1)) {
@@ -210,16 +219,17 @@ fn is_calm(line: &[Coords]) -> bool {
 }
 
 /// Steps wide enough to see are drawn as steps. Of narrower ones, the worst in each `stride` is kept.
-fn line(series: &Series, quantity: Quantity, stride: f64) -> Vec<Coords> {
+fn line(series: &Series, quantity: Quantity, view: TimeView) -> Vec<Coords> {
     let steps = quantity
         .values(series)
+        .filter(|step| view.shows(step))
         .map(|(start, length, value)| (start.seconds(), length.seconds(), value));
-    if quantity.step(series).seconds() > WIDEST_SLOPE * stride {
+    if view.resolves(quantity.step(series)) {
         steps
             .flat_map(|(start, length, value)| [(start, value), (start + length, value)])
             .collect()
     } else {
         let middles = steps.map(|(start, length, value)| (start + length / 2.0, value));
-        thinned(middles, stride, quantity.worst())
+        thinned(middles, view.stride, quantity.worst())
     }
 }

@@ -1,6 +1,6 @@
 //! No text of any figure is clipped or overlaps.
 
-use super::visit;
+use super::{Reader, visit};
 use crate::support::{SMALL, Sandbox};
 
 #[test]
@@ -17,7 +17,7 @@ fn the_chapter_is_legible_in_both_languages() {
         files.extend(figures.map(|name| format!("{folder}/{name}")));
     }
     assert_eq!(files.len(), 12);
-    visit(&dir, &files, 800, true).assert_clean();
+    visit(&dir, &files, Reader::at(800)).assert_clean();
 }
 
 #[test]
@@ -43,6 +43,7 @@ fn awkward_results_are_legible_on_a_desk_and_on_a_phone() {
     );
     let commands = [
         ("run many.toml", "many/connections.svg"),
+        ("advise s.toml", "s/connections.svg"),
         ("run s.toml --set cache.ttl=never", "s/connections.svg"),
         (
             "run s.toml --set duration=25h --set cache.ttl=24h",
@@ -78,6 +79,8 @@ fn awkward_results_are_legible_on_a_desk_and_on_a_phone() {
             figure.split_once('/').unwrap().0
         ));
     }
-    visit(&dir, &[figures, reports.clone()].concat(), 800, true).assert_clean();
-    visit(&dir, &reports, 360, true).assert_clean();
+    visit(&dir, &[figures, reports.clone()].concat(), Reader::at(800)).assert_clean();
+    for width in [320, 600, 751, 1_280] {
+        visit(&dir, &reports, Reader::at(width)).assert_clean();
+    }
 }

@@ -1,7 +1,9 @@
 //! Charts and reports as a real browser shows them. These tests need Chromium on the PATH (or named
-//! by `CHROMIUM`) and a Chinese font: `cargo test --test it browser -- --ignored`.
+//! by `CHROMIUM`), a Chinese font and Poppler's `pdftotext`:
+//! `cargo test --test it browser -- --ignored`.
 
 mod figures;
+mod print;
 mod report;
 
 use std::process::Command;
@@ -18,15 +20,27 @@ struct Visit {
     console: Vec<String>,
 }
 
-/// Opens the sandbox's `files`, unchanged, each in a frame that is `width` pixels wide.
-fn visit(dir: &Sandbox, files: &[String], width: u32, scripts: bool) -> Visit {
-    let job = serde_json::json!({ "files": files, "width": width, "scripts": scripts });
-    let probe = include_str!("probe.js");
-    dir.write(
-        "probe.html",
-        format!("<!doctype html><meta charset=utf-8><body><script>{probe}\nprobe({job})</script>"),
-    );
+/// How a page is looked at.
+#[derive(Default)]
+struct Reader<'a> {
+    /// Of the screen, in pixels.
+    width: u32,
+    blocks_scripts: bool,
+    prefers_dark: bool,
+    /// Pressed in turn on the first chart.
+    keys: &'a [&'a str],
+}
 
+impl Reader<'_> {
+    fn at(width: u32) -> Self {
+        Self {
+            width,
+            ..Self::default()
+        }
+    }
+}
+
+fn chromium(dir: &Sandbox) -> Command {
     let mut chromium = Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
     chromium.args([
         "--headless",
@@ -39,16 +53,31 @@ fn visit(dir: &Sandbox, files: &[String], width: u32, scripts: bool) -> Visit {
         "--disable-background-networking",
         "--disable-component-update",
     ]);
-    chromium.args([
-        "--allow-file-access-from-files",
-        "--enable-logging=stderr",
-        "--dump-dom",
-    ]);
     chromium.arg(format!("--user-data-dir={}", dir.path("profile").display()));
     if is_root(dir) {
         chromium.arg("--no-sandbox");
     }
-    let output = chromium
+    chromium
+}
+
+/// Opens the sandbox's `files`, unchanged, each in a frame as wide as the reader's screen.
+fn visit(dir: &Sandbox, files: &[String], reader: Reader) -> Visit {
+    let job = serde_json::json!({
+        "files": files, "width": reader.width, "scripts": !reader.blocks_scripts, "keys": reader.keys,
+    });
+    let probe = include_str!("probe.js");
+    // A frame takes the preferred colours from the page around it.
+    let scheme = if reader.prefers_dark { "dark" } else { "light" };
+    dir.write(
+        "probe.html",
+        format!("<!doctype html><meta charset=utf-8><body style=color-scheme:{scheme}><script>{probe}\nprobe({job})</script>"),
+    );
+    let output = chromium(dir)
+        .args([
+            "--allow-file-access-from-files",
+            "--enable-logging=stderr",
+            "--dump-dom",
+        ])
         .arg(dir.path("probe.html"))
         .output()
         .expect("cannot start Chromium");
@@ -88,7 +117,7 @@ impl Visit {
         assert_eq!(self.console, [""; 0]);
         for page in &self.pages {
             assert!(
-                page["texts"].as_u64() > Some(10),
+                page["texts"].as_array().unwrap().len() > 10,
                 "{} has no chart",
                 page["file"]
             );
@@ -112,9 +141,10 @@ fn the_probe_notices_each_kind_of_fault() {
         "bad.html",
         r#"<!doctype html><img src="missing.png"><script>nonsense()</script><p style="width:2000px">
         <svg width="100" height="100"><text x="80" y="20">clipped</text><text y="50">one</text>
-        <text x="5" y="55">two</text><text y="90" font-size="5">tiny</text></svg>"#,
+        <text x="5" y="55">two</text><text y="90" font-size="5">tiny</text></svg>
+        <div style="overflow:auto"><table width="900"><td>hidden</table></div>"#,
     );
-    let visit = visit(&dir, &["bad.html".into()], 400, true);
+    let visit = visit(&dir, &["bad.html".into()], Reader::at(400));
     assert!(visit.console.iter().any(|line| line.contains("nonsense")));
     assert_eq!(
         visit.pages[0]["requests"],
@@ -124,6 +154,7 @@ fn the_probe_notices_each_kind_of_fault() {
         "clipped: clipped",
         "overlap: one / two",
         "too small: tiny",
+        "a column is hidden",
         "wider than the screen",
     ];
     assert_eq!(visit.pages[0]["faults"], serde_json::json!(faults));
