@@ -246,7 +246,7 @@ fn one_timeline_is_of_the_first_run_and_one_of_the_worst_however_many_there_are(
             &texts(&dir, "output/s/connections.svg"),
             &[
                 &format!("Run {number}, the worst of {count}."),
-                &format!("peak {peak}"),
+                &format!("peak {},{:03}", peak as u64 / 1_000, peak as u64 % 1_000),
             ],
         );
         for (file, number) in [("timeline", "1"), ("timeline-worst", number)] {

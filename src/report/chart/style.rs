@@ -15,6 +15,7 @@ impl Color {
     pub const PASS: Self = Self::hex(0xE3F4E8);
     pub const RED: Self = Self::hex(0xE2573A);
     pub const BLUE: Self = Self::hex(0x0A3575);
+    /// `report.css` names this one, for its dark mode.
     pub const GOLD: Self = Self::hex(0xEBB438);
     pub const TEAL: Self = Self::hex(0x2F9E9B);
     pub const GREEN: Self = Self::hex(0x4A9D68);

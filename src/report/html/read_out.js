@@ -37,7 +37,7 @@ function element(tag, className, ...children) {
 function contents({ heading, rows }, [, , name, values]) {
   const lines = rows.map(([label, color], index) => {
     const swatch = element("span", "swatch");
-    swatch.style.background = color;
+    swatch.setAttribute("style", `background:${color}`);
     return element("div", "", element("span", "name", swatch, label), " ", element("span", "value", values[index]));
   });
   return [element("div", "heading", heading), element("div", "stop", name), ...lines];

@@ -25,7 +25,7 @@ pub(super) fn table(table: &PageTable) -> Markup {
                     @for row in &table.rows {
                         tr {
                             @for (index, (column, text)) in table.header.iter().zip(row).enumerate() {
-                                @let column = (index > 0 || table.label_columns > 1).then(|| printable(column));
+                                @let column = (index > 0 || table.label_columns > 1).then(|| breakable(column));
                                 @if index < table.label_columns {
                                     th scope="row" data-column=[column] { (name(text)) }
                                 } @else {
@@ -86,6 +86,11 @@ fn name(text: &str) -> Markup {
             }
         }
     }
+}
+
+/// The same for an attribute, which can hold no element.
+fn breakable(text: &str) -> String {
+    printable(text).replace('_', "_\u{200b}")
 }
 
 /// A range in brackets goes beneath its mean, which keeps columns narrow.

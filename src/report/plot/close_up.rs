@@ -9,8 +9,7 @@ use super::limit::Limit;
 use super::{Series, is_nameless};
 use crate::metrics::{CloseUp, PoolLevel};
 use crate::report::chart::{
-    Chart, Color, Coords, Extreme, Measure, Panel, Pen, PlotAxis, Readings, Stop, Swatch, extent,
-    thinned,
+    Chart, Color, Coords, Extreme, Measure, Panel, Pen, PlotAxis, Readings, Stop, Swatch, thinned,
 };
 use crate::report::format;
 use crate::report::lang::{Lang, say};
@@ -22,6 +21,8 @@ const LEAST_WIDTH: f64 = 170.0;
 const SHORTEST_WAIT: f64 = 20.0;
 /// A limit this many times above the peak would flatten it, and is left out.
 const FAR_LIMIT: f64 = 20.0;
+/// The least top of the axis without the limit, so that a lone load does not look like a surge.
+const FEW_LOADS: f64 = 20.0;
 /// Pixels from one stop of the read-out to the next, at the least.
 const STOP_WIDTH: f64 = 4.0;
 const WAITING_TINT: f64 = 0.3;
@@ -131,7 +132,8 @@ impl<'a> Spike<'a> {
         let mut limit = Limit::Pool.within(series.scenario, peak_at, view);
         let demand = f64::from(top.demand());
         limit.retain(|corner| corner.1 <= FAR_LIMIT * demand);
-        let (_, highest) = extent(limit.iter().map(|corner| corner.1));
+        let sizes = limit.iter().map(|corner| corner.1);
+        let highest = sizes.reduce(f64::max).unwrap_or(FEW_LOADS);
         let loads = PlotAxis::up_to(Measure::Count, demand.max(highest));
         let most = format::count(top.demand().into());
         let loads_at_once = format::counted(top.demand().into(), "load");

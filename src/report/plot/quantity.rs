@@ -58,7 +58,7 @@ impl Quantity {
             // A part of a step still counts where it shows a rise, unless it is too brief for a rate.
             let rises =
                 self != Quantity::HitRatio && self.of(last, length) >= self.of(before, step);
-            if !self.is_level() && (!rises || length < step.scaled(0.5)) {
+            if !rises || !self.is_level() && length < step.scaled(0.5) {
                 steps.pop();
             }
         }
