@@ -144,14 +144,9 @@ impl Placer {
             Anchor::Level => {
                 let along = [1.0, 0.0, 0.8, 0.6, 0.4, 0.2]
                     .map(|share| self.plot.left + share * self.plot.width());
-                let rows = [
-                    -above,
-                    above,
-                    -above - CLEARANCE,
-                    above + height,
-                    -above - height,
-                ];
-                let rows = rows.into_iter().map(|down| y + down);
+                let beyond = [1.0, 2.0].map(|rows| above + rows * (height + CLEARANCE / 2.0));
+                let rows = [-above, above, -above - CLEARANCE].into_iter();
+                let rows = rows.chain(beyond).map(|down| y + down);
                 rows.flat_map(|y| along.map(|x| (x, y))).collect()
             }
         }
