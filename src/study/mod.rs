@@ -8,6 +8,7 @@ mod check;
 mod command_line;
 mod comparison;
 mod cure;
+mod detail;
 mod findings;
 mod grid;
 mod layers;
