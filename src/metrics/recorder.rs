@@ -154,7 +154,7 @@ impl Observer for Recorder {
                 self.pool.change(now, level, &mut self.timeline);
                 self.spells.pool_changed(level, keys, now);
             }
-            Fact::DatabaseSized(_, cores) => self.spells.cores = cores,
+            Fact::DatabaseSized(_, cores) => self.spells.settings_changed(cores, now),
             Fact::Batched(..) | Fact::FleetSized(_) => {}
             Fact::EntryRead(..) | Fact::LockTaken(..) | Fact::LockReleased(..) => {}
         }

@@ -179,7 +179,7 @@ pub(super) struct Spells {
     is_strained: bool,
     backlog: u32,
     jammed: u32,
-    pub cores: Option<u32>,
+    cores: Option<u32>,
 }
 
 impl Spells {
@@ -254,6 +254,19 @@ impl Spells {
         self.pool = (level, keys);
         if was_strained || self.is_strained {
             self.trouble(now, true);
+        }
+    }
+
+    /// A lull is not bridged across a change of settings, since what follows may have a cause of its own.
+    pub fn settings_changed(&mut self, cores: Option<u32>, now: Instant) {
+        self.cores = cores;
+        if self.open.is_none() || self.is_strained || self.backlog + self.jammed > 0 {
+            return;
+        }
+        self.close_second(now);
+        if let Some(spell) = self.open.take_if(|it| it.harm().0 == 0) {
+            self.lull.fill(Activity::default());
+            self.keep(spell);
         }
     }
 

@@ -38,9 +38,9 @@ fn evidence(finding: &Finding) -> String {
         return finding.evidence.clone();
     }
     let mut spells = finding.spells.iter().take(SPELLS_LISTED).map(|spell| {
-        let share = spell
-            .share
-            .map_or_else(String::new, |it| format!(", {} of its loads", percent(it)));
+        let share = spell.share.map_or_else(String::new, |it| {
+            format!(", {} of its loads", percent((it * 1e3).round() / 1e3))
+        });
         format!(
             "{} ({}{share})",
             clock(spell.stretch.from),
@@ -62,8 +62,8 @@ fn advice(finding: &Finding) -> String {
     let proof = match &finding.proof {
         Proof::Untried if finding.settings.is_empty() => String::new(),
         Proof::Untried => "These settings are untried, since further runs would be costly; `stampede advise` tries them.".to_owned(),
-        Proof::Enough(outcome) => format!("Run again with these settings, this was gone: {outcome}."),
-        Proof::Helps(outcome) => format!("Nothing tried was enough. Run again with these settings, the best found, {outcome}."),
+        Proof::Enough(outcome) => format!("A new run with the settings below was free of this trouble{outcome}."),
+        Proof::Helps(outcome) => format!("The settings below are the best found. They do not end this trouble, but a new run with them had less of it{outcome}."),
         Proof::NothingHelps => "None of the remedies tried for this helped by itself.".to_owned(),
     };
     joined(&[finding.caution, &finding.cure, &proof])

@@ -87,6 +87,11 @@ impl Variant {
         [&self.scenario.warnings(), self.outcome.run_warnings()].concat()
     }
 
+    /// The mean over the runs.
+    pub fn failed_requests(&self) -> f64 {
+        self.outcome.stats(Metric::Failed).map_or(0.0, |it| it.mean)
+    }
+
     /// The run that was hardest on users, and then on the pool, with its number; the first of equals.
     pub fn worst_run(&self) -> (u32, &Run) {
         let harm = |run: &Run| {

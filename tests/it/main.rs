@@ -4,12 +4,14 @@ mod advise;
 mod bad_scenarios;
 mod browser;
 mod charts;
+mod diagnosis;
 mod findings;
 mod gate;
 mod layout;
 #[cfg(feature = "redis")]
 mod live_redis;
 mod model;
+mod planted_causes;
 mod printed;
 mod repeatable;
 mod result_files;

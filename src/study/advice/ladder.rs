@@ -19,7 +19,7 @@ pub(super) fn ladders(base: &Variant) -> Vec<Ladder> {
     let at = onsets.min().unwrap_or(Instant::START);
     let usual = [
         remedy::jitter(scenario, 0.0, at),
-        remedy::coalesce(scenario),
+        remedy::coalesce(scenario, worst),
         remedy::xfetch(scenario),
         remedy::stale_while_revalidate(scenario, at),
         remedy::stale_if_error(scenario, at),

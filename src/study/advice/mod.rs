@@ -6,7 +6,7 @@ mod standing;
 
 use search::{Ranking, Search, Tried};
 use standing::Standing;
-pub(super) use standing::{beyond_chance, is_as_stuck, makes_users_wait};
+pub(super) use standing::{beyond_chance, is_all_but_gone, is_as_stuck, makes_users_wait};
 
 use super::findings::{Excess, excesses};
 use super::{CommandLine, Comparison, Runner, StudyError, Subject, Variant, cure};
@@ -48,6 +48,7 @@ pub(crate) struct Remedy {
     pub settings: Vec<Override>,
     /// The lines of a variant that gives the same results.
     pub toml: Vec<String>,
+    pub kind: Kind,
     pub effect: Effect,
     /// The group that goes furthest past its staleness budget, if any does.
     pub excess: Option<Excess>,
@@ -57,6 +58,14 @@ pub(crate) struct Remedy {
     pub is_more_than_needed: bool,
     /// It did worse with the fault at another time, and is ranked by that.
     pub dodges_fault: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Setting,
+    Pair,
+    /// More connections, workers or cores.
+    Room,
 }
 
 /// Against the scenario as given, the best first.
@@ -78,10 +87,24 @@ impl Advice {
     }
 
     /// The first remedy that is enough, or else helps. One that keeps the budget goes first,
-    /// and one change before two.
+    /// and one change before two. Where no check asks for more, one setting that spares the users goes
+    /// before a pair, and one that spares nine in ten of them before more hardware.
     pub fn best(&self) -> Option<(&Variant, &Remedy)> {
         let useful = self.ranked().filter(|(_, it)| it.effect <= Effect::Helps);
-        useful.min_by_key(|(_, it)| (it.effect, it.breaks_budget, it.is_more_than_needed))
+        let best = (useful.clone())
+            .min_by_key(|(_, it)| (it.effect, it.breaks_budget, it.is_more_than_needed))?;
+        let before = self.base().failed_requests();
+        let is_simpler = |(variant, remedy): &(&Variant, &Remedy)| {
+            let failed = variant.failed_requests();
+            let spares = match best.1.kind {
+                Kind::Setting => false,
+                Kind::Pair => is_all_but_gone(failed, before),
+                Kind::Room => before >= 10.0 && failed <= before / 10.0,
+            };
+            spares && remedy.kind == Kind::Setting && !remedy.breaks_budget && !remedy.dodges_fault
+        };
+        let simpler = useful.filter(is_simpler).find(|_| self.need == Need::Calm);
+        simpler.or(Some(best))
     }
 
     /// The variant that decides the exit status: the best remedy if the checks call for one.
@@ -108,6 +131,7 @@ impl Runner<'_> {
                 break (need, ranking);
             }
             if longer.is_none() || rounds.is_empty() {
+                self.try_remedies(std::slice::from_mut(&mut base))?;
                 let search = Search::new(*self, &subject, &base, need);
                 ranking = search.ranking()?;
                 let is_open = ranking.tried.iter().all(|it| it.effect != Effect::Enough);
@@ -133,7 +157,7 @@ impl Runner<'_> {
             .filter(|it| it.effect != Effect::Worse && !it.dodges_fault);
         let ranked = Vec::from_iter(fair.map(|it| (&it.variant, &it.settings[..])));
         base.findings = cure::adopt(&base, &ranked);
-        if tried.is_empty() {
+        if matches!(need, Need::Nothing | Need::LongerRun) {
             self.try_remedies(std::slice::from_mut(&mut base))?;
         }
         let title = base.scenario.title.clone();
@@ -180,6 +204,11 @@ fn remedy(subject: &Subject<'_>, base: &Variant, tried: &Tried) -> Result<Remedy
     Ok(Remedy {
         toml: (subject.file).variant_toml(&tried.variant.label, subject.variant, &overrides)?,
         settings: tried.settings.clone(),
+        kind: match &*tried.variant.label {
+            label if label.split('+').any(|it| ladder::ROOM.contains(&it)) => Kind::Room,
+            label if label.contains('+') => Kind::Pair,
+            _ => Kind::Setting,
+        },
         effect: tried.effect,
         excess: new.or(after.first()).copied(),
         breaks_budget: new.is_some(),

@@ -9,10 +9,10 @@ use super::standing::is_as_stuck;
 use super::{Effect, Need, Standing};
 use crate::scenario::Override;
 use crate::sim::RunError;
-use crate::study::remedy::Ladder;
+use crate::study::remedy::{Ladder, spelt};
 use crate::study::retiming::other_timings;
 use crate::study::runner::in_parallel;
-use crate::study::{Candidate, Runner, Subject, Variant};
+use crate::study::{Candidate, Proof, Runner, Subject, Variant};
 use crate::time::Span;
 
 pub(super) struct Search<'a> {
@@ -121,9 +121,19 @@ impl<'a> Search<'a> {
         let Some(best) = standings.clone().min_by(Standing::rank) else {
             return Ok(None);
         };
-        let chosen = standings.clone().position(|it| {
-            self.effect(&it) <= Effect::Helps && it.rank_beyond_chance(&best).is_le()
+        // Beside a worse spell of another cause, all steps look alike, so a finding's own comes first.
+        let proven = screened.iter().rposition(|((settings, ..), standing)| {
+            let mut findings = self.base.findings.iter();
+            !standing.harms_users
+                && findings.any(|it| {
+                    it.is_cause
+                        && matches!(it.proof, Proof::Enough(_))
+                        && spelt(&it.settings) == spelt(settings)
+                })
         });
+        let chosen = proven.or(standings.clone().position(|it| {
+            self.effect(&it) <= Effect::Helps && it.rank_beyond_chance(&best).is_le()
+        }));
         let (step, _) = screened.swap_remove(chosen.unwrap_or(screened.len() - 1));
         self.judge(step).map(Some)
     }

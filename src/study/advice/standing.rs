@@ -73,9 +73,9 @@ impl Standing {
         self.failed > 0.0 || self.is_strained
     }
 
-    /// Whether no load waited, with the peak within three standard deviations of the pool.
+    /// Whether no load waited, with the peak within two standard deviations of the pool.
     pub fn only_just_fits(&self, connections: f64) -> bool {
-        self.peak_queue == 0.0 && self.peak_demand + 3.0 * self.peak_demand.sqrt() > connections
+        self.peak_queue == 0.0 && self.peak_demand + 2.0 * self.peak_demand.sqrt() > connections
     }
 
     /// The better one is less.
@@ -125,6 +125,11 @@ pub(in crate::study) fn beyond_chance(one: f64, other: f64, runs: usize) -> Orde
         true => one.total_cmp(&other),
         false => Ordering::Equal,
     }
+}
+
+/// Whether there was real harm `before`, and next to none is left.
+pub(in crate::study) fn is_all_but_gone(after: f64, before: f64) -> bool {
+    before >= 10.0 && after < (0.001 * before).max(0.5)
 }
 
 fn harm(variant: &Variant) -> f64 {

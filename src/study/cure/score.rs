@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 
 use crate::metrics::{Metric, Run, Spell, Status};
-use crate::study::advice::{beyond_chance, is_as_stuck, makes_users_wait};
+use crate::study::advice::{beyond_chance, is_all_but_gone, is_as_stuck, makes_users_wait};
 use crate::study::{Finding, Variant};
-use crate::text::{count, counted, duration, percent};
+use crate::text::{count, counted, duration};
 use crate::time::Span;
 
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +15,7 @@ pub(super) struct Score {
     /// It harms users, or the run proves nothing.
     pub is_unfit: bool,
     harm: f64,
+    failed: f64,
     /// Of the spells that are left: their heights times their lengths.
     trouble: f64,
     /// No load waited, but chance could have made one.
@@ -67,10 +68,11 @@ impl Score {
                     || beyond_chance(after.harm(), before.harm(), 1).is_gt()
                     || makes_users_wait(tried, base)),
             harm: after.harm(),
+            failed: after.figure(Metric::Failed),
             trouble,
             only_just_fits: finding.is_cause
                 && !after.shows_trouble()
-                && demand + 2.0 * demand.sqrt() > tried.scenario.initial.connections() as f64,
+                && demand + demand.sqrt() > tried.scenario.initial.connections() as f64,
         }
     }
 
@@ -80,7 +82,8 @@ impl Score {
 
     /// Whether users were harmed in `base`, and now next to none are.
     pub fn spares_users(self, base: Self) -> bool {
-        !self.is_unfit && base.harm >= 10.0 && self.harm < (0.001 * base.harm).max(0.5)
+        !self.is_unfit
+            && (is_all_but_gone(self.failed, base.failed) || is_all_but_gone(self.harm, base.harm))
     }
 
     /// The better one is less, and those that chance could have parted are equal.
@@ -92,17 +95,17 @@ impl Score {
     }
 }
 
-/// What a remedy changed, to follow "with them".
+/// What a remedy changed, as the end of a sentence: ": no request failed…", or nothing.
 pub(in crate::study) fn outcome(before: &Run, after: &Run) -> String {
     if !after.shows_trouble() {
-        return "no request failed and nothing had to queue".to_owned();
+        return ": no request failed and nothing had to queue".to_owned();
     }
     let change = |metric, show: &dyn Fn(f64) -> String| {
         let [from, to] = [before, after].map(|it| it.figure(metric));
         (show(from) != show(to)).then(|| format!("{} instead of {}", show(to), show(from)))
     };
     let parts = [
-        change(Metric::ErrorRatio, &percent).map(|it| format!("the failed requests were {it}")),
+        change(Metric::Failed, &count).map(|it| format!("the failed requests were {it}")),
         change(Metric::WorstLatencyP99Ms, &|it| {
             duration(Span::from_seconds(it / 1e3))
         })
@@ -113,7 +116,7 @@ pub(in crate::study) fn outcome(before: &Run, after: &Run) -> String {
     ];
     let parts = Vec::from_iter(parts.into_iter().flatten().take(2));
     match parts[..] {
-        [] => "the rest of the run was much the same".to_owned(),
-        _ => parts.join(", and "),
+        [] => String::new(),
+        _ => format!(": {}", parts.join(", and ")),
     }
 }

@@ -5,7 +5,7 @@ use super::{Explained, Finding};
 use crate::fact::{Cause, EventId, Failure};
 use crate::metrics::{Activity, Incident, Metric, Run, Spell, Stretch};
 use crate::scenario::{Group, Scenario, SetInForce};
-use crate::text::{clock, count, counted, duration, percent, printable};
+use crate::text::{clock, counted, duration, percent, printable};
 use crate::time::{Instant, Span};
 
 pub(super) struct Case<'a> {
@@ -140,10 +140,10 @@ impl<'a> Case<'a> {
         cause: String,
     ) -> Finding {
         let evidence = format!(
-            "{cause} Such loads{} were {} of the {} {}. {}{}",
-            self.of_group(group),
-            percent(share),
-            count(self.spell.loads()),
+            "{cause} That accounts{} for {} of the {} {}. {}{}",
+            in_group(&self.scenario.groups()[group]),
+            percent((share * 1e3).round() / 1e3),
+            counted(self.spell.loads(), "load"),
             self.when(),
             self.strain.as_ref().map_or_else(String::new, Strain::peak),
             self.toll(),
@@ -187,6 +187,14 @@ pub(super) fn stray_failures(run: &Run) -> Option<Spell> {
     }
     // Next to a spell, a few belong to its edges.
     (failed > 0.1 * run.figure(Metric::Failed)).then_some(rest)
+}
+
+/// ", in group `prices`,", or nothing in a scenario without groups.
+fn in_group(group: &Group) -> String {
+    match printable(&group.mention("in")) {
+        mention if mention.is_empty() => mention,
+        mention => format!(",{mention},"),
+    }
 }
 
 /// " of group `prices`", or nothing in a scenario without groups.

@@ -29,7 +29,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     );
     let loop_breakers = [
         remedy::keep_abandoned_loads(scenario),
-        remedy::coalesce(scenario),
+        remedy::coalesce(scenario, run),
         remedy::calmer_retries(scenario, run),
     ];
     let steps = loop_breakers

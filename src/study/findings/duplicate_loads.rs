@@ -38,7 +38,7 @@ fn finding(case: &Case<'_>, at_peak: &str) -> Option<Finding> {
     let has_lapsed = case.activity.count(Incident::LockTakenOver)
         + case.activity.count(Incident::LockIgnored)
         > 0.0;
-    let coalesce = remedy::coalesce(case.scenario).filter(|_| !has_lapsed)?;
+    let coalesce = remedy::coalesce(case.scenario, case.run).filter(|_| !has_lapsed)?;
     let (repeats, group) = (duplicates(&case.activity), case.group_with_most(duplicates));
     let share = repeats / case.spell.loads();
     let evidence = format!(

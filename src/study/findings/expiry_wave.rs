@@ -20,7 +20,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let written = cause.event.map_or_else(String::new, |it| {
         format!(" that {} had written", case.event(it))
     });
-    let what = match strain.burst(case.run, group) {
+    let what = match strain.burst(group) {
         // Other keys queue up behind a herd, however gently they expire.
         Some((most, _))
             if strain.herd().is_some() && most * strain.query_time() < strain.spare() =>
@@ -72,7 +72,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
 
 /// Whether so many keys were loading at once that neither chance, nor repeats, nor an event explains it.
 fn is_bunched(strain: &Strain<'_>) -> bool {
-    strain.keys > strain.steady_need().max(strain.limit / 2.0)
+    strain.keys > strain.chance_peak().max(strain.limit / 2.0)
         && strain.herd().is_none()
         && strain.pressure().is_none()
         && strain.rise_in_traffic().is_none()

@@ -15,7 +15,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         )
     };
     let (cause, _) = strain.culprit(|it| is_joinable(it.reason))?;
-    let coalesce = remedy::coalesce(case.scenario)?;
+    let coalesce = remedy::coalesce(case.scenario, case.run)?;
     let after = cause
         .event
         .map_or_else(String::new, |it| format!(", after {},", case.event(it)));

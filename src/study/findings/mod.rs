@@ -105,7 +105,7 @@ pub(crate) struct Explained {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Proof {
     Untried,
-    /// With what the run showed, to follow "with them".
+    /// With what the run showed, to end a sentence.
     Enough(String),
     Helps(String),
     NothingHelps,

@@ -29,7 +29,8 @@ impl Strain<'_> {
 
     /// What makes fewer queries of the same misses.
     pub fn fewer_queries(&self) -> Vec<Option<Ladder>> {
-        let coalesce = remedy::coalesce(self.scenario).filter(|_| self.is_fed_by_duplicates());
+        let coalesce =
+            remedy::coalesce(self.scenario, self.run).filter(|_| self.is_fed_by_duplicates());
         vec![coalesce, remedy::batching(self.scenario)]
     }
 

@@ -12,6 +12,7 @@ pub(super) const DEVIATIONS: f64 = 5.0;
 
 pub(super) struct Strain<'a> {
     pub scenario: &'a Scenario,
+    pub run: &'a Run,
     pub spell: &'a Spell,
     pub onset: Instant,
     /// The settings at its onset or its peak, whichever had an event's.
@@ -71,6 +72,7 @@ impl<'a> Strain<'a> {
         };
         let mut strain = Self {
             scenario,
+            run,
             spell,
             onset,
             phase,
@@ -84,7 +86,7 @@ impl<'a> Strain<'a> {
         };
         let is_traced = |it: &Group| matches!(it.traffic.demand, Demand::Replay(_));
         if !strain.is_as(run.ended) || pool.is_some() || phase.groups.iter().any(is_traced) {
-            strain.steady = strain.measure_steady(run);
+            strain.steady = strain.measure_steady();
         }
         Some(strain)
     }
@@ -96,8 +98,8 @@ impl<'a> Strain<'a> {
     }
 
     /// The second in which most of a group's entries expired, if it stands out from chance.
-    pub fn burst(&self, run: &Run, group: usize) -> Option<(f64, Instant)> {
-        let is_only = self.phase.groups.len() == 1;
+    pub fn burst(&self, group: usize) -> Option<(f64, Instant)> {
+        let (run, is_only) = (self.run, self.phase.groups.len() == 1);
         self.phase.groups[group]
             .path()
             .rev()
@@ -115,8 +117,8 @@ impl<'a> Strain<'a> {
 
     /// For a time unlike the run's end: the spell's own load if it would not have passed by itself,
     /// and otherwise the whole run's, at the query times of the spell.
-    fn measure_steady(&self, run: &Run) -> SteadyLoad {
-        let length = self.spell.stretch.length();
+    fn measure_steady(&self) -> SteadyLoad {
+        let (run, length) = (self.run, self.spell.stretch.length());
         let is_chronic = |cause: Cause| {
             matches!(
                 cause.reason,
@@ -195,6 +197,16 @@ impl<'a> Strain<'a> {
 
     pub fn steady_need(&self) -> f64 {
         with_headroom(self.steady.connections, self.pools())
+    }
+
+    /// The most loads at once that chance makes of the steady load. Past the limit they queue, and each
+    /// further one is less likely only by the share of the limit that is in use.
+    pub fn chance_peak(&self) -> f64 {
+        let (need, used) = (self.steady_need(), self.steady.connections / self.limit);
+        match need > self.limit {
+            true => need.max(self.limit + 1e-4_f64.ln() / used.min(0.999).ln()),
+            false => need,
+        }
     }
 
     /// The connections that the steady load leaves.

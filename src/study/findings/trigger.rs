@@ -9,6 +9,8 @@ use crate::time::{Instant, Span};
 const LEAST_SHARE: f64 = 0.25;
 /// An event is blamed if it made some part of the load this many times heavier.
 const LEAST_PRESSURE: f64 = 1.3;
+/// Later changes of settings than these are too far into a spell to have made it.
+const MOST_CHANGES: usize = 16;
 
 impl<'a> Strain<'a> {
     /// The causes to blame, the heaviest first, each with the group that had most of it.
@@ -61,7 +63,7 @@ impl<'a> Strain<'a> {
         (after >= 2.0 * before).then_some((before, after))
     }
 
-    /// The `set` event that pressed hardest as the spell began or peaked, and what it did.
+    /// The `set` event that pressed hardest between the start of the spell and its peak, and what it did.
     pub fn pressure(&self) -> Option<(&'a SetInForce, &'static str)> {
         let (cause, group) = *self.culprits().first()?;
         let moments = [
@@ -69,13 +71,18 @@ impl<'a> Strain<'a> {
             self.spell.peak_at,
             (self.onset - Span::SECOND).max(Instant::START),
         ];
-        let sets = moments.into_iter().flat_map(|at| {
-            self.scenario
-                .phase_at(at)
-                .sets
-                .iter()
-                .map(move |set| (set, at))
-        });
+        let changes = self.scenario.phases().map(|(at, _)| at);
+        let between = changes.filter(|at| (self.onset..self.spell.peak_at).contains(at));
+        let sets = moments
+            .into_iter()
+            .chain(between.take(MOST_CHANGES))
+            .flat_map(|at| {
+                self.scenario
+                    .phase_at(at)
+                    .sets
+                    .iter()
+                    .map(move |set| (set, at))
+            });
         let pressures = sets
             .filter(|(set, _)| set.group.is_none_or(|it| it == group))
             .flat_map(|(set, at)| {

@@ -1,12 +1,14 @@
 //! The defences of a layer.
 
 use super::{Ladder, lifetime, round};
+use crate::metrics::Run;
 use crate::scenario::{Layer, Scenario, Scope};
 use crate::study::layers::{GroupLayer, guarding_layers, last_layers, layers};
 use crate::time::{Instant, Span};
 
-/// One load of a key at a time, at the layer next to the database.
-pub(in crate::study) fn coalesce(scenario: &Scenario) -> Option<Ladder> {
+/// One load of a key at a time, at the layer next to the database, for the groups that made loads in `run`.
+pub(in crate::study) fn coalesce(scenario: &Scenario, run: &Run) -> Option<Ladder> {
+    let has_loads = |it: &GroupLayer<'_>| run.groups[it.index].activity.loads.sum(|_| true) > 0.0;
     let step = |(scope, value)| {
         let gains = |it: &GroupLayer<'_>| match (it.layer.coalesce.map(|it| it.scope), scope) {
             (None, Scope::Instance) | (Some(Scope::Instance), Scope::Fleet) => {
@@ -17,7 +19,7 @@ pub(in crate::study) fn coalesce(scenario: &Scenario) -> Option<Ladder> {
         };
         scenario.amended(
             last_layers(scenario)
-                .filter(gains)
+                .filter(|it| has_loads(it) && gains(it))
                 .map(|it| it.set("coalesce", value)),
         )
     };

@@ -6,7 +6,7 @@ use crate::metrics::Unplayed;
 use crate::report::metric_table::Figure;
 use crate::scenario::Override;
 use crate::study::{Advice, Effect, Need, Remedy, Variant};
-use crate::text::{duration, percent};
+use crate::text::{count, duration, percent};
 
 pub(super) fn effect(effect: Effect) -> &'static str {
     match effect {
@@ -48,6 +48,14 @@ pub(in crate::report) fn headline(advice: &Advice) -> String {
         (Effect::Enough, _) => {
             format!("Advice: {label}. With it, no request fails and no load waits.")
         }
+        _ if advice.ranked().any(|(_, it)| it.effect == Effect::Enough) => {
+            let [after, before] = [best, base].map(|it| it.failed_requests().ceil());
+            format!(
+                "Advice: {label}. With it, the failed requests are {} instead of {}.",
+                count(after),
+                count(before)
+            )
+        }
         _ => format!("No remedy is enough, and {label} helps most."),
     }
 }
@@ -69,10 +77,12 @@ pub(super) fn about_best(advice: &Advice, best: &Variant, remedy: &Remedy) -> St
     sentences.extend(over_budget(best, remedy));
     let mut ahead = advice.ranked().take_while(|(it, _)| it.label != best.label);
     sentences.extend(ahead.next().map(|(first, it)| {
-        let flaw = if it.effect != remedy.effect {
+        let flaw = if it.effect > remedy.effect {
             "is not enough"
         } else if it.breaks_budget && !remedy.breaks_budget {
             "breaks the staleness budget"
+        } else if it.effect < remedy.effect {
+            "ends the trouble, but is a larger change"
         } else {
             "is more than it takes"
         };
