@@ -93,6 +93,15 @@ def speed(bench: Bench) -> None:
         row(f"`{label}`", *figures(run), f"{times:,.0f}×", aim)
 
 
+def pages(bench: Bench) -> None:
+    fast, slow = (
+        bench.run("page", *flags).timing.seconds for flags in ([], ["--every-request"])
+    )
+    header("Work", "Fast-forward", "`--every-request`", "Gain", "Aim")
+    aim = bench.aim("10×", slow / fast >= 10)
+    row("`page.toml`", f"{fast:.3g} s", f"{slow:.3g} s", f"{slow / fast:.1f}×", aim)
+
+
 def growth(bench: Bench) -> None:
     def day(*settings: str) -> tuple[Simulated, list[str]]:
         run = bench.run("day", *(f"--set={setting}" for setting in settings))
@@ -133,6 +142,7 @@ def jobs(bench: Bench) -> None:
 
 TABLES: dict[str, Callable[[Bench], None]] = {
     "speed": speed,
+    "pages": pages,
     "growth": growth,
     "jobs": jobs,
 }
