@@ -5,8 +5,9 @@ use serde::Serialize;
 
 use super::Block;
 use super::format::{clock, counted, duration, percent};
-use crate::scenario::Override;
+use crate::scenario::{Override, Scenario};
 use crate::study::{Finding, Proof, Variant};
+use crate::text::printable;
 
 /// The others are counted.
 const SPELLS_LISTED: usize = 6;
@@ -21,7 +22,11 @@ pub(super) fn blocks(variants: &[Variant]) -> Vec<Block> {
             };
             Block::Finding {
                 headline: format!("Finding for {}: {}.", variant.label, finding.title),
-                text: joined(&[&evidence(finding), &advice(finding), invitation]),
+                text: joined(&[
+                    &evidence(finding, &variant.scenario),
+                    &advice(finding),
+                    invitation,
+                ]),
                 settings: finding.settings.iter().map(Override::to_toml).collect(),
             }
         })
@@ -33,7 +38,7 @@ fn joined(sentences: &[&str]) -> String {
     sentences.iter().filter(|it| !it.is_empty()).join(" ")
 }
 
-fn evidence(finding: &Finding) -> String {
+fn evidence(finding: &Finding, scenario: &Scenario) -> String {
     if finding.spells.len() < 2 {
         return finding.evidence.clone();
     }
@@ -41,8 +46,11 @@ fn evidence(finding: &Finding) -> String {
         let share = spell.share.map_or_else(String::new, |it| {
             format!(", {} of its loads", percent((it * 1e3).round() / 1e3))
         });
+        let event = spell.event.map_or_else(String::new, |it| {
+            format!(", after `{}`", printable(scenario.event_name(it)))
+        });
         format!(
-            "{} ({}{share})",
+            "{} ({}{share}{event})",
             clock(spell.stretch.from),
             duration(spell.stretch.length())
         )
@@ -80,16 +88,17 @@ pub(super) struct FindingJson<'a> {
     set: Vec<String>,
     group: Option<&'a str>,
     event: Option<&'a str>,
-    spells: Vec<SpellJson>,
+    spells: Vec<SpellJson<'a>>,
     trial: &'static str,
 }
 
 #[derive(Serialize)]
-struct SpellJson {
+struct SpellJson<'a> {
     from_s: f64,
     to_s: f64,
     loads: u64,
     share: Option<f64>,
+    event: Option<&'a str>,
 }
 
 pub(super) fn json(variant: &Variant) -> Vec<FindingJson<'_>> {
@@ -100,12 +109,13 @@ pub(super) fn json(variant: &Variant) -> Vec<FindingJson<'_>> {
             to_s: it.stretch.to.seconds(),
             loads: it.loads as u64,
             share: it.share,
+            event: it.event.map(|it| scenario.event_name(it)),
         });
         FindingJson {
             kind: finding.kind,
             title: finding.title,
             run: finding.run,
-            evidence: evidence(finding),
+            evidence: evidence(finding, scenario),
             advice: advice(finding),
             set: finding.settings.iter().map(Override::to_string).collect(),
             group: finding

@@ -288,7 +288,7 @@ fn troubles_other_than_a_stampede_get_their_own_remedies() {
         ),
         ("--set traffic.missing=60%", "negative_ttl"),
         ("--set cache.capacity=50", "capacity"),
-        ("--set 'event.e={at=5s,flush=100%}'", "over"),
+        ("--set 'event.e={at=5s,flush=100%,planned=true}'", "over"),
         ("--set app.timeout=40ms", "timeout"),
     ] {
         let advice = Advice::of(&dir, flags);

@@ -47,7 +47,10 @@ fn a_run_that_never_queries_says_so() {
         &texts(&dir, "output/s/connections.svg"),
         &["no load ever waited", "The database was never asked"],
     );
-    assert!(dir.read("output/s/report.html").contains("The pool held."));
+    assert!(
+        dir.read("output/s/report.html")
+            .contains("No request failed")
+    );
 }
 
 #[test]

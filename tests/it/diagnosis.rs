@@ -307,11 +307,14 @@ fn a_wave_in_a_snapshot_is_found_however_long_the_run() {
     );
     let ttls = (0..6000).map(|key| {
         format!(
-            "k{key},{}\n",
+            "k{key},{}000\n",
             if key % 2 == 0 { 100 } else { key % 3500 + 1 }
         )
     });
-    dir.write("keys.csv", format!("key,ttl\n{}", String::from_iter(ttls)));
+    dir.write(
+        "keys.csv",
+        format!("key,ttl_ms\n{}", String::from_iter(ttls)),
+    );
     for duration in ["2m", "20m"] {
         let printed = dir.stampede(&format!("run s.toml --set duration={duration}"));
         printed.prints("many keys expiring together. 3,0");

@@ -199,13 +199,19 @@ fn a_pool_below_the_steady_load_is_blamed_alone() {
     for lines in [
         &["db.pool = 1"][..],
         &[CALM, "db.pool = 3"],
-        &[CALM, "traffic.missing = '50%'"],
         &[CALM, "event.e = { at = '5s', set.db.latency = '1s' }"],
     ] {
         let diagnosis = diagnose(lines);
         assert_eq!(diagnosis.kinds(), ["small_pool"], "{lines:?}");
         diagnosis.finds("small_pool", "db.pool=");
     }
+}
+
+#[test]
+fn rows_that_do_not_exist_are_not_blamed_on_the_pool() {
+    let diagnosis = diagnose(&[CALM, "traffic.missing = '50%'"]);
+    assert_eq!(diagnosis.kinds(), ["missing_rows"]);
+    diagnosis.finds("missing_rows", "cache.negative_ttl=");
 }
 
 #[test]
@@ -235,17 +241,24 @@ fn a_deadline_must_outlast_the_query() {
 #[test]
 fn an_empty_cache_is_no_wave() {
     let deploy = "cache = 'none'\nlocal = { ttl = '10m', start = 'steady' }\napp.instances = 10\n\
-                  event.e = { at = '5s', restart = '100%' }";
+                  event.e = { at = '5s', restart = '100%', planned = true }";
     diagnose(&["cache.start = 'cold'"]).blames("cold_start", "cache.start=steady");
-    diagnose(&[deploy]).blames("cold_start", "event.e.over=");
+    diagnose(&[deploy, "db.pool = 60"]).blames("cold_start", "event.e.over=");
     for (lines, setting) in [
-        ("event.e = { at = '5s', flush = '100%' }", "event.e.over="),
+        (
+            "event.e = { at = '5s', flush = '100%', planned = true }",
+            "event.e.over=",
+        ),
+        ("event.e = { at = '5s', flush = '100%' }", "db.pool="),
         (
             "event.e = { at = '5s', change = '100%' }\ncache.invalidation = {}",
             "event.e.over=",
         ),
         ("event.e = { at = '5s', clock_jump = '1m' }", "db.pool="),
-        ("traffic.rate = [['5s', 5], ['6s', 1000]]", "db.pool="),
+        (
+            "traffic.rate = [['5s', 5], ['6s', 1000]]\nduration = '30s'",
+            "db.pool=",
+        ),
     ] {
         diagnose(&[CALM, lines]).blames("mass_miss", setting);
     }
@@ -257,7 +270,7 @@ fn an_empty_cache_is_no_wave() {
 fn collapse_outlasts_its_trigger() {
     let overrun = "duration = '20s'\ntraffic = { keys = 2000, rate = 1500 }\ncache.ttl = '6s'\n\
                    app = { timeout = '400ms', on_timeout = 'discard' }";
-    diagnose(&[overrun]).finds("collapse", "app.on_timeout=fill");
+    diagnose(&[overrun]).finds("collapse", "db.queue=");
     // It recovers; it ends within the wave; the trigger never passes.
     for lines in [
         "",

@@ -1,5 +1,6 @@
 //! One random cause is planted in a random healthy scenario, among harmless groups and events.
 
+use itertools::Itertools;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use serde_json::Value;
@@ -127,7 +128,12 @@ fn plant(case: u64) -> Planted {
 
 /// The findings, and the failed requests, longest queues and worst p99 of the run.
 fn run(dir: &Sandbox, settings: &[String]) -> (Vec<Value>, [f64; 4]) {
-    let flags: String = settings.iter().map(|it| format!(" --set '{it}'")).collect();
+    let last_of_each = settings.iter().rev().unique_by(|it| it.split('=').next());
+    let flags: String = Vec::from_iter(last_of_each)
+        .iter()
+        .rev()
+        .map(|it| format!(" --set '{it}'"))
+        .collect();
     let printed = dir
         .stampede(&format!("run s.toml --json{flags}"))
         .exits(0)

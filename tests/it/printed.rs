@@ -12,13 +12,14 @@ fn a_run_tells_what_happened_and_what_it_assumed() {
     let printed = dir.stampede("run s.toml --runs 1").exits(0);
     let runs = dir.csv("output/s/runs.csv");
     printed
-        .prints("tight: the pool was full for")
+        .prints("tight: no request failed, and the p99 latency was")
+.prints("; the pool was full for")
         .prints(&format!(
             "with up to {} loads waiting",
             &runs[0]["peak_queue"]
         ))
         .prints(&format!(
-            "roomy: no load waited, with at most {} of 100",
+            "roomy: no request failed, and the p99 latency was 50 ms; no load waited, with at most {} of 100",
             &runs[1]["peak_connections"]
         ))
         .prints("Assumes all keys written at 0")

@@ -29,7 +29,9 @@ pub(super) fn ladders(base: &Variant) -> Vec<Ladder> {
         remedy::larger_pool(scenario, None, 0.0),
     ];
     let usual = Vec::from_iter(usual.into_iter().flatten());
-    let named = base.findings.iter().flat_map(|it| &it.remedies);
+    // The search makes its own pairs.
+    let named =
+        (base.findings.iter().flat_map(|it| &it.remedies)).filter(|it| !it.name.contains('+'));
     let mut all = Vec::from_iter(named.chain(&usual).unique_by(|it| &it.name).cloned());
     let position = |name: &str| usual.iter().position(|it| it.name == name);
     all.sort_by_key(|it| {

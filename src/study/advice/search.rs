@@ -12,7 +12,7 @@ use crate::sim::RunError;
 use crate::study::remedy::{Ladder, spelt};
 use crate::study::retiming::other_timings;
 use crate::study::runner::in_parallel;
-use crate::study::{Candidate, Proof, Runner, Subject, Variant};
+use crate::study::{Candidate, Finding, Proof, Runner, Subject, Variant};
 use crate::time::Span;
 
 pub(super) struct Search<'a> {
@@ -222,6 +222,17 @@ impl<'a> Search<'a> {
             only_run: Some(variant.worst_run().0),
             ..self.runner
         };
+        let is_fault = |it: &Finding| {
+            it.event
+                .and_then(|it| self.base.scenario.fault_at(it))
+                .is_some()
+        };
+        let mut causes = self
+            .base
+            .findings
+            .iter()
+            .filter(|it| it.is_cause && it.kind != "collapse");
+        let has_only_faults = causes.all(is_fault);
         let gains = moves_expiries && self.effect(&worst) <= Effect::Helps;
         for timing in if gains {
             other_timings(&self.base.findings, variant)
@@ -230,7 +241,7 @@ impl<'a> Search<'a> {
         } {
             runner.expect_runs(1);
             let retimed = Standing::of(&runner.run_variant(timing)?, self.base);
-            worst = worst.or_if_worse(retimed);
+            worst = worst.or_if_worse(retimed, has_only_faults);
         }
         Ok(worst)
     }

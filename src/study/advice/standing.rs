@@ -51,7 +51,7 @@ impl Standing {
     }
 
     /// The same remedy with the fault at another time counts if it was harder on users or the pool.
-    pub fn or_if_worse(self, retimed: Self) -> Self {
+    pub fn or_if_worse(self, retimed: Self, has_only_faults: bool) -> Self {
         // It had one run, with the fault aimed at it, which is no ground to call it worse than `base`.
         let retimed = Self {
             harms_users: self.harms_users,
@@ -61,7 +61,15 @@ impl Standing {
         };
         let is_worse = retimed.rank_beyond_chance(&self).is_gt()
             || retimed.shows_trouble() && !self.shows_trouble();
-        if is_worse { retimed } else { self }
+        let is_aimed_at = self.is_aimed_at || has_only_faults;
+        if is_worse {
+            retimed
+        } else {
+            Self {
+                is_aimed_at,
+                ..self
+            }
+        }
     }
 
     pub fn meets(&self, need: Need) -> bool {

@@ -101,6 +101,7 @@ impl<'a> Case<'a> {
             stretch,
             loads,
             share,
+            event: None,
         })
     }
 

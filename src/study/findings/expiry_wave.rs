@@ -73,6 +73,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
 /// Whether so many keys were loading at once that neither chance, nor repeats, nor an event explains it.
 fn is_bunched(strain: &Strain<'_>) -> bool {
     strain.keys > strain.chance_peak().max(strain.limit / 2.0)
+        && (strain.keys > strain.limit || !strain.is_fed_by_duplicates())
         && strain.herd().is_none()
         && strain.pressure().is_none()
         && strain.rise_in_traffic().is_none()

@@ -100,6 +100,7 @@ pub(crate) struct Explained {
     pub loads: f64,
     /// Of those, the share that the finding is about.
     pub share: Option<f64>,
+    pub event: Option<EventId>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -143,8 +144,12 @@ impl Finding {
         Self { caution, ..self }
     }
 
+    /// A wave or a hot key that an event set off comes back by itself, and is still the same.
     pub(super) fn is_like(&self, other: &Self) -> bool {
-        (self.kind, self.group, self.event) == (other.kind, other.group, other.event)
+        let is_echo =
+            matches!(self.kind, "expiry_wave" | "hot_key") && self.event.and(other.event).is_none();
+        (self.kind, self.group) == (other.kind, other.group)
+            && (self.event == other.event || is_echo)
     }
 
     pub(super) fn explains(&self, spell: usize) -> bool {
@@ -211,7 +216,11 @@ fn of_run(scenario: &Scenario, number: u32, run: &Run) -> Vec<Finding> {
     findings
 }
 
-fn merge(findings: &mut Vec<Finding>, finding: Finding) {
+fn merge(findings: &mut Vec<Finding>, mut finding: Finding) {
+    finding
+        .spells
+        .iter_mut()
+        .for_each(|it| it.event = finding.event);
     match findings.iter_mut().find(|it| it.is_like(&finding)) {
         Some(known) => known.spells.extend(finding.spells),
         None => findings.push(finding),

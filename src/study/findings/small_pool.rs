@@ -57,12 +57,27 @@ fn finding(case: &Case<'_>, strain: &Strain<'_>, verdict: &str) -> Option<Findin
         Reason::Deleted => ("of entries that had been deleted", None),
         _ => ("of keys that were absent", None),
     };
-    let evidence = format!(
-        "{verdict}{since}. Over the run, {} loads a second repeated no other. Most were {what}.",
-        number(firsts.sum::<f64>() / case.run.ended.seconds()),
-    );
+    // Behind an endless queue nearly every load is a repeat, and the others say nothing of the need.
+    let coalesce =
+        remedy::coalesce(case.scenario, case.run).filter(|_| strain.is_fed_by_duplicates());
+    let rate = match coalesce {
+        Some(_) => String::new(),
+        None => format!(
+            " Over the run, {} loads a second repeated no other.",
+            number(firsts.sum::<f64>() / case.run.ended.seconds())
+        ),
+    };
+    let evidence = format!("{verdict}{since}.{rate} Most loads were {what}.");
     let room = strain.room_for(strain.steady_need());
-    let remedies = [vec![cure], room, strain.fewer_queries(), strain.shedding()].concat();
+    let says = "It takes more room, and coalescing, so that repeated loads do not fill it.";
+    let both = (room[0].clone().zip(coalesce)).map(|(room, coalesce)| room.with(&coalesce, says));
+    let remedies = [
+        vec![cure, both],
+        room,
+        strain.fewer_queries(),
+        strain.shedding(),
+    ]
+    .concat();
     let name = ("small_pool", "a pool too small for the steady load");
     let share = case.share(Some(group), |it| it == cause);
     let finding = case.blame_loads(

@@ -48,22 +48,21 @@ pub(in crate::study) fn local_layer(scenario: &Scenario, groups: &[usize]) -> Op
 
 /// For the groups whose local layer is next to the database.
 pub(in crate::study) fn shared_cache(scenario: &Scenario) -> Option<Ladder> {
-    let alone = last_layers(scenario).filter(|it| it.level == Level::Local);
-    let step = alone.flat_map(|it| {
-        settings(
-            it.group,
-            "cache",
-            &[
-                ("ttl", it.layer.ttl.base.to_string()),
-                ("start", "steady".to_owned()),
-            ],
-        )
-    });
-    Ladder::new(
-        "cache",
-        "A shared cache behind the local layer outlives any instance.",
-        [step.collect()],
-    )
+    // With the same TTL it may have lost its keys by the time that the refilled entries expire together.
+    let step = |times: f64| {
+        let alone = last_layers(scenario).filter(|it| it.level == Level::Local);
+        Vec::from_iter(alone.flat_map(|it| {
+            let ttl = Some(it.layer.ttl.base).filter(|&it| it < Span::FOREVER);
+            let ttl = ttl.map_or("never".to_owned(), |it| it.scaled(times).to_string());
+            settings(
+                it.group,
+                "cache",
+                &[("ttl", ttl), ("start", "steady".to_owned())],
+            )
+        }))
+    };
+    let says = "A shared cache behind the local layer outlives any instance.";
+    Ladder::sized("cache", says, &[1.0, 10.0], 1.0, step)
 }
 
 pub(in crate::study) fn warm_start(scenario: &Scenario) -> Option<Ladder> {

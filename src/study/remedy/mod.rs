@@ -64,6 +64,13 @@ impl Ladder {
         Some(ladder)
     }
 
+    /// Each step, together with the likely one of `other`.
+    pub(super) fn with(mut self, other: &Self, says: &'static str) -> Self {
+        (self.steps.iter_mut()).for_each(|it| it.extend_from_slice(&other.steps[other.likely]));
+        let name = format!("{}+{}", self.name, other.name);
+        Self { name, says, ..self }
+    }
+
     /// Whether it changes when keys are loaded, and so may happen to miss a fault.
     pub(super) fn moves_expiries(&self) -> bool {
         self.name
