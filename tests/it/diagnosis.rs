@@ -214,6 +214,15 @@ fn jitter_gets_no_credit_for_missing_the_second_of_a_fault() {
 }
 
 #[test]
+fn a_shard_that_hangs_needs_a_time_out_even_if_its_return_fills_the_pool() {
+    let dir = Sandbox::with(include_str!("../../scenarios/web-app.toml"));
+    let printed = dir.stampede("run s.toml --variant shard-hangs --runs 1");
+    printed
+        .prints("a shard that hangs")
+        .prints("cache.timeout = ");
+}
+
+#[test]
 fn busy_keys_without_their_cache_need_a_small_local_layer() {
     let case = Case::of(
         "duration = '40s'

@@ -38,12 +38,13 @@ fn plant(case: u64) -> Planted {
         rng.random_range(1..5),
         f64::from(rng.random_range(1..5)) / 10.0,
     );
-    for other in 0..rng.random_range(0..3) {
+    healthy += "group.bystander.traffic = { keys = 2000, rate = 100 }\n";
+    for other in 0..rng.random_range(0..2) {
         let (keys, rate) = (rng.random_range(50..500), rng.random_range(5..60));
         healthy += &format!("group.other{other}.traffic = {{ keys = {keys}, rate = {rate} }}\n");
     }
     let harmless = [
-        "flush = '0.1%'",
+        "flush = '0.1%', group = 'bystander'",
         "for = '9s', set.db.pool = 26",
         "change = '0.1%'",
     ];

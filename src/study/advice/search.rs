@@ -122,15 +122,8 @@ impl<'a> Search<'a> {
             return Ok(None);
         };
         // Beside a worse spell of another cause, all steps look alike, so a finding's own comes first.
-        let proven = screened.iter().rposition(|((settings, ..), standing)| {
-            let mut findings = self.base.findings.iter();
-            !standing.harms_users
-                && findings.any(|it| {
-                    it.is_cause
-                        && matches!(it.proof, Proof::Enough(_))
-                        && spelt(&it.settings) == spelt(settings)
-                })
-        });
+        let proven = (screened.iter())
+            .rposition(|(step, standing)| !standing.harms_users && self.is_proven(step.0));
         let chosen = proven.or(standings.clone().position(|it| {
             self.effect(&it) <= Effect::Helps && it.rank_beyond_chance(&best).is_le()
         }));
@@ -138,11 +131,22 @@ impl<'a> Search<'a> {
         self.judge(step).map(Some)
     }
 
+    /// Whether `run` gives these settings as enough for a cause.
+    fn is_proven(&self, settings: &[Override]) -> bool {
+        self.base.findings.iter().any(|it| {
+            it.is_cause
+                && matches!(it.proof, Proof::Enough(_))
+                && spelt(&it.settings) == spelt(settings)
+        })
+    }
+
     /// A step that only just keeps the pool free would fail on other seeds, so the next is better.
     fn with_margin(&self, tried: Tried, next: Option<Step<'_>>) -> Result<Tried, RunError> {
         let scenario = &tried.variant.scenario;
         let connections = scenario.initial.connections();
-        let next = next.filter(|_| tried.standing.only_just_fits(connections as f64));
+        let next = next.filter(|_| {
+            tried.standing.only_just_fits(connections as f64) && !self.is_proven(&tried.settings)
+        });
         let stronger = next.map(|step| self.judge(step)).transpose()?;
         Ok(stronger
             .filter(|it| it.effect == Effect::Enough)

@@ -91,10 +91,11 @@ impl Standing {
         self.compare(other, |one, other| one.total_cmp(&other))
     }
 
-    /// Whether it relieves what is wrong with `base`. A lower peak is no relief to a pool that copes.
+    /// Whether it relieves what is wrong with `base`. A lower peak is no relief to a pool that copes, nor to
+    /// users who fail as before.
     pub fn against(&self, base: &Self) -> Ordering {
         let mut judged = *self;
-        if !self.is_strained && !base.is_strained {
+        if !self.is_strained && !base.is_strained || base.failed >= 10.0 {
             (judged.peak_demand, judged.peak_queue) = (base.peak_demand, base.peak_queue);
         }
         let gain = base.shortfall - self.shortfall;

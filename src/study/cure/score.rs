@@ -12,6 +12,7 @@ use crate::time::Span;
 pub(super) struct Score {
     /// Whether the finding is gone, with nothing in its place.
     pub is_gone: bool,
+    remains: bool,
     /// It harms users, or the run proves nothing.
     pub is_unfit: bool,
     harm: f64,
@@ -63,6 +64,7 @@ impl Score {
         let demand = after.figure(Metric::PeakDemand);
         Self {
             is_gone: !remains && (!finding.is_cause || trouble == 0.0),
+            remains,
             is_unfit: !may_cost
                 && (is_hidden
                     || beyond_chance(after.harm(), before.harm(), 1).is_gt()
@@ -92,6 +94,7 @@ impl Score {
             .then(beyond_chance(self.harm, other.harm, 1))
             .then(other.is_gone.cmp(&self.is_gone))
             .then(beyond_chance(self.trouble, other.trouble, 1))
+            .then(self.remains.cmp(&other.remains))
     }
 }
 

@@ -122,7 +122,7 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// `None` if nothing could be tried, and `Some(None)` if nothing helps. `findings` are left, with this one.
+    /// `None` if nothing could be tried, and `Some(None)` if all was tried in vain. `findings` are left, with this one.
     pub fn cure(
         &mut self,
         finding: &Finding,
@@ -135,10 +135,12 @@ impl<'a> Search<'a> {
             0
         };
         let base = Score::of(finding, self.base, self.base);
-        let (mut tried, mut is_whole) = (Vec::new(), true);
+        let (mut tried, mut untried) = (Vec::new(), None);
         for ladder in &finding.remedies {
             let Some((cure, score)) = self.climb(finding, ladder, base)? else {
-                is_whole &= self.can_afford_a_run();
+                if !self.can_afford_a_run() {
+                    untried.get_or_insert_with(|| Cure::of(ladder, ladder.likely));
+                }
                 continue;
             };
             if score.is_enough() || score.spares_users(base) {
@@ -154,9 +156,7 @@ impl<'a> Search<'a> {
                 .position_min_by(|one, other| one.1.against(other.1))
         };
         let Some((cure, score)) = best(&tried).map(|it| tried.remove(it)) else {
-            return Ok(
-                (was_any_tried && (is_whole || self.is_tried(&finding.settings))).then_some(None),
-            );
+            return Ok(was_any_tried.then_some(untried));
         };
         if let Some(second) = best(&tried) {
             let pair = Cure {
@@ -170,10 +170,6 @@ impl<'a> Search<'a> {
             }
         }
         Ok(Some(Some(cure)))
-    }
-
-    fn is_tried(&self, settings: &[Override]) -> bool {
-        self.trials.contains_key(&spelt(settings))
     }
 
     /// The least step that is enough, or else the best of those tried.

@@ -116,7 +116,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             remedy::cache_timeout(scenario),
         ],
         "slow_lookups" => vec![remedy::longer_cache_timeout(scenario), local],
-        _ if loads.is_none() && jam.lookups > 0 => vec![remedy::cache_timeout(scenario), local],
+        _ if jam.lookups > 0 => vec![remedy::cache_timeout(scenario), local],
         _ => vec![local],
     };
     let endurance = loads

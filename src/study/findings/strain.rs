@@ -187,8 +187,9 @@ impl<'a> Strain<'a> {
         let rate = self
             .rate_at(self.busiest)
             .max(self.rate_at(self.spell.peak_at));
-        std::ptr::eq(self.phase, self.scenario.phase_at(at))
-            && (self.rate_at(at) - rate).abs() <= 0.05 * rate
+        let [then, now] =
+            [self.phase, self.scenario.phase_at(at)].map(|it| it.sets.iter().map(|it| it.id));
+        then.eq(now) && (self.rate_at(at) - rate).abs() <= 0.05 * rate
     }
 
     pub fn pools(&self) -> u32 {

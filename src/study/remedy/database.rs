@@ -16,32 +16,26 @@ fn pools(phase: &Phase, position: Option<usize>) -> &[Pool] {
     position.map_or(&phase.pools, |it| &phase.pools[it..=it])
 }
 
+/// The server's limit rises with the pools.
 fn grown(scenario: &Scenario, position: Option<usize>, times: f64) -> Vec<Override> {
     let larger = pools(&scenario.initial, position)
         .iter()
         .filter(|_| times > 1.0);
     let size = |pool: &Pool| round::count_up(times * f64::from(pool.size));
-    larger
-        .flat_map(|pool| setting(&path(scenario, pool, "pool"), size(pool)))
-        .collect()
+    let mut settings =
+        Vec::from_iter(larger.flat_map(|pool| setting(&path(scenario, pool, "pool"), size(pool))));
+    let grown = scenario.with(&settings).filter(|_| !settings.is_empty());
+    settings.extend(grown.iter().flat_map(room_at_server));
+    settings
 }
 
-/// `wanted` is how many times too small it seems to be. The server's limit rises with it.
+/// `wanted` is how many times too small it seems to be.
 pub(in crate::study) fn larger_pool(
     scenario: &Scenario,
     position: Option<usize>,
     wanted: f64,
 ) -> Option<Ladder> {
-    let step = |times| {
-        let mut settings = grown(scenario, position, times);
-        settings.extend(
-            scenario
-                .with(&settings)
-                .into_iter()
-                .flat_map(|it| room_at_server(&it)),
-        );
-        settings
-    };
+    let step = |times| grown(scenario, position, times);
     Ladder::sized("pool", "It takes a larger pool.", &GROWTH, wanted, step)
 }
 

@@ -62,7 +62,7 @@ pub(in crate::study) fn shared_cache(scenario: &Scenario) -> Option<Ladder> {
         }))
     };
     let says = "A shared cache behind the local layer outlives any instance.";
-    Ladder::sized("cache", says, &[1.0, 10.0], 1.0, step)
+    Ladder::new("cache", says, [1.0, 10.0].map(step))
 }
 
 pub(in crate::study) fn warm_start(scenario: &Scenario) -> Option<Ladder> {
