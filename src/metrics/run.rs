@@ -163,6 +163,8 @@ pub(crate) struct Evidence {
     /// From the first trouble to the last, as `recovery_s` defines it.
     pub trouble: Option<Stretch>,
     pub spells: Vec<Spell>,
+    /// How many more there were, each smaller than any of those.
+    pub lesser_spells: usize,
     /// By layer: stores, and entries evicted before their TTL ended.
     pub fills: [u64; 3],
     pub fresh_evictions: [u64; 3],

@@ -175,6 +175,8 @@ pub(super) struct Spells {
     last_expiries: Vec<[(u64, Instant); 3]>,
     open: Option<Spell>,
     closed: Vec<Spell>,
+    /// How many lesser spells were not kept.
+    pub dropped: usize,
     pool: (PoolLevel, usize),
     is_strained: bool,
     backlog: u32,
@@ -195,6 +197,7 @@ impl Spells {
             last_expiries: vec![Default::default(); groups],
             open: None,
             closed: Vec::new(),
+            dropped: 0,
             pool: Default::default(),
             is_strained: false,
             backlog: 0,
@@ -369,6 +372,7 @@ impl Spells {
         let least = (0..self.closed.len()).min_by_key(|&it| self.closed[it].harm());
         if let Some(least) = least.filter(|_| self.closed.len() > MOST_SPELLS) {
             self.closed.remove(least);
+            self.dropped += 1;
         }
     }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Block;
 use super::format::{clock, counted, duration, percent};
-use crate::scenario::{Override, Scenario};
+use crate::scenario::Override;
 use crate::study::{Finding, Proof, Variant};
 use crate::text::printable;
 
@@ -22,11 +22,7 @@ pub(super) fn blocks(variants: &[Variant]) -> Vec<Block> {
             };
             Block::Finding {
                 headline: format!("Finding for {}: {}.", variant.label, finding.title),
-                text: joined(&[
-                    &evidence(finding, &variant.scenario),
-                    &advice(finding),
-                    invitation,
-                ]),
+                text: joined(&[&evidence(finding, variant), &advice(finding), invitation]),
                 settings: finding.settings.iter().map(Override::to_toml).collect(),
             }
         })
@@ -38,7 +34,8 @@ fn joined(sentences: &[&str]) -> String {
     sentences.iter().filter(|it| !it.is_empty()).join(" ")
 }
 
-fn evidence(finding: &Finding, scenario: &Scenario) -> String {
+fn evidence(finding: &Finding, variant: &Variant) -> String {
+    let scenario = &variant.scenario;
     if finding.spells.len() < 2 {
         return finding.evidence.clone();
     }
@@ -59,17 +56,22 @@ fn evidence(finding: &Finding, scenario: &Scenario) -> String {
         0 => String::new(),
         rest => format!(" and {}", counted(rest as f64, "later time")),
     };
-    format!(
-        "{} It happened at {}{rest}.",
-        finding.evidence,
-        spells.join(", ")
-    )
+    let (evidence, spells) = (&finding.evidence, spells.join(", "));
+    let kept = &variant.worst_run().1.evidence;
+    match kept.lesser_spells {
+        0 => format!("{evidence} It happened at {spells}{rest}."),
+        lesser => format!(
+            "{evidence} Of the run's {}, the {} worst were examined, and it happened at {spells}{rest}.",
+            counted((kept.spells.len() + lesser) as f64, "spell"),
+            kept.spells.len()
+        ),
+    }
 }
 
 fn advice(finding: &Finding) -> String {
     let proof = match &finding.proof {
         Proof::Untried if finding.settings.is_empty() => String::new(),
-        Proof::Untried => "These settings are untried, since further runs would be costly; `stampede advise` tries them.".to_owned(),
+        Proof::Untried => "These settings are untried, to keep this run short; `stampede advise` on this scenario tries them.".to_owned(),
         Proof::Enough(outcome) => format!("A new run with the settings below was free of this trouble{outcome}."),
         Proof::Helps(outcome) => format!("The settings below are the best found. They do not end this trouble, but a new run with them had less of it{outcome}."),
         Proof::NothingHelps => "None of the remedies tried for this helped by itself.".to_owned(),
@@ -115,7 +117,7 @@ pub(super) fn json(variant: &Variant) -> Vec<FindingJson<'_>> {
             kind: finding.kind,
             title: finding.title,
             run: finding.run,
-            evidence: evidence(finding, scenario),
+            evidence: evidence(finding, variant),
             advice: advice(finding),
             set: finding.settings.iter().map(Override::to_string).collect(),
             group: finding

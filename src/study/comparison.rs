@@ -53,15 +53,35 @@ impl Runner<'_> {
     }
 
     pub(super) fn run_variant(&self, candidate: Candidate) -> Result<Variant, RunError> {
-        let scenario = candidate.scenario;
-        let numbers = self.numbers(&scenario);
-        let is_for_all = detail::is_for_all(&scenario, numbers.len());
+        let scenario = &candidate.scenario;
+        let numbers = self.numbers(scenario);
+        let is_for_all = detail::is_for_all(scenario, numbers.len());
         let runs = in_parallel(&numbers, |&number| {
-            self.simulate(&scenario, number, is_for_all || number == numbers[0])
+            self.simulate(scenario, number, is_for_all || number == numbers[0])
         })?;
+        let mut variant = Variant::new(candidate, &numbers, runs);
+        self.settle_detail(&mut variant)?;
+        Ok(variant)
+    }
+
+    /// One run, to judge a remedy by. It has no detail, and so is not for a report.
+    pub(super) fn try_candidate(
+        &self,
+        candidate: Candidate,
+        number: u32,
+    ) -> Result<Variant, RunError> {
+        self.expect_runs(1);
+        let run = self.simulate(&candidate.scenario, number, false)?;
+        Ok(Variant::new(candidate, &[number], vec![run]))
+    }
+}
+
+impl Variant {
+    fn new(candidate: Candidate, numbers: &[u32], runs: Vec<Run>) -> Self {
+        let scenario = candidate.scenario;
         let trials = numbers.iter().zip(&runs);
         let trials = trials.map(|(&number, run)| Trial::new(&scenario, number, run));
-        let mut variant = Variant {
+        let mut variant = Self {
             outcome: Outcome::new(&scenario.checks, trials.collect()),
             label: candidate.label,
             replay: candidate.replay,
@@ -69,13 +89,10 @@ impl Runner<'_> {
             runs,
             findings: Vec::new(),
         };
-        self.settle_detail(&mut variant)?;
         variant.findings = findings(&variant);
-        Ok(variant)
+        variant
     }
-}
 
-impl Variant {
     /// What makes it `short`: that of the run which needs the longest.
     pub fn unplayed(&self) -> Option<&Unplayed> {
         let all = self.runs.iter().filter_map(|run| run.unplayed.as_ref());

@@ -11,6 +11,7 @@ mod cure;
 mod detail;
 mod findings;
 mod grid;
+mod harm;
 mod layers;
 mod merge;
 mod outcome;

@@ -14,14 +14,11 @@ pub(super) fn other_timings(findings: &[Finding], remedied: &Variant) -> Vec<Can
             .iter()
             .filter_map(|it| Some((it.event?, scenario.fault_at(it.event?)?))),
     );
+    // One that is there from the start has no other time.
+    faults.retain(|&(_, at)| at > Instant::START);
     faults.sort_unstable();
     faults.dedup();
-    let Some(first) = faults
-        .iter()
-        .map(|&(_, at)| at)
-        .min()
-        .filter(|&it| it > Instant::START)
-    else {
+    let Some(first) = faults.iter().map(|&(_, at)| at).min() else {
         return Vec::new();
     };
     // The run is the same until the fault, so one just before its busiest moment meets those loads.

@@ -223,6 +223,43 @@ fn a_shard_that_hangs_needs_a_time_out_even_if_its_return_fills_the_pool() {
 }
 
 #[test]
+fn groups_with_pools_of_their_own_each_get_their_own_settings() {
+    let case = Case::of(
+        "duration = '50s'
+        cache = { ttl = '10s', start = 'steady', coalesce = 'fleet' }
+        db = { pool = 10, latency = '20ms' }
+        group.cart = { traffic = { keys = 1000, rate = 300 }, db.pool = 10 }
+        group.feed = { traffic = { keys = 1000, rate = 300 }, db.pool = 10 }
+        event.lock = { at = '10s', for = '5s', group = 'cart', set.db.latency = '600ms' }
+        event.scan = { at = '30s', for = '5s', group = 'feed', set.db.latency = '300ms' }",
+    )
+    .blames(&["passing_overload cart lock", "passing_overload feed scan"]);
+    for finding in &case.findings {
+        let own = format!("group.{}.db.pool=", finding["group"].as_str().unwrap());
+        assert!(
+            finding["set"][0].as_str().unwrap().starts_with(&own),
+            "{finding}"
+        );
+    }
+    case.advice()
+        .prints("Advice: pool. With it, no request fails and no load waits.");
+}
+
+#[test]
+fn chance_queues_at_a_pool_that_is_half_idle_are_no_steady_overload() {
+    let dir = Sandbox::with(
+        "duration = '60s'
+        db = { pool = 10, latency = '20ms' }
+        group.cart = { traffic = { keys = 1_000_000, rate = 220 }, db.pool = 10 }
+        group.feed = { traffic = { keys = 1_000_000, rate = 220 }, db.pool = 10 }",
+    );
+    let printed = dir
+        .stampede("run s.toml")
+        .prints("Chance peaks of the steady load do not fit");
+    assert!(!printed.stdout.contains("The steady load does not fit"));
+}
+
+#[test]
 fn busy_keys_without_their_cache_need_a_small_local_layer() {
     let case = Case::of(
         "duration = '40s'

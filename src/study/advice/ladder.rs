@@ -32,7 +32,15 @@ pub(super) fn ladders(base: &Variant) -> Vec<Ladder> {
     // The search makes its own pairs.
     let named =
         (base.findings.iter().flat_map(|it| &it.remedies)).filter(|it| !it.name.contains('+'));
-    let mut all = Vec::from_iter(named.chain(&usual).unique_by(|it| &it.name).cloned());
+    let mut all: Vec<Ladder> = Vec::new();
+    for ladder in named {
+        match all.iter_mut().find(|it| it.name == ladder.name) {
+            Some(known) if known.overlaps(ladder) => {}
+            Some(known) => known.join(ladder),
+            None => all.push(ladder.clone()),
+        }
+    }
+    let mut all = Vec::from_iter(all.iter().chain(&usual).unique_by(|it| &it.name).cloned());
     let position = |name: &str| usual.iter().position(|it| it.name == name);
     all.sort_by_key(|it| {
         (

@@ -6,9 +6,9 @@ mod standing;
 
 use search::{Ranking, Search, Tried};
 use standing::Standing;
-pub(super) use standing::{beyond_chance, is_all_but_gone, is_as_stuck, makes_users_wait};
 
 use super::findings::{Excess, excesses};
+use super::harm::is_all_but_gone;
 use super::{CommandLine, Comparison, Runner, StudyError, Subject, Variant, cure};
 use crate::scenario::Override;
 use crate::time::Span;

@@ -5,10 +5,11 @@ use std::cmp::Ordering;
 use std::sync::Mutex;
 
 use super::ladder::{ROOM, ladders};
-use super::standing::is_as_stuck;
 use super::{Effect, Need, Standing};
+use crate::metrics::Metric;
 use crate::scenario::Override;
 use crate::sim::RunError;
+use crate::study::harm::{is_as_stuck, only_just_fits};
 use crate::study::remedy::{Ladder, spelt};
 use crate::study::retiming::other_timings;
 use crate::study::runner::in_parallel;
@@ -142,11 +143,13 @@ impl<'a> Search<'a> {
 
     /// A step that only just keeps the pool free would fail on other seeds, so the next is better.
     fn with_margin(&self, tried: Tried, next: Option<Step<'_>>) -> Result<Tried, RunError> {
-        let scenario = &tried.variant.scenario;
-        let connections = scenario.initial.connections();
-        let next = next.filter(|_| {
-            tried.standing.only_just_fits(connections as f64) && !self.is_proven(&tried.settings)
-        });
+        let (connections, (_, worst)) = (
+            tried.variant.scenario.initial.connections(),
+            tried.variant.worst_run(),
+        );
+        let is_close = !worst.shows_trouble()
+            && only_just_fits(worst.figure(Metric::PeakDemand), connections as f64);
+        let next = next.filter(|_| is_close && !self.is_proven(&tried.settings));
         let stronger = next.map(|step| self.judge(step)).transpose()?;
         Ok(stronger
             .filter(|it| it.effect == Effect::Enough)
@@ -188,12 +191,9 @@ impl<'a> Search<'a> {
         &self,
         (_, candidate, moves_expiries): &Step<'_>,
     ) -> Result<Option<Standing>, RunError> {
-        let runner = Runner {
-            only_run: Some(self.base.worst_run().0),
-            ..self.runner
-        };
-        runner.expect_runs(1);
-        let variant = runner.run_variant(candidate.clone())?;
+        let variant = self
+            .runner
+            .try_candidate(candidate.clone(), self.base.worst_run().0)?;
         let is_hidden = self.base.unplayed().is_none() && !is_as_stuck(&variant, self.base);
         let Some(unplayed) = variant.unplayed().filter(|_| is_hidden) else {
             return self.standing(&variant, *moves_expiries).map(Some);
@@ -222,10 +222,7 @@ impl<'a> Search<'a> {
     /// The worst over several timings of a fault, for a remedy that `moves_expiries`.
     fn standing(&self, variant: &Variant, moves_expiries: bool) -> Result<Standing, RunError> {
         let mut worst = Standing::of(variant, self.base);
-        let runner = Runner {
-            only_run: Some(variant.worst_run().0),
-            ..self.runner
-        };
+
         let is_fault = |it: &Finding| {
             it.event
                 .and_then(|it| self.base.scenario.fault_at(it))
@@ -243,8 +240,8 @@ impl<'a> Search<'a> {
         } else {
             Vec::new()
         } {
-            runner.expect_runs(1);
-            let retimed = Standing::of(&runner.run_variant(timing)?, self.base);
+            let retimed = self.runner.try_candidate(timing, variant.worst_run().0)?;
+            let retimed = Standing::of(&retimed, self.base);
             worst = worst.or_if_worse(retimed, has_only_faults);
         }
         Ok(worst)

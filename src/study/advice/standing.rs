@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 
 use super::Need;
-use crate::metrics::{Metric, Run, Status};
+use crate::metrics::{Metric, Status};
 use crate::scenario::Relation;
-use crate::study::short::open_spell;
+use crate::study::harm::{beyond_chance, harm, is_as_stuck, makes_users_wait};
 use crate::study::{Outcome, Variant};
 
 /// Counts are means over the runs.
@@ -81,11 +81,6 @@ impl Standing {
         self.failed > 0.0 || self.is_strained
     }
 
-    /// Whether no load waited, with the peak within two standard deviations of the pool.
-    pub fn only_just_fits(&self, connections: f64) -> bool {
-        self.peak_queue == 0.0 && self.peak_demand + 2.0 * self.peak_demand.sqrt() > connections
-    }
-
     /// The better one is less.
     pub fn rank(&self, other: &Self) -> Ordering {
         self.compare(other, |one, other| one.total_cmp(&other))
@@ -125,42 +120,6 @@ impl Standing {
             .then(figures(self.peak_demand, other.peak_demand))
             .then(figures(self.peak_queue, other.peak_queue))
     }
-}
-
-/// Means of so many runs are equal if they are within a tenth, or two standard errors of a Poisson count.
-pub(in crate::study) fn beyond_chance(one: f64, other: f64, runs: usize) -> Ordering {
-    let larger = one.max(other);
-    match (one - other).abs() > (0.1 * larger).max(2.0 * (larger / runs as f64).sqrt()) {
-        true => one.total_cmp(&other),
-        false => Ordering::Equal,
-    }
-}
-
-/// Whether there was real harm `before`, and next to none is left.
-pub(in crate::study) fn is_all_but_gone(after: f64, before: f64) -> bool {
-    before >= 10.0 && after < (0.001 * before).max(0.5)
-}
-
-fn harm(variant: &Variant) -> f64 {
-    variant.runs.iter().map(Run::harm).sum::<f64>() / variant.runs.len() as f64
-}
-
-/// Whether a larger pool has made the slow requests slower still, as it does on too few cores.
-pub(in crate::study) fn makes_users_wait(variant: &Variant, base: &Variant) -> bool {
-    let [after, before] = [variant, base].map(|it| {
-        it.outcome
-            .stats(Metric::WorstLatencyP99Ms)
-            .map_or(0.0, |it| it.mean)
-    });
-    variant.scenario.initial.connections() > base.scenario.initial.connections()
-        && after > 1.1 * before + 1.0
-}
-
-/// Whether both are in trouble from about the same time to the end, and so can be compared.
-pub(in crate::study) fn is_as_stuck(variant: &Variant, base: &Variant) -> bool {
-    let spell = |it: &Variant| open_spell(it.worst_run().1).map(|it| it.stretch);
-    (spell(variant).zip(spell(base)))
-        .is_some_and(|(it, base)| it.length() >= base.length().scaled(0.9))
 }
 
 fn shortfall(outcome: &Outcome, base: &Outcome) -> f64 {

@@ -1,9 +1,8 @@
 //! Tries each finding's remedies by running again with them, and keeps the least that is enough.
 
+mod outcome;
 mod score;
 mod search;
-
-use std::collections::HashMap;
 
 use score::Score;
 use search::Search;
@@ -37,36 +36,20 @@ impl Runner<'_> {
         for (position, finding) in variant.findings.iter().enumerate() {
             cures.push(search.cure(finding, variant.findings.len() - position)?);
         }
-        // One value for one remedy: the strongest that any finding needs.
-        let mut strongest = HashMap::new();
-        for cure in cures
-            .iter()
-            .flatten()
-            .flatten()
-            .filter(|it| it.parts.len() == 1)
-        {
-            let known = strongest
-                .entry(cure.parts[0].0.name.clone())
-                .or_insert(cure.clone());
-            if cure.parts[0].1 > known.parts[0].1 {
-                *known = cure.clone();
-            }
-        }
         let mut proofs = Vec::new();
-        for (finding, cure) in variant.findings.iter().zip(cures) {
-            proofs.push(cure.map(|cure| {
-                let cure = cure?;
-                let shared = strongest
-                    .get(&cure.parts[0].0.name)
-                    .filter(|_| cure.parts.len() == 1);
-                let cure = shared
-                    .filter(|it| search.still_helps(finding, it))
-                    .unwrap_or(&cure);
-                Some((cure.says(), cure.settings(), search.proof(finding, cure)))
-            }));
+        for (finding, cure) in variant.findings.iter().zip(&cures) {
+            let cure = cure.as_ref().map(|own| {
+                // One value for one remedy: the strongest that any finding needs.
+                let stronger = cures.iter().flatten().filter(|it| it.is_step_of_same(own));
+                let strongest = stronger.max_by_key(|it| it.parts[0].1);
+                strongest
+                    .filter(|it| search.is_as_good(finding, it, own))
+                    .unwrap_or(own)
+            });
+            proofs.push(cure.map(|it| (it.says(), it.settings(), search.proof(finding, it))));
         }
         for (finding, proof) in variant.findings.iter_mut().zip(proofs) {
-            if let Some(proof) = proof {
+            if !finding.remedies.is_empty() {
                 (finding.cure, finding.settings, finding.proof) =
                     proof.unwrap_or((String::new(), Vec::new(), Proof::NothingHelps));
             }
@@ -86,16 +69,23 @@ pub(super) fn adopt(base: &Variant, ranked: &[(&Variant, &[Override])]) -> Vec<F
             (score.is_enough() || score.against(before).is_lt())
                 .then_some((ladder, variant, settings, score))
         });
-        let is_good = |score: Score| score.is_enough() || score.spares_users(before);
-        let best = (tried.clone().find(|it| is_good(it.3)))
+
+        let best = (tried.clone().find(|it| it.3.is_good(before)))
             .or(tried.min_by(|one, other| one.3.against(other.3)));
-        let (cure, settings, proof) = match best {
+        let was_judged = |name: &str| ranked.iter().any(|(it, _)| it.label == name);
+        let is_proven = matches!(finding.proof, Proof::Enough(_));
+        let (cure, settings, proof) = match best.filter(|it| it.3.is_good(before) || !is_proven) {
             Some((ladder, variant, settings, score)) => (
                 ladder.says.to_owned(),
                 settings.to_vec(),
                 search::proof(score, base, variant),
             ),
-            None if finding.remedies.is_empty() || ranked.is_empty() => return finding.clone(),
+            None if finding.proof != Proof::Untried
+                || !finding.remedies.iter().all(|it| was_judged(&it.name))
+                || finding.remedies.is_empty() =>
+            {
+                return finding.clone();
+            }
             None => (String::new(), Vec::new(), Proof::NothingHelps),
         };
         Finding {

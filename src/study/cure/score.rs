@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
-use crate::metrics::{Metric, Run, Spell, Status};
-use crate::study::advice::{beyond_chance, is_all_but_gone, is_as_stuck, makes_users_wait};
+use crate::metrics::{Metric, Spell, Status};
+use crate::study::harm::{
+    beyond_chance, is_all_but_gone, is_as_stuck, makes_users_wait, only_just_fits,
+};
 use crate::study::{Finding, Variant};
-use crate::text::{count, counted, duration};
-use crate::time::Span;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Score {
@@ -74,7 +74,7 @@ impl Score {
             trouble,
             only_just_fits: finding.is_cause
                 && !after.shows_trouble()
-                && demand + demand.sqrt() > tried.scenario.initial.connections() as f64,
+                && only_just_fits(demand, tried.scenario.initial.connections() as f64),
         }
     }
 
@@ -82,10 +82,12 @@ impl Score {
         self.is_gone && !self.is_unfit
     }
 
-    /// Whether users were harmed in `base`, and now next to none are.
-    pub fn spares_users(self, base: Self) -> bool {
+    /// Whether it is enough, or spares next to all the users who were harmed in `base`.
+    pub fn is_good(self, base: Self) -> bool {
         !self.is_unfit
-            && (is_all_but_gone(self.failed, base.failed) || is_all_but_gone(self.harm, base.harm))
+            && (self.is_gone
+                || is_all_but_gone(self.failed, base.failed)
+                || is_all_but_gone(self.harm, base.harm))
     }
 
     /// The better one is less, and those that chance could have parted are equal.
@@ -95,31 +97,5 @@ impl Score {
             .then(other.is_gone.cmp(&self.is_gone))
             .then(beyond_chance(self.trouble, other.trouble, 1))
             .then(self.remains.cmp(&other.remains))
-    }
-}
-
-/// What a remedy changed, as the end of a sentence: ": no request failed…", or nothing.
-pub(in crate::study) fn outcome(before: &Run, after: &Run) -> String {
-    if !after.shows_trouble() {
-        return ": no request failed and nothing had to queue".to_owned();
-    }
-    let change = |metric, show: &dyn Fn(f64) -> String| {
-        let [from, to] = [before, after].map(|it| it.figure(metric));
-        (show(from) != show(to)).then(|| format!("{} instead of {}", show(to), show(from)))
-    };
-    let parts = [
-        change(Metric::Failed, &count).map(|it| format!("the failed requests were {it}")),
-        change(Metric::WorstLatencyP99Ms, &|it| {
-            duration(Span::from_seconds(it / 1e3))
-        })
-        .map(|it| format!("the worst p99 was {it}")),
-        change(Metric::PeakBacklog, &count).map(|it| format!("the longest backlog was {it}")),
-        change(Metric::PeakDemand, &|it| counted(it, "load"))
-            .map(|it| format!("the peak was {it}")),
-    ];
-    let parts = Vec::from_iter(parts.into_iter().flatten().take(2));
-    match parts[..] {
-        [] => String::new(),
-        _ => format!(": {}", parts.join(", and ")),
     }
 }

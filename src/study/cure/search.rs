@@ -5,7 +5,9 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::score::{Score, outcome};
+use super::outcome::outcome;
+use super::score::Score;
+use crate::metrics::Status;
 use crate::scenario::Override;
 use crate::sim::RunError;
 use crate::study::remedy::{Ladder, spelt};
@@ -36,6 +38,14 @@ impl Cure {
         all.unique_by(|it| it.path().to_owned()).collect()
     }
 
+    /// Whether both are of one remedy, for the same groups.
+    pub fn is_step_of_same(&self, other: &Self) -> bool {
+        match (&self.parts[..], &other.parts[..]) {
+            ([(one, _)], [(other, _)]) => one.name == other.name && one.overlaps(other),
+            _ => false,
+        }
+    }
+
     pub fn says(&self) -> String {
         self.parts.iter().map(|(ladder, _)| ladder.says).join(" ")
     }
@@ -48,7 +58,8 @@ pub(super) struct Search<'a> {
     cost: u64,
     budget: u64,
     reserve: u64,
-    /// By their settings: the runs made, the first being the worst run as it was given.
+    /// By their settings: the runs made, the first being the worst run as it was given. None if
+    /// one was too costly to finish.
     trials: HashMap<Vec<String>, Vec<Variant>>,
 }
 
@@ -69,17 +80,17 @@ impl<'a> Search<'a> {
         self.budget >= self.reserve + self.cost / 2 && self.trials.len() < MOST_TRIALS
     }
 
-    fn run(&mut self, candidate: Candidate, number: u32) -> Result<Variant, RunError> {
-        let most_steps = Some(self.budget.max(3 * self.cost));
+    /// `None` if it took far more than a run as given, and so was stopped to leave room for the other remedies.
+    fn run(&mut self, candidate: Candidate, number: u32) -> Result<Option<Variant>, RunError> {
+        let most = (self.budget.saturating_sub(self.reserve) / 3).max(3 * self.cost);
         let runner = Runner {
-            only_run: Some(number),
-            most_steps,
+            most_steps: Some(most),
             ..self.runner
         };
-        runner.expect_runs(1);
-        let variant = runner.run_variant(candidate)?;
-        self.budget = self.budget.saturating_sub(variant.runs[0].evidence.steps);
-        Ok(variant)
+        let variant = runner.try_candidate(candidate, number)?;
+        let (run, steps) = (&variant.runs[0], variant.runs[0].evidence.steps);
+        self.budget = self.budget.saturating_sub(steps);
+        Ok((steps <= most || run.status != Status::Overloaded).then_some(variant))
     }
 
     fn candidate(&self, settings: &[Override]) -> Option<Candidate> {
@@ -104,12 +115,14 @@ impl<'a> Search<'a> {
             && let Some(candidate) = self.candidate(&settings)
         {
             let mut runs = vec![self.run(candidate, number)?];
-            if cure.parts.iter().any(|(ladder, _)| ladder.moves_expiries()) {
-                for timing in other_timings(&self.base.findings, &runs[0]) {
-                    runs.push(self.run(timing, number)?);
-                }
+            let moves_expiries = cure.parts.iter().any(|(ladder, _)| ladder.moves_expiries());
+            let first = runs[0].as_ref().filter(|_| moves_expiries);
+            for timing in first.map_or_else(Vec::new, |it| other_timings(&self.base.findings, it)) {
+                runs.push(self.run(timing, number)?);
             }
-            self.trials.insert(spelt(&settings), runs);
+            let runs: Option<Vec<_>> = runs.into_iter().collect();
+            self.trials
+                .insert(spelt(&settings), runs.unwrap_or_default());
         }
         Ok(self.worst(finding, cure).map(|(score, _)| score))
     }
@@ -122,12 +135,9 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// `None` if nothing could be tried, and `Some(None)` if all was tried in vain. `findings` are left, with this one.
-    pub fn cure(
-        &mut self,
-        finding: &Finding,
-        findings: usize,
-    ) -> Result<Option<Option<Cure>>, RunError> {
+    /// The best cure tried, or else one that could not be. `None` if all were tried in vain. `findings` are
+    /// left, with this one.
+    pub fn cure(&mut self, finding: &Finding, findings: usize) -> Result<Option<Cure>, RunError> {
         // The worst trouble comes first, and may take half of what there is.
         self.reserve = if findings > 1 {
             (self.budget / 2).min(self.budget.saturating_sub(self.cost))
@@ -138,17 +148,16 @@ impl<'a> Search<'a> {
         let (mut tried, mut untried) = (Vec::new(), None);
         for ladder in &finding.remedies {
             let Some((cure, score)) = self.climb(finding, ladder, base)? else {
-                if !self.can_afford_a_run() {
-                    untried.get_or_insert_with(|| Cure::of(ladder, ladder.likely));
-                }
+                let cure = Cure::of(ladder, ladder.likely);
+                untried = untried.or_else(|| self.candidate(&cure.settings()).map(|_| cure));
                 continue;
             };
-            if score.is_enough() || score.spares_users(base) {
-                return Ok(Some(Some(cure)));
+            if score.is_good(base) {
+                return Ok(Some(cure));
             }
             tried.push((cure, score));
         }
-        let was_any_tried = !tried.is_empty();
+
         tried.retain(|(_, score)| score.against(base).is_lt());
         let best = |tried: &[(Cure, Score)]| {
             tried
@@ -156,7 +165,7 @@ impl<'a> Search<'a> {
                 .position_min_by(|one, other| one.1.against(other.1))
         };
         let Some((cure, score)) = best(&tried).map(|it| tried.remove(it)) else {
-            return Ok(was_any_tried.then_some(untried));
+            return Ok(untried);
         };
         if let Some(second) = best(&tried) {
             let pair = Cure {
@@ -166,10 +175,10 @@ impl<'a> Search<'a> {
                 .try_out(finding, &pair)?
                 .is_some_and(|it| it.against(score).is_lt())
             {
-                return Ok(Some(Some(pair)));
+                return Ok(Some(pair));
             }
         }
-        Ok(Some(Some(cure)))
+        Ok(Some(cure))
     }
 
     /// The least step that is enough, or else the best of those tried.
@@ -179,7 +188,7 @@ impl<'a> Search<'a> {
         ladder: &Ladder,
         base: Score,
     ) -> Result<Option<(Cure, Score)>, RunError> {
-        let is_good = |score: Score| score.is_enough() || score.spares_users(base);
+        let is_good = |score: Score| score.is_good(base);
         let (mut low, mut high, mut next) = (0, ladder.steps.len(), ladder.likely);
         let mut tried = Vec::new();
         while low < high {
@@ -240,8 +249,8 @@ impl<'a> Search<'a> {
             if let Some(candidate) = self
                 .candidate(&settings)
                 .filter(|_| is_new && self.can_afford_a_run())
+                && let Some(run) = self.run(candidate, trial.run)?
             {
-                let run = self.run(candidate, trial.run)?;
                 let is_enough = Score::of(finding, base, &run).is_enough();
                 self.trials.entry(key.clone()).or_default().push(run);
                 if !is_enough {
@@ -252,10 +261,12 @@ impl<'a> Search<'a> {
         Ok(true)
     }
 
-    pub fn still_helps(&self, finding: &Finding, cure: &Cure) -> bool {
-        let base = Score::of(finding, self.base, self.base);
-        self.worst(finding, cure)
-            .is_some_and(|(score, _)| score.is_enough() || score.against(base).is_lt())
+    /// Whether `other` was tried, and does as much for the finding as `own`.
+    pub fn is_as_good(&self, finding: &Finding, other: &Cure, own: &Cure) -> bool {
+        let [other, own] = [other, own].map(|it| self.worst(finding, it).map(|(score, _)| score));
+        other.is_some_and(|other| {
+            own.is_none_or(|own| other.against(own).is_le() && other.is_enough() >= own.is_enough())
+        })
     }
 
     pub fn proof(&self, finding: &Finding, cure: &Cure) -> Proof {

@@ -4,7 +4,7 @@ use super::strain::Strain;
 use super::{Explained, Finding};
 use crate::fact::{Cause, EventId, Failure};
 use crate::metrics::{Activity, Incident, Metric, Run, Spell, Stretch};
-use crate::scenario::{Group, Scenario, SetInForce};
+use crate::scenario::{Action, Event, Group, Scenario, SetInForce};
 use crate::text::{clock, counted, duration, percent, printable};
 use crate::time::{Instant, Span};
 
@@ -69,6 +69,15 @@ impl<'a> Case<'a> {
         moments
             .filter_map(|at| self.scenario.phase_at(at).setter(group, paths))
             .next()
+    }
+
+    /// The restart that had instances down between the start of the spell and `until`.
+    pub fn deploy(&self, until: Instant) -> Option<&'a Event> {
+        self.scenario.events.iter().find(|it| {
+            let began = it.schedule.last_before(until + Span::from_nanos(1));
+            matches!(it.action, Action::Restart { down, .. } if down > Span::ZERO)
+                && began.is_some_and(|began| self.spell.stretch.from < began + it.length())
+        })
     }
 
     pub fn of_group(&self, group: usize) -> String {

@@ -3,10 +3,9 @@
 use super::{Case, Finding};
 use crate::fact::Failure::{self, *};
 use crate::metrics::{Incident, Metric};
-use crate::scenario::{Action, Event};
+
 use crate::study::remedy;
 use crate::text::{counted, percent};
-use crate::time::Span;
 
 /// A way to fail is named if it was this share of a spell's failed attempts.
 const LEAST_SHARE: f64 = 0.1;
@@ -29,7 +28,7 @@ const WAYS: [(&[Failure], (&str, &str), &str, &[&str]); 9] = [
     (&[NoInstance], ("no_instance", "every instance down at once"), "found no instance to take them", &[]),
     // The rest follow from other findings, and are named only where there is none.
     (LATE, ("timeouts", "attempts that time out"), "missed their deadline, though nothing was short of room", &["db.latency", "cache.latency"]),
-    (&[NoLoad], ("lapsed_lock", "waiters that give up"), "gave up waiting for another's load", &["db.latency"]),
+    (&[NoLoad], ("lock_wait", "waiters that give up"), "gave up waiting for another's load", &["db.latency"]),
     (&[BreakerOpen], ("open_breaker", "an open breaker"), "were refused by a breaker that failed loads had opened", &["db.errors", "db.latency"]),
     (&[NoConnection, BacklogFull, LookupFailed], ("rejections", "stray rejections"), "found no connection, worker or shard", &[]),
 ];
@@ -51,14 +50,8 @@ pub(super) fn find(case: &Case<'_>, is_unexplained: bool) -> Vec<Finding> {
             continue;
         }
         let group = case.group_with_most(|it| it.failures.sum(|it| ways.contains(&it)));
-        let is_deploy = |it: &&Event| {
-            matches!(it.action, Action::Restart { down, .. } if down > Span::ZERO)
-                && it.schedule.at <= case.spell.stretch.to
-        };
-        let deploy = scenario
-            .events
-            .iter()
-            .rfind(is_deploy)
+        let deploy = case
+            .deploy(case.spell.stretch.to)
             .filter(|_| ways == [NoInstance]);
         let moments = [case.spell.stretch.from].into_iter().chain(
             scenario
@@ -95,13 +88,7 @@ pub(super) fn find(case: &Case<'_>, is_unexplained: bool) -> Vec<Finding> {
                 remedy::smaller_pool(scenario),
                 remedy::higher_server_limit(scenario),
             ],
-            NoInstance => vec![deploy.and_then(|it| {
-                remedy::slower(
-                    scenario,
-                    it,
-                    f64::from(scenario.most_instances()) * (it.length() - it.over).seconds(),
-                )
-            })],
+            NoInstance => vec![deploy.and_then(|it| remedy::one_at_a_time(scenario, it))],
             NoLoad => vec![remedy::longer_lock(scenario, slowest)],
             LateInBacklog => vec![
                 remedy::stale_while_revalidate(scenario, at),

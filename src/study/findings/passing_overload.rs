@@ -20,11 +20,12 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let began = set
         .schedule
         .last_before(case.spell.peak_at + Span::from_nanos(1));
-    let took = match case.activity.queries {
+    let own = &case.spell.activity[group];
+    let took = match own.queries {
         0 => String::new(),
         queries => format!(
-            " Queries took {} on average.",
-            duration(case.activity.query_time.scaled(1.0 / queries as f64))
+            " Queries took {} on average until the trouble ended.",
+            duration(own.query_time.scaled(1.0 / queries as f64))
         ),
     };
     let what = format!(

@@ -149,6 +149,16 @@ impl<'a> Strain<'a> {
         if !is_lasting || own.connections <= usual.connections {
             return usual;
         }
+        let spent = self
+            .groups()
+            .map(|it| &self.spell.activity[it])
+            .map(|it| (it.query_time + it.wait_time).seconds());
+        let was_full = spent.sum::<f64>() >= self.limit * length.seconds()
+            || self.spell.harm().0 > 0
+            || self.demand > 4.0 * self.limit;
+        if !was_full {
+            return own;
+        }
         // A queue that grows until the peak shows how much more was asked for than served.
         let rising = (self.spell.peak_at - self.onset).seconds().max(1.0);
         let excess = (self.keys - self.limit).max(0.0) / rising;
@@ -282,7 +292,12 @@ impl<'a> Strain<'a> {
         } else {
             "were under way in"
         };
-        format!("At {at}, {loads} loads of {keys} {verb} {capacity}.")
+        match self.pool {
+            Some(_) => format!(
+                "At {at}, {loads} loads of {keys} were under way in all pools, and the fullest has {capacity}."
+            ),
+            None => format!("At {at}, {loads} loads of {keys} {verb} {capacity}."),
+        }
     }
 }
 

@@ -3,10 +3,9 @@
 use super::{Case, Finding};
 use crate::fact::Failure;
 use crate::metrics::Incident;
-use crate::scenario::{Action, Event};
+
 use crate::study::remedy;
 use crate::text::{clock, count, counted};
-use crate::time::Span;
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let (scenario, spell) = (case.scenario, case.spell);
@@ -35,12 +34,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             .as_ref()
             .map(|_| "Many were waiting for the database.")
     };
-    let is_down = |it: &&Event| {
-        let began = it.schedule.last_before(at + Span::from_nanos(1));
-        matches!(it.action, Action::Restart { down, .. } if down > Span::ZERO)
-            && began.is_some_and(|began| spell.stretch.from < began + it.length())
-    };
-    let deploy = scenario.events.iter().find(is_down);
+    let deploy = case.deploy(at);
     let paths = [
         "app.workers",
         "app.instances",
@@ -61,13 +55,7 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             case.during(event)
         ),
     };
-    let slower = deploy.and_then(|it| {
-        remedy::slower(
-            scenario,
-            it,
-            f64::from(scenario.most_instances()) * (it.length() - it.over).seconds(),
-        )
-    });
+    let slower = deploy.and_then(|it| remedy::one_at_a_time(scenario, it));
     let finding = case.blame(
         ("workers_exhausted", "every worker busy"),
         None,

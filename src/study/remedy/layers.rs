@@ -182,3 +182,13 @@ pub(in crate::study) fn slower(scenario: &Scenario, event: &Event, wanted: f64) 
         step,
     )
 }
+
+/// Spreads a restart until its instances are down one after the other.
+pub(in crate::study) fn one_at_a_time(scenario: &Scenario, restart: &Event) -> Option<Ladder> {
+    let down = (restart.length() - restart.over).seconds();
+    slower(
+        scenario,
+        restart,
+        f64::from(scenario.most_instances()) * down,
+    )
+}

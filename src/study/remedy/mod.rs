@@ -71,6 +71,25 @@ impl Ladder {
         Self { name, says, ..self }
     }
 
+    /// Whether they have a setting in common, as those for different groups do not.
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        let mut settings = self.steps.iter().flatten();
+        settings.any(|one| {
+            other
+                .steps
+                .iter()
+                .flatten()
+                .any(|it| it.path() == one.path())
+        })
+    }
+
+    /// Each step, together with that of the same remedy for another group.
+    pub(super) fn join(&mut self, other: &Self) {
+        for (position, step) in self.steps.iter_mut().enumerate() {
+            step.extend_from_slice(&other.steps[position.min(other.steps.len() - 1)]);
+        }
+    }
+
     /// Whether it changes when keys are loaded, and so may happen to miss a fault.
     pub(super) fn moves_expiries(&self) -> bool {
         self.name
