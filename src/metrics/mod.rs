@@ -10,6 +10,7 @@ mod pool;
 mod recorder;
 mod run;
 mod saturation;
+mod slowdown;
 mod spell;
 mod table;
 mod tally;

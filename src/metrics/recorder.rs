@@ -302,11 +302,12 @@ impl Recorder {
         summaries.truncate(self.groups.len());
         let metrics = &mut whole.metrics;
 
-        let lesser_spells = self.spells.dropped;
+        let (lesser_spells, slowdowns) = (self.spells.dropped, self.spells.slowdowns.clone());
         let (spells, activity) = self.spells.finish(ended);
         let mut evidence = Evidence {
             spells,
             lesser_spells,
+            slowdowns,
             fills: self.layers.each_ref().map(|it| it.fills),
             fresh_evictions: self.layers.each_ref().map(|it| it.fresh_evictions),
             forecast: ending.forecast,

@@ -47,6 +47,21 @@ impl Run {
         self.figure(Metric::Failed) + self.evidence.slowness
     }
 
+    /// The group with the most slow loads, if there were enough to rule out chance.
+    pub(crate) fn slowed_group(&self) -> Option<usize> {
+        let counts = self
+            .evidence
+            .slowdowns
+            .iter()
+            .map(|it| it.slow.count)
+            .enumerate();
+        let is_felt = self.figure(Metric::WorstLatencyP99Ms) > 1e3;
+        let (group, _) = counts
+            .filter(|&(_, it)| it >= 10 && is_felt)
+            .max_by_key(|&(_, it)| it)?;
+        Some(group)
+    }
+
     pub(crate) fn shows_trouble(&self) -> bool {
         !self.evidence.spells.is_empty() || self.figure(Metric::Failed) > 0.0
     }
@@ -60,7 +75,9 @@ impl Run {
     }
 
     pub(crate) fn runs_out_of_workers(&self) -> bool {
-        self.evidence.workers.worst.is_some() || self.failures(Failure::BacklogFull) > 0.0
+        self.evidence.spells.iter().any(|it| it.backlog.0 > 0)
+            || self.failures(Failure::LateInBacklog) > 0.0
+            || self.failures(Failure::BacklogFull) > 0.0
     }
 
     /// Whether they ran out with connections to spare.
@@ -165,6 +182,8 @@ pub(crate) struct Evidence {
     pub spells: Vec<Spell>,
     /// How many more there were, each smaller than any of those.
     pub lesser_spells: usize,
+    /// By group.
+    pub slowdowns: Vec<super::slowdown::Slowdown>,
     /// By layer: stores, and entries evicted before their TTL ended.
     pub fills: [u64; 3],
     pub fresh_evictions: [u64; 3],

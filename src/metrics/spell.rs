@@ -1,15 +1,21 @@
 //! Spells of trouble, each with what happened in it. Trouble is a load that waits or is turned away,
-//! queries that slow each other badly, an attempt that waits for a worker or a stuck lock, a jam at a
+//! queries that slow each other badly, a backlog at the workers, an attempt behind a stuck lock, a jam at a
 //! shard, or an outage.
 
 use super::Stretch;
-use crate::fact::{Cause, Crowd, EventId, Failure, Jam, Level, Load, PoolLevel, Repeat, StuckLock};
+use super::slowdown::{SLOW_LOAD, Slowdown};
+use crate::fact::{
+    Cause, Crowd, EventId, Failure, Jam, Level, Load, PoolLevel, Reason, Repeat, StuckLock,
+};
 use crate::time::{Instant, Span};
 
 /// Trouble that comes back within this time is the same spell.
 const LONGEST_LULL: Span = Span::from_secs(3);
 /// Queries are slowed badly once there are this many for each core.
 pub(crate) const QUERIES_PER_CORE: u32 = 4;
+/// Some wait for a worker by chance in any healthy fleet. It is trouble once they are this many, and a
+/// quarter of the busy workers.
+const LEAST_BACKLOG: u32 = 10;
 /// A tight pool has thousands of spells, all alike. The least are dropped.
 const MOST_SPELLS: usize = 64;
 
@@ -66,6 +72,8 @@ pub(crate) struct Activity {
     /// What the loads that ended waited for a connection, in all.
     pub wait_time: Span,
     pub longest_load: Span,
+    /// Those that took over a second, with a request waiting.
+    pub slow_loads: u64,
     /// By the outage that they fell in.
     pub failed_lookups: Counts<Option<EventId>>,
     /// The first lock that kept requests waiting with no end in sight.
@@ -93,6 +101,7 @@ impl Activity {
         self.failures.absorb(&other.failures);
         self.incidents.absorb(&other.incidents);
         self.queries += other.queries;
+        self.slow_loads += other.slow_loads;
         self.query_time = self.query_time + other.query_time;
         self.wait_time = self.wait_time + other.wait_time;
         self.failed_lookups.absorb(&other.failed_lookups);
@@ -177,6 +186,8 @@ pub(super) struct Spells {
     closed: Vec<Spell>,
     /// How many lesser spells were not kept.
     pub dropped: usize,
+    /// By group.
+    pub slowdowns: Vec<Slowdown>,
     pool: (PoolLevel, usize),
     is_strained: bool,
     backlog: u32,
@@ -198,6 +209,7 @@ impl Spells {
             open: None,
             closed: Vec::new(),
             dropped: 0,
+            slowdowns: vec![Slowdown::default(); groups],
             pool: Default::default(),
             is_strained: false,
             backlog: 0,
@@ -236,6 +248,9 @@ impl Spells {
         *self.ended[load.key.group()].of((load.cause, load.repeat())) += 1;
         let activity = self.activity(load.key.group(), now);
         activity.longest_load = activity.longest_load.max(now - load.asked);
+        if now - load.asked > SLOW_LOAD && load.cause.reason != Reason::Refresh {
+            activity.slow_loads += 1;
+        }
         if started != Some(load.asked) {
             activity.wait_time = activity.wait_time + (started.unwrap_or(now) - load.asked);
         }
@@ -274,6 +289,14 @@ impl Spells {
     }
 
     pub fn backlog_changed(&mut self, backlog: u32, busy: u32, now: Instant) {
+        let backlog = if backlog >= LEAST_BACKLOG.max(busy / 4) {
+            backlog
+        } else {
+            0
+        };
+        if backlog + self.backlog == 0 {
+            return;
+        }
         self.trouble(now, false);
         self.backlog = backlog;
         if let Some(spell) = self.open.as_mut().filter(|it| backlog > it.backlog.0) {
@@ -351,6 +374,9 @@ impl Spells {
             second.burst = second.expiries.map(|count| (count, began));
             self.last_expiries[group] = second.burst;
             self.whole[group].absorb(second);
+            if second.queries > 0 && (second.slow_loads == 0 || began >= self.measured_from) {
+                self.slowdowns[group].add(second, now.min(began + Span::SECOND));
+            }
             if let Some(spell) = &mut self.open {
                 self.lull[group].absorb(second);
                 if spell.stretch.to >= began {

@@ -72,8 +72,7 @@ fn advice(finding: &Finding) -> String {
     let proof = match &finding.proof {
         Proof::Untried if finding.settings.is_empty() => String::new(),
         Proof::Untried => "These settings are untried, to keep this run short; `stampede advise` on this scenario tries them.".to_owned(),
-        Proof::Enough(outcome) => format!("A new run with the settings below was free of this trouble{outcome}."),
-        Proof::Helps(outcome) => format!("The settings below are the best found. They do not end this trouble, but a new run with them had less of it{outcome}."),
+        Proof::Enough(outcome) | Proof::Helps(outcome) => outcome.clone(),
         Proof::NothingHelps => "None of the remedies tried for this helped by itself.".to_owned(),
     };
     joined(&[finding.caution, &finding.cure, &proof])

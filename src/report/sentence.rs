@@ -48,6 +48,7 @@ fn workers(run: &Run) -> Option<String> {
     };
     let refused = run.failures(Failure::BacklogFull);
     let how = match waits(run, run.evidence.workers, "request") {
+        _ if !run.runs_out_of_workers() => return None,
         Some(waits) => waits,
         None if refused > 0.0 => format!("and turned {} away", counted(refused, "attempt")),
         None => return None,

@@ -260,6 +260,99 @@ fn chance_queues_at_a_pool_that_is_half_idle_are_no_steady_overload() {
 }
 
 #[test]
+fn slow_queries_are_trouble_even_where_nothing_queues() {
+    let case = Case::of(
+        "duration = '100s'
+        traffic = { keys = 2000, rate = 80 }
+        cache = { ttl = '20s', start = 'steady' }
+        db = { pool = 900, latency = '20ms' }
+        event.vacuum = { at = '30s', for = '20s', set.db.latency = '6s' }",
+    )
+    .blames(&["slow_queries vacuum"]);
+    assert!(
+        case.dir
+            .read("output/s/report.html")
+            .contains("Requests were slow")
+    );
+    assert!(!case.advice().stdout.contains("Nothing is needed"));
+    let always = "duration = '100s'
+        traffic = { keys = 2000, rate = 80 }
+        cache = { ttl = '20s', start = 'steady' }
+        db = { pool = 900, latency = '3s' }";
+    Case::of(always).blames(&[]);
+}
+
+const FLEET: &str = "duration = '60s'
+    traffic = { keys = 1000, rate = 300, fan_out = 10 }
+    cache = { ttl = '20m', start = 'steady', latency = '300us' }
+    app = { instances = 3, workers = 4, work = '10ms', timeout = '2s' }
+    db = { pool = 20, latency = '5ms' }\n";
+
+#[test]
+fn chance_waits_for_a_worker_are_no_trouble() {
+    let case = Case::of(FLEET).blames(&[]);
+    assert!(case.dir.csv("output/s/runs.csv")[0].number("peak_backlog") > 0.0);
+    assert!(!case.dir.stampede("run s.toml").stdout.contains("ran out"));
+}
+
+#[test]
+fn of_two_events_the_one_that_holds_the_workers_is_blamed() {
+    Case::of(&format!(
+        "{FLEET}event.network = {{ at = '20s', for = '10s', set.cache.latency = '8ms' }}
+        event.stats = {{ at = '20s', for = '10s', set.db.latency = '6ms' }}"
+    ))
+    .blames(&["workers_exhausted network"])
+    .then_passes(&["workers_exhausted"], "failed=<= 0");
+}
+
+#[test]
+fn a_hot_key_is_found_inside_the_wave_of_another_group() {
+    let case = Case::of(
+        "duration = '70s'
+        cache.ttl = '40s'
+        db = { pool = 30, latency = '30ms' }
+        group.front = { traffic = { keys = 1, rate = 1000 }, db.latency = '400ms' }
+        group.stock.traffic = { keys = 3000, rate = 1400 }",
+    );
+    assert_eq!(case.finding("hot_key")["group"], "front");
+    assert_eq!(case.finding("expiry_wave")["group"], "stock");
+    case.advice().prints("Advice: jitter+coalesce.");
+}
+
+#[test]
+fn a_wave_at_the_edge_is_named_where_it_uncovers_an_earlier_crash() {
+    let case = Case::of(
+        "duration = '100s'
+        traffic = { keys = 1500, rate = 1000 }
+        edge = { ttl = '50s', start = 'batch' }
+        cache = { ttl = '1h', start = 'steady' }
+        db = { pool = 15, latency = '30ms' }
+        event.oom = { at = '35s', flush = '100%' }",
+    )
+    .blames(&["expiry_wave", "mass_miss oom"])
+    .proposes("expiry_wave", "edge.jitter");
+    assert!(!format!("{:?}", case.findings).contains("does not help"));
+}
+
+#[test]
+fn a_hot_shard_is_traced_to_the_group_whose_traffic_rose() {
+    let case = Case::of(
+        "duration = '40s'
+        cache = { ttl = '1h', start = 'steady', shards = 3, throughput = 800 }
+        db = { pool = 20, latency = '5ms' }
+        group.shelf.traffic = { keys = 3000, rate = 900 }
+        group.star.traffic = { keys = 1, rate = 5 }
+        event.post = { at = '10s', for = '8s', group = 'star', set.traffic.rate = 800 }",
+    )
+    .blames(&["hot_shard star post"]);
+    assert!(
+        case.settings("hot_shard")
+            .iter()
+            .all(|it| it.starts_with("group.star.local"))
+    );
+}
+
+#[test]
 fn busy_keys_without_their_cache_need_a_small_local_layer() {
     let case = Case::of(
         "duration = '40s'

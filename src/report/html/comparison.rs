@@ -79,8 +79,10 @@ fn headline(comparison: &Comparison) -> (Tone, String) {
             count => Some(format!(" in {count} of {} variants", variants.len())),
         }
     };
-    let is_slow =
-        |run: &Run| run.shows_trouble() && run.figure(Metric::WorstLatencyP99Ms) >= SLOW_MS;
+    let is_slow = |run: &Run| {
+        (run.shows_trouble() || run.slowed_group().is_some())
+            && run.figure(Metric::WorstLatencyP99Ms) >= SLOW_MS
+    };
     let users = [
         (
             "Requests failed",

@@ -76,7 +76,11 @@ impl<'a> Search<'a> {
             .collect();
         let pair = self.best_pair(&singles)?;
         let mut ranked: Vec<_> = singles.into_iter().map(|(_, tried)| tried).collect();
-        ranked.sort_by(|one, other| one.standing.rank(&other.standing));
+        let order = |one: &Tried, other: &Tried| {
+            let is_useless = |it: &Tried| it.effect > Effect::Helps;
+            (is_useless(one).cmp(&is_useless(other))).then(one.standing.rank(&other.standing))
+        };
+        ranked.sort_by(order);
         // Two changes must not come before one through luck alone.
         let is_lucky = |pair: &Tried| {
             ranked.iter().any(|single| {
@@ -89,7 +93,7 @@ impl<'a> Search<'a> {
         match pair {
             Some(pair) if is_lucky(&pair) => idle_pair = Some(pair.variant.label),
             Some(pair) => {
-                let place = ranked.partition_point(|it| it.standing.rank(&pair.standing).is_le());
+                let place = ranked.partition_point(|it| order(it, &pair).is_le());
                 ranked.insert(place, pair);
             }
             None => {}
@@ -269,9 +273,10 @@ fn pairs(singles: &[(Ladder, Tried)]) -> Vec<Pair> {
         for (second, partner) in &singles[index + 1..] {
             let has = |name: &str| first.name == name || second.name == name;
             let lacks_leader = leader.is_some_and(|(leader, _)| !has(&leader.name));
-            let is_bad = [tried, partner]
-                .iter()
-                .any(|it| it.effect == Effect::Worse || it.dodges_fault);
+            // Jitter alone can draw out the trouble of another cause, and still be half of the cure.
+            let is_bad = [tried, partner].iter().any(|it| {
+                it.effect == Effect::Worse && it.variant.label != "jitter" || it.dodges_fault
+            });
             let overlaps = (tried.settings.iter())
                 .any(|one| partner.settings.iter().any(|it| it.path() == one.path()));
             if lacks_leader

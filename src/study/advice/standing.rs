@@ -31,6 +31,7 @@ impl Standing {
         let outcome = &variant.outcome;
         let mean = |metric| outcome.stats(metric).map_or(0.0, |stats| stats.mean);
         let mut runs = variant.runs.iter();
+        let is_only_slow = base.runs.iter().all(|it| it.evidence.spells.is_empty());
         Self {
             failed_checks: outcome.checks.iter().filter(|it| !it.passed()).count(),
             shortfall: shortfall(outcome, &base.outcome),
@@ -46,7 +47,9 @@ impl Standing {
             peak_queue: mean(Metric::PeakQueue),
             is_aimed_at: false,
             runs: variant.runs.len(),
-            is_strained: runs.any(|run| !run.evidence.spells.is_empty()),
+            is_strained: runs.any(|run| {
+                !run.evidence.spells.is_empty() || is_only_slow && run.slowed_group().is_some()
+            }),
         }
     }
 
@@ -90,8 +93,10 @@ impl Standing {
     /// users who fail as before.
     pub fn against(&self, base: &Self) -> Ordering {
         let mut judged = *self;
+        // Loads that have left the queue for a larger pool may only wait there instead.
+        judged.peak_queue = base.peak_queue;
         if !self.is_strained && !base.is_strained || base.failed >= 10.0 {
-            (judged.peak_demand, judged.peak_queue) = (base.peak_demand, base.peak_queue);
+            judged.peak_demand = base.peak_demand;
         }
         let gain = base.shortfall - self.shortfall;
         let checks = match gain.abs() > 0.1 {

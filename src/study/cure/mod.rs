@@ -78,7 +78,7 @@ pub(super) fn adopt(base: &Variant, ranked: &[(&Variant, &[Override])]) -> Vec<F
             Some((ladder, variant, settings, score)) => (
                 ladder.says.to_owned(),
                 settings.to_vec(),
-                search::proof(score, base, variant),
+                outcome::proof(finding, score, base, variant),
             ),
             None if finding.proof != Proof::Untried
                 || !finding.remedies.iter().all(|it| was_judged(&it.name))

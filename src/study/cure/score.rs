@@ -62,11 +62,15 @@ impl Score {
         // Keeping a staleness budget is meant to cost loads.
         let may_cost = matches!(finding.kind, "age_renewed" | "budget_exceeded");
         let demand = after.figure(Metric::PeakDemand);
+        let is_gone = !remains && (!finding.is_cause || trouble == 0.0);
+        let fails_more = after.figure(Metric::Failed) > before.figure(Metric::Failed)
+            && after.harm() > before.harm();
         Self {
-            is_gone: !remains && (!finding.is_cause || trouble == 0.0),
+            is_gone,
             remains,
             is_unfit: !may_cost
                 && (is_hidden
+                    || fails_more && !is_gone
                     || beyond_chance(after.harm(), before.harm(), 1).is_gt()
                     || makes_users_wait(tried, base)),
             harm: after.harm(),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::outcome::outcome;
+use super::outcome::proof;
 use super::score::Score;
 use crate::metrics::Status;
 use crate::scenario::Override;
@@ -272,16 +272,7 @@ impl<'a> Search<'a> {
     pub fn proof(&self, finding: &Finding, cure: &Cure) -> Proof {
         self.worst(finding, cure)
             .map_or(Proof::Untried, |(score, tried)| {
-                proof(score, self.base, tried)
+                proof(finding, score, self.base, tried)
             })
-    }
-}
-
-pub(super) fn proof(score: Score, base: &Variant, tried: &Variant) -> Proof {
-    let outcome = outcome(base.worst_run().1, tried.worst_run().1);
-    if score.is_enough() {
-        Proof::Enough(outcome)
-    } else {
-        Proof::Helps(outcome)
     }
 }

@@ -9,6 +9,8 @@ use crate::study::remedy::{self, lifetime};
 use crate::text::{clock, count};
 use crate::time::Span;
 
+const NAME: (&str, &str) = ("expiry_wave", "many keys expiring together");
+
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let (scenario, strain) = (case.scenario, case.surge().filter(|it| it.has_many_keys())?);
     let action = |cause: Cause| Some(scenario.event(cause.event?)?.action);
@@ -22,12 +24,12 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     });
     let what = match strain.burst(group) {
         // Other keys queue up behind a herd, however gently they expire.
-        Some((most, _))
+        Some((most, ..))
             if strain.herd().is_some() && most * strain.query_time() < strain.spare() =>
         {
             return None;
         }
-        Some((most, at)) => format!(
+        Some((most, at, _)) => format!(
             "{} entries{written} expired in the second from {}.",
             count(most),
             clock(at)
@@ -56,17 +58,48 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         _ => ("", vec![jitter, slower]),
     };
     let share = case.share(Some(group), |it| it == cause);
-    let finding = case.blame_loads(
-        ("expiry_wave", "many keys expiring together"),
-        group,
-        cause.event,
-        share,
-        what,
-    );
+    let finding = case.blame_loads(NAME, group, cause.event, share, what);
     Some(
         finding
             .warning_that(caution)
             .cured_by([first, strain.endurance()].concat()),
+    )
+}
+
+/// A wave in an upper layer, which had hidden that the one behind it was emptied some time before.
+pub(super) fn find_in_front(case: &Case<'_>) -> Option<Finding> {
+    let (scenario, strain) = (case.scenario, case.surge().filter(|it| it.has_many_keys())?);
+    let (cause, group) = *strain.culprits().first()?;
+    let event = scenario
+        .event(cause.event?)
+        .filter(|it| !matches!(it.action, Action::Write { .. }))?;
+    let (most, at, level) = strain.burst(group)?;
+    let has_passed = event.schedule.last_before(at)? + event.length() + Span::SECOND < strain.onset;
+    if !has_passed || level >= event.level || at > case.spell.peak_at {
+        return None;
+    }
+    let what = format!(
+        "{} entries of [{}] expired in the second from {}, and found that {} had emptied the layer behind them.",
+        count(most),
+        level.name(),
+        clock(at),
+        case.event(event.id),
+    );
+    let finding = case.blame_loads(
+        NAME,
+        group,
+        None,
+        case.share(Some(group), |it| it == cause),
+        what,
+    );
+    Some(
+        finding.cured_by(
+            [
+                vec![remedy::jitter_in(scenario, level, strain.onset)],
+                strain.endurance(),
+            ]
+            .concat(),
+        ),
     )
 }
 

@@ -19,8 +19,14 @@ const LATE: &[Failure] = &[
     Cancelled,
 ];
 /// With the kind, its title, what happened, and the settings by which an event can bring it about.
+type Way = (
+    &'static [Failure],
+    (&'static str, &'static str),
+    &'static str,
+    &'static [&'static str],
+);
 #[rustfmt::skip]
-const WAYS: [(&[Failure], (&str, &str), &str, &[&str]); 9] = [
+const WAYS: [Way; 9] = [
     (&[StoredError], ("stored_errors", "failures that were stored"), "read an error that `error_ttl` had kept", &[]),
     (&[QueryError], ("query_errors", "queries that fail"), "got an error from the database", &["db.errors"]),
     (&[Crashed], ("crashes", "workers that crash"), "died with their worker", &["app.crashes"]),

@@ -14,7 +14,8 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             Reason::Uncached | Reason::Unreachable | Reason::Missing
         )
     };
-    let (cause, _) = strain.culprit(|it| is_joinable(it.reason))?;
+    let mut culprits = strain.culprits().into_iter();
+    let (cause, _) = culprits.find(|&(cause, it)| it == group && is_joinable(cause.reason))?;
     let coalesce = remedy::coalesce(case.scenario, case.run)?;
     let after = cause
         .event

@@ -30,6 +30,7 @@ fn by_event(case: &Case<'_>) -> Option<Finding> {
         let at = event.schedule.last_before(case.spell.peak_at + Span::from_nanos(1));
         let what = format!("From {}, {} {deed}.", clock(at.unwrap_or(event.schedule.at)), case.event(event.id));
         let caution = match event.action {
+            _ if expiry_wave::find_in_front(case).is_some() => "",
             Action::Flush { .. } if event.is_fault() => "Jitter does not help. A flush that is not `planned` is a fault, which the system must ride out.",
             _ => NO_WAVE,
         };

@@ -1,6 +1,7 @@
 //! Why a run went badly, and what to try. Each finding is one file and one line below.
 
 mod case;
+mod pressure;
 mod room;
 mod strain;
 mod trigger;
@@ -21,6 +22,7 @@ mod passing_overload;
 mod retry_amplification;
 mod shard;
 mod short_deadline;
+mod slow_queries;
 mod small_pool;
 mod stuck_lock;
 mod workers_exhausted;
@@ -38,13 +40,14 @@ use crate::time::Span;
 type Find = fn(&Case<'_>) -> Option<Finding>;
 
 /// What began a spell. Several may have.
-const CAUSES: [Find; 9] = [
+const CAUSES: [Find; 10] = [
     stuck_lock::find,
     shard::find,
     missing_rows::find,
     passing_overload::find,
     small_pool::find,
     expiry_wave::find,
+    expiry_wave::find_in_front,
     cold_start::find,
     mass_miss::find,
     hot_key::find,
@@ -55,7 +58,8 @@ const CONSEQUENCES: [Find; 3] = [
     workers_exhausted::find,
     duplicate_loads::find,
 ];
-const OF_THE_WHOLE_RUN: [Find; 6] = [
+const OF_THE_WHOLE_RUN: [Find; 7] = [
+    slow_queries::find,
     short_deadline::find,
     lapsed_lock::find,
     duplicate_loads::find_without_strain,
@@ -106,7 +110,7 @@ pub(crate) struct Explained {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Proof {
     Untried,
-    /// With what the run showed, to end a sentence.
+    /// With a sentence on what the run showed.
     Enough(String),
     Helps(String),
     NothingHelps,

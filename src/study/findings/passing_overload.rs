@@ -20,16 +20,8 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let began = set
         .schedule
         .last_before(case.spell.peak_at + Span::from_nanos(1));
-    let own = &case.spell.activity[group];
-    let took = match own.queries {
-        0 => String::new(),
-        queries => format!(
-            " Queries took {} on average until the trouble ended.",
-            duration(own.query_time.scaled(1.0 / queries as f64))
-        ),
-    };
     let what = format!(
-        "From {}, for {}, {} {deed}.{took} Most loads had the cause `{}`.",
+        "From {}, for {}, {} {deed}. Most of the work was for loads with the cause `{}`.",
         clock(began.unwrap_or(set.schedule.at)),
         duration(set.lasts),
         case.event(set.id),

@@ -1,7 +1,7 @@
 //! A shard of the shared cache that is down, full or too slow.
 
 use super::strain::Strain;
-use super::{Case, Finding};
+use super::{Case, Finding, pressure};
 use crate::fact::{Failure, Level, Reason};
 use crate::metrics::Activity;
 use crate::scenario::Action;
@@ -48,6 +48,21 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             .id,
         )
     });
+    let groups = Vec::from_iter(0..spell.activity.len());
+    let surge = pressure::heaviest(
+        scenario,
+        &groups,
+        spell.stretch.from,
+        jam_at,
+        &pressure::ON_SHARDS,
+    );
+    let surge = surge
+        .map(|(set, _)| set)
+        .filter(|_| event.is_none() && jam.lookups > 0);
+    let (event, busy_group) = (
+        event.or(surge.map(|it| it.id)),
+        surge.and_then(|it| it.group),
+    );
     let is_alone = scenario.storage(Level::Cache)?.shards > 1 && 2 * jam.lookups > spell.jammed;
     let (name, what) = match outage {
         Some(_) if jam.event.is_some() => (
@@ -106,8 +121,10 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         case.toll()
     );
 
-    let cached = (0..scenario.groups().len())
-        .filter(|&it| scenario.groups()[it].layer(Level::Cache).is_some());
+    let cached = (0..scenario.groups().len()).filter(|&it| {
+        scenario.groups()[it].layer(Level::Cache).is_some()
+            && busy_group.is_none_or(|busy| busy == it)
+    });
     let local = remedy::local_layer(scenario, &Vec::from_iter(cached));
     let first = match name.0 {
         "hot_shard" => vec![
@@ -130,6 +147,6 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         [first, endurance, on_error]
     };
     let spells = Vec::from_iter(case.explained(loads.map(|_| share)));
-    let finding = case.blame(name, loads.map(|_| group), event, evidence);
+    let finding = case.blame(name, busy_group.or(loads.map(|_| group)), event, evidence);
     Some(Finding { spells, ..finding }.cured_by(remedies.concat()))
 }

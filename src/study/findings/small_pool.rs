@@ -67,7 +67,7 @@ fn finding(case: &Case<'_>, strain: &Strain<'_>, verdict: &str) -> Option<Findin
             number(firsts.sum::<f64>() / case.run.ended.seconds())
         ),
     };
-    let evidence = format!("{verdict}{since}.{rate} Most loads were {what}.");
+    let evidence = format!("{verdict}{since}.{rate} Most of the work was for loads {what}.");
     let room = strain.room_for(strain.steady_need());
     let says = "It takes more room, and coalescing, so that repeated loads do not fill it.";
     let both = (room[0].clone().zip(coalesce)).map(|(room, coalesce)| room.with(&coalesce, says));

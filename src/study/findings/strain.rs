@@ -1,6 +1,6 @@
 //! A spell in which loads ran short of room, as the run recorded it.
 
-use crate::fact::{Cause, Failure, Reason, Repeat};
+use crate::fact::{Cause, Failure, Level, Reason, Repeat};
 use crate::metrics::{Activity, Run, Spell, SteadyLoad};
 use crate::scenario::{Demand, Group, Phase, Scenario};
 use crate::study::short::{is_overload, limit};
@@ -98,7 +98,7 @@ impl<'a> Strain<'a> {
     }
 
     /// The second in which most of a group's entries expired, if it stands out from chance.
-    pub fn burst(&self, group: usize) -> Option<(f64, Instant)> {
+    pub fn burst(&self, group: usize) -> Option<(f64, Instant, Level)> {
         let (run, is_only) = (self.run, self.phase.groups.len() == 1);
         self.phase.groups[group]
             .path()
@@ -110,8 +110,11 @@ impl<'a> Strain<'a> {
                 let usual = run.groups[group].activity.expiries[level as usize] as f64
                     / run.ended.seconds();
                 let (most, at) = self.spell.activity[group].burst[level as usize];
-                (most as f64 >= with_headroom(1.2 * usual.max(steady), 1))
-                    .then_some((most as f64, at))
+                (most as f64 >= with_headroom(1.2 * usual.max(steady), 1)).then_some((
+                    most as f64,
+                    at,
+                    level,
+                ))
             })
     }
 
@@ -177,10 +180,8 @@ impl<'a> Strain<'a> {
         }
     }
 
-    /// Requests per second over all groups.
-    pub fn rate_at(&self, at: Instant) -> f64 {
-        let groups = self.scenario.phase_at(at).groups.iter();
-        groups.map(|group| group.traffic.rate_at(at)).sum()
+    fn rate_at(&self, at: Instant) -> f64 {
+        super::pressure::rate_at(self.scenario, at)
     }
 
     pub fn reads_at(&self, at: Instant) -> f64 {
@@ -255,7 +256,7 @@ impl<'a> Strain<'a> {
         let repeats = self.spell.activity[group]
             .loads
             .sum(|(_, repeat)| repeat != Repeat::First);
-        let is_chief = repeats >= self.spell.loads() / 10.0
+        let is_chief = repeats >= self.spell.activity[group].loads.sum(|_| true) / 10.0
             && self.culprits().iter().any(|&(_, it)| it == group);
         (is_cached && is_chief && (fills_pool || self.keys == 1.0 && duplicates > 0.0))
             .then_some((group, loads))

@@ -22,6 +22,8 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
         case.toll(),
     );
     let finding = case.blame(("stuck_lock", "a stuck lock"), Some(group), event, evidence);
-    let stale = remedy::stale_while_revalidate(case.scenario, lock.taken);
+    // A reload in the background never crashes in the model, so it would only take the fault away.
+    let stale =
+        remedy::stale_while_revalidate(case.scenario, lock.taken).filter(|_| !lock.has_crashed);
     Some(finding.cured_by([remedy::shorter_lease(case.scenario), stale]))
 }

@@ -1,11 +1,11 @@
 //! An instance with every worker busy, so that even hits wait.
 
-use super::{Case, Finding};
+use super::{Case, Finding, pressure};
 use crate::fact::Failure;
 use crate::metrics::Incident;
 
 use crate::study::remedy;
-use crate::text::{clock, count, counted};
+use crate::text::{clock, count, counted, number};
 
 pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let (scenario, spell) = (case.scenario, case.spell);
@@ -35,25 +35,25 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
             .map(|_| "Many were waiting for the database.")
     };
     let deploy = case.deploy(at);
-    let paths = [
-        "app.workers",
-        "app.instances",
-        "traffic.rate",
-        "cache.latency",
-        "db.latency",
-    ];
-    let set =
-        (0..spell.activity.len()).find_map(|group| case.setter(group, &paths, spell.stretch.from));
-    let event = deploy
-        .map(|it| it.id)
-        .or(set.filter(|_| holder.is_none()).map(|it| it.id));
+    let (groups, onset) = (Vec::from_iter(0..spell.activity.len()), spell.stretch.from);
+    let set = pressure::heaviest(scenario, &groups, onset, at, &pressure::ON_WORKERS);
+    let set = set.filter(|_| holder.is_none());
+    let event = deploy.map(|it| it.id).or(set.map(|(it, _)| it.id));
+    let since = match (set, pressure::rise_in_traffic(scenario, onset, at)) {
+        (Some((set, deed)), _) => format!(", since {} {deed}", case.event(set.id)),
+        (None, Some((before, after))) => format!(
+            ", since traffic rose from {} to {} requests/s",
+            number(before),
+            number(after)
+        ),
+        (None, None) => String::new(),
+    };
     let why = match (deploy, holder) {
         (Some(deploy), _) => format!("Instances were down during {}.", case.event(deploy.id)),
         (None, Some(holder)) => holder.to_owned(),
-        (None, None) => format!(
-            "Their own work, lookups and waits for others' loads took them all{}.",
-            case.during(event)
-        ),
+        (None, None) => {
+            format!("Their own work, lookups and waits for others' loads took them all{since}.")
+        }
     };
     let slower = deploy.and_then(|it| remedy::one_at_a_time(scenario, it));
     let finding = case.blame(
@@ -74,8 +74,8 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let stale = remedy::stale_while_revalidate(scenario, at);
     Some(finding.cured_by([
         slower,
-        remedy::more_workers(scenario),
         remedy::batching(scenario),
+        remedy::more_workers(scenario),
         stale,
         remedy::shorter_backlog(scenario),
     ]))

@@ -72,7 +72,7 @@ fn stale(
     says: &'static str,
     shares: &[f64],
     now: fn(&Layer) -> Span,
-    trouble_at: Instant,
+    trouble_at: Option<Instant>,
 ) -> Option<Ladder> {
     let steps = shares.iter().map(|&share| {
         scenario.amended(expiring_layers(scenario).filter_map(|it| {
@@ -94,13 +94,15 @@ pub(in crate::study) fn stale_while_revalidate(
         says,
         &[0.1, 1.0],
         |it| it.stale_while_revalidate,
-        trouble_at,
+        Some(trouble_at),
     )
 }
 
 /// Only where queries fail by themselves. Of an overload it would hide the symptom alone.
 pub(in crate::study) fn stale_if_error(scenario: &Scenario, trouble_at: Instant) -> Option<Ladder> {
     let says = "Requests can have the old value when a load fails.";
+    // Errors that end within the run cannot be put off past its end.
+    let trouble_at = Some(trouble_at).filter(|_| scenario.phase_at(scenario.end()).db.errors > 0.0);
     let ladder = stale(
         scenario,
         "stale_if_error",
@@ -114,10 +116,15 @@ pub(in crate::study) fn stale_if_error(scenario: &Scenario, trouble_at: Instant)
 
 /// `share` of the TTL, or what the budget has room for if it has any. The window closes well
 /// before the run ends, so that it cannot hide the trouble at `trouble_at`.
-fn stale_window(scenario: &Scenario, at: GroupLayer<'_>, share: f64, trouble_at: Instant) -> Span {
+fn stale_window(
+    scenario: &Scenario,
+    at: GroupLayer<'_>,
+    share: f64,
+    trouble_at: Option<Instant>,
+) -> Span {
     let room = lifetime::room_in_budget(at.group).scaled(1.0 / at.group.path().count() as f64);
     let window = (lifetime::shortest(at.layer).scaled(share))
-        .min((scenario.end() - trouble_at).scaled(0.5))
+        .min(trouble_at.map_or(Span::FOREVER, |it| (scenario.end() - it).scaled(0.5)))
         .min(if room > Span::ZERO {
             room
         } else {

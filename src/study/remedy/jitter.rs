@@ -3,12 +3,14 @@
 //! Where neither way has room enough alone, it goes both ways.
 
 use super::{Ladder, lifetime, round};
-use crate::scenario::{Action, Amendment, Event, Lifetime, Override, Scenario, Start};
-use crate::study::layers::{GroupLayer, timing_layers};
+use crate::scenario::{Action, Amendment, Event, Level, Lifetime, Override, Scenario, Start};
+use crate::study::layers::{GroupLayer, layers, timing_layers};
 use crate::time::{Instant, Span};
 
 /// The widths worth trying, as shares of the TTL.
 const JITTER_WIDTHS: [f64; 7] = [0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1.0];
+
+const SAYS: &str = "Jitter spreads such a wave.";
 
 /// No jitter shortens a TTL by more than this share.
 const DEEPEST_CUT: f64 = 0.5;
@@ -20,19 +22,35 @@ pub(in crate::study) fn jitter(
     wanted: f64,
     trouble_at: Instant,
 ) -> Option<Ladder> {
-    let step = |width| widened(scenario, width, trouble_at);
-    Ladder::sized(
-        "jitter",
-        "Jitter spreads such a wave.",
-        &JITTER_WIDTHS,
-        wanted,
-        step,
-    )
+    let step = |width| widened(scenario, timing_layers(scenario), width, trouble_at);
+    Ladder::sized("jitter", SAYS, &JITTER_WIDTHS, wanted, step)
 }
 
-/// Spreads every expiry that reaches the database over `width` of its TTL.
-fn widened(scenario: &Scenario, width: f64, trouble_at: Instant) -> Vec<Override> {
-    let spreads = timing_layers(scenario).map(|at| Spread {
+/// The same for one layer, though its expiries do not as a rule reach the database.
+pub(in crate::study) fn jitter_in(
+    scenario: &Scenario,
+    level: Level,
+    trouble_at: Instant,
+) -> Option<Ladder> {
+    let step = |width| {
+        widened(
+            scenario,
+            layers(scenario).filter(|it| it.level == level),
+            width,
+            trouble_at,
+        )
+    };
+    Ladder::sized("jitter", SAYS, &JITTER_WIDTHS, 0.2, step)
+}
+
+/// Spreads every expiry of those layers over `width` of its TTL.
+fn widened<'a>(
+    scenario: &'a Scenario,
+    layers: impl Iterator<Item = GroupLayer<'a>>,
+    width: f64,
+    trouble_at: Instant,
+) -> Vec<Override> {
+    let spreads = layers.map(|at| Spread {
         scenario,
         at,
         width,

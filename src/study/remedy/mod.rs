@@ -12,7 +12,7 @@ pub(super) mod round;
 pub(super) use application::*;
 pub(super) use database::*;
 pub(super) use defences::*;
-pub(super) use jitter::jitter;
+pub(super) use jitter::{jitter, jitter_in};
 pub(super) use layers::*;
 
 use crate::scenario::Override;
