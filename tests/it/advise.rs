@@ -78,7 +78,14 @@ fn one_hot_key_needs_coalescing_and_jitter_does_nothing() {
         order,
         ["base"].into_iter().chain(ranked).collect::<Vec<_>>()
     );
-    assert!(order[1..].is_sorted_by_key(|name| advice.mean(name, "peak_demand")));
+    let is_useless = |name| {
+        ["no_relief", "worse"]
+            .map(serde_json::Value::from)
+            .contains(&advice.remedy(name)["effect"])
+    };
+    assert!(
+        order[1..].is_sorted_by_key(|name| (is_useless(name), advice.mean(name, "peak_demand")))
+    );
 
     let printed = dir.stampede("advise s.toml --markdown m.md");
     let printed = printed
