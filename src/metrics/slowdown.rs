@@ -33,9 +33,13 @@ impl Slowdown {
     pub(super) fn add(&mut self, second: &Activity, ended: Instant) {
         let (count, seconds) = (second.queries, second.query_time.seconds());
         let mean = Queries { count, seconds }.mean();
-        let is_slow = 2 * second.slow_loads > count
+        let is_unusual = second.slow_loads > 0
             && self.usual.count > 0
-            && mean > SLOW_LOAD.max(self.usual.mean().scaled(LEAST_SLOWING));
+            && mean > self.usual.mean().scaled(LEAST_SLOWING);
+        let is_slow = is_unusual && 2 * second.slow_loads > count && mean > SLOW_LOAD;
+        if is_unusual && !is_slow {
+            return;
+        }
         let queries = if is_slow {
             &mut self.slow
         } else {

@@ -64,8 +64,9 @@ pub(super) fn data_files(comparison: &Comparison) -> FileSet {
     let mut files = FileSet::default();
     files.add("runs.csv", csv::runs(comparison));
     files.add("summary.csv", csv::summary(comparison));
-    files.add("timeline.csv", csv::first_timeline(comparison));
-    files.add("timeline-worst.csv", csv::worst_timeline(comparison));
+    let [first, worst] = csv::timelines(comparison);
+    files.add("timeline.csv", first);
+    files.add("timeline-worst.csv", worst);
     files.add("causes.csv", causes::csv(comparison));
     files.add_or_remove("groups.csv", csv::groups(comparison));
     files.add("connections.svg", plot::connections_svg(comparison));

@@ -1,5 +1,7 @@
 //! The result files that programs and spreadsheets read. Figures are exact.
 
+use std::fmt::{Display, Write};
+
 use crate::fact::Reason;
 use crate::metrics::{Detail, Metric, Metrics};
 use crate::study::{Comparison, Outcome, Trial, Variant};
@@ -17,6 +19,17 @@ impl Sheet {
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
         let written = self.0.write_record(cells);
         written.expect("every row is as long as the header");
+    }
+
+    /// The same with no allocation for each cell, for a long sheet.
+    fn display_row<'a>(&mut self, cells: impl Iterator<Item = &'a dyn Display>) {
+        let mut text = String::new();
+        for cell in cells {
+            text.clear();
+            write!(text, "{cell}").expect("writing to memory cannot fail");
+            self.0.write_field(&text).expect("nor can this");
+        }
+        self.row([]);
     }
 
     pub fn finish(self) -> Vec<u8> {
@@ -128,12 +141,15 @@ pub(super) fn summary(comparison: &Comparison) -> Vec<u8> {
     sheet.finish()
 }
 
-pub(super) fn first_timeline(comparison: &Comparison) -> Vec<u8> {
-    timeline(comparison, Variant::first_detail)
-}
-
-pub(super) fn worst_timeline(comparison: &Comparison) -> Vec<u8> {
-    timeline(comparison, |it| (it.worst_run().0, it.detail()))
+/// Of each variant's first run, and of its worst.
+pub(super) fn timelines(comparison: &Comparison) -> [Vec<u8>; 2] {
+    let first = timeline(comparison, Variant::first_detail);
+    let is_first = |it: &Variant| it.worst_run().0 == it.first_detail().0;
+    let worst = match comparison.variants.iter().all(is_first) {
+        true => first.clone(),
+        false => timeline(comparison, |it| (it.worst_run().0, it.detail())),
+    };
+    [first, worst]
 }
 
 fn timeline(comparison: &Comparison, run_of: fn(&Variant) -> (u32, &Detail)) -> Vec<u8> {
@@ -157,28 +173,26 @@ fn timeline(comparison: &Comparison, run_of: fn(&Variant) -> (u32, &Detail)) -> 
     let mut sheet = Sheet::new(columns.into_iter().chain(causes.iter().map(String::as_str)));
     for variant in &comparison.variants {
         let (run, detail) = run_of(variant);
+        let label = name(&variant.label);
         for (index, row) in detail.timeline.iter().enumerate() {
-            let cells = [
-                name(&variant.label),
-                detail.interval.scaled(index as f64).seconds().to_string(),
-                row.requests.to_string(),
-                row.hits.to_string(),
-                row.failed.to_string(),
-                row.expiries.to_string(),
-                row.db_queries().to_string(),
-                figure(Some(row.connections_mean)),
-                row.connections_max.to_string(),
-                row.queue_max.to_string(),
-                row.demand_max.to_string(),
-                row.workers_max.to_string(),
-                row.backlog_max.to_string(),
-                run.to_string(),
+            let cells: [&dyn Display; 14] = [
+                &label,
+                &detail.interval.scaled(index as f64).seconds(),
+                &row.requests,
+                &row.hits,
+                &row.failed,
+                &row.expiries,
+                &row.db_queries(),
+                &figure(Some(row.connections_mean)),
+                &row.connections_max,
+                &row.queue_max,
+                &row.demand_max,
+                &row.workers_max,
+                &row.backlog_max,
+                &run,
             ];
-            sheet.row(
-                cells
-                    .into_iter()
-                    .chain(row.queries_by_reason.map(|it| it.to_string())),
-            );
+            let queries = row.queries_by_reason.iter().map(|it| it as &dyn Display);
+            sheet.display_row(cells.into_iter().chain(queries));
         }
     }
     sheet.finish()

@@ -10,8 +10,12 @@ pub(super) fn proof(finding: &Finding, score: Score, base: &Variant, tried: &Var
     let [before, after] = [base, tried].map(|it| it.worst_run().1);
     let changes = changes(before, after);
     if !score.is_enough() {
+        let left = match after.figure(Metric::Failed) {
+            0.0 => "some requests still had to wait",
+            _ => "some requests still failed",
+        };
         return Proof::Helps(format!(
-            "A new run with the settings below, the best found, had less of this trouble, though still some{changes}."
+            "A new run with the settings below, the best found, had less of this trouble, though {left}{changes}."
         ));
     }
     Proof::Enough(match (after.shows_trouble(), finding.is_cause) {

@@ -64,7 +64,7 @@ impl Score {
         let demand = after.figure(Metric::PeakDemand);
         let is_gone = !remains && (!finding.is_cause || trouble == 0.0);
         let fails_more = after.figure(Metric::Failed) > before.figure(Metric::Failed)
-            && after.harm() > before.harm();
+            && beyond_chance(after.harm(), before.harm(), 1).is_ge();
         Self {
             is_gone,
             remains,

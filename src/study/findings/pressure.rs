@@ -145,6 +145,8 @@ pub(super) fn rise_in_traffic(
     let earlier = [1, 10, 60]
         .map(|ago| rate_at(scenario, (onset - Span::from_secs(ago)).max(Instant::START)));
     let before = earlier.into_iter().fold(f64::INFINITY, f64::min);
-    let after = rate_at(scenario, onset).max(rate_at(scenario, peak));
+    // A queue peaks only once the traffic has fallen again.
+    let during = [onset, onset + (peak - onset).scaled(0.5), peak].map(|at| rate_at(scenario, at));
+    let after = during.into_iter().fold(0.0, f64::max);
     (after >= 2.0 * before).then_some((before, after))
 }
