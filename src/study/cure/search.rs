@@ -16,6 +16,9 @@ use crate::study::{Candidate, Finding, Proof, Runner, Variant};
 
 const MOST_TRIALS: usize = 80;
 const MOST_CONFIRMATIONS: usize = 4;
+/// Confirmation is the lesser need, so it stops once the trials have taken this many steps, or half of
+/// what the variant's own runs took.
+const TO_CONFIRM: u64 = 2_000_000;
 
 /// A step of one remedy, or of each of two.
 #[derive(Clone)]
@@ -58,6 +61,8 @@ pub(super) struct Search<'a> {
     cost: u64,
     budget: u64,
     reserve: u64,
+    /// The budget below which no step is confirmed any more.
+    confirms_above: u64,
     /// By their settings: the runs made, the first being the worst run as it was given. None if
     /// one was too costly to finish.
     trials: HashMap<Vec<String>, Vec<Variant>>,
@@ -72,6 +77,8 @@ impl<'a> Search<'a> {
             cost,
             budget,
             reserve: 0,
+            confirms_above: budget
+                .saturating_sub(TO_CONFIRM.max(cost * base.runs.len() as u64 / 2)),
             trials: HashMap::new(),
         }
     }
@@ -189,7 +196,11 @@ impl<'a> Search<'a> {
         base: Score,
     ) -> Result<Option<(Cure, Score)>, RunError> {
         let is_good = |score: Score| score.is_good(base);
-        let (mut low, mut high, mut next) = (0, ladder.steps.len(), ladder.likely);
+        let (mut low, mut high, mut next) = (
+            0,
+            ladder.steps.len(),
+            ladder.hopeful.unwrap_or(ladder.likely),
+        );
         let mut tried = Vec::new();
         while low < high {
             let Some(score) = self.try_out(finding, &Cure::of(ladder, next))? else {
@@ -206,6 +217,8 @@ impl<'a> Search<'a> {
             let has_good = tried.iter().any(|&(_, it)| is_good(it));
             next = if has_good || score.is_unfit {
                 low.midpoint(high)
+            } else if (low..high).contains(&ladder.likely) {
+                ladder.likely
             } else {
                 high.saturating_sub(1)
             };
@@ -246,10 +259,9 @@ impl<'a> Search<'a> {
             let is_new = self.trials[&key]
                 .iter()
                 .all(|it| it.outcome.trials[0].run != trial.run);
-            if let Some(candidate) = self
-                .candidate(&settings)
-                .filter(|_| is_new && self.can_afford_a_run())
-                && let Some(run) = self.run(candidate, trial.run)?
+            if let Some(candidate) = self.candidate(&settings).filter(|_| {
+                is_new && self.can_afford_a_run() && self.budget >= self.confirms_above + self.cost
+            }) && let Some(run) = self.run(candidate, trial.run)?
             {
                 let is_enough = Score::of(finding, base, &run).is_enough();
                 self.trials.entry(key.clone()).or_default().push(run);

@@ -2,10 +2,10 @@
 
 use super::strain::Strain;
 use super::{Case, Finding};
-use crate::fact::{Cause, Reason};
+use crate::fact::{Cause, Reason, Repeat};
 use crate::scenario::{Action, Start};
 use crate::study::layers::guarding_layers;
-use crate::study::remedy::{self, lifetime};
+use crate::study::remedy::{self, Ladder, lifetime};
 use crate::text::{clock, count};
 use crate::time::Span;
 
@@ -43,7 +43,15 @@ pub(super) fn find(case: &Case<'_>) -> Option<Finding> {
     let life = guarding_layers(scenario)
         .map(|it| lifetime::shortest(it.layer))
         .min()?;
-    let jitter = remedy::jitter(scenario, needed / life.seconds(), strain.onset);
+    let over = |seconds: f64| remedy::jitter(scenario, seconds / life.seconds(), strain.onset);
+    // Keys that nobody asked for during the spell may spread themselves.
+    let asked = case
+        .activity
+        .loads
+        .sum(|(_, repeat)| repeat == Repeat::First);
+    let hopeful =
+        over(strain.time_for(asked * strain.query_time()).min(needed)).map(|it| it.likely);
+    let jitter = over(needed).map(|it| Ladder { hopeful, ..it });
     let slower = write.and_then(|it| remedy::slower(scenario, it, needed));
     let (caution, first) = match write.map(|it| it.action) {
         _ if is_drawn_already(case, strain) => (

@@ -24,8 +24,10 @@ pub(crate) struct Ladder {
     pub says: &'static str,
     /// Never empty.
     pub steps: Vec<Vec<Override>>,
-    /// The step to try first, or to name if none can be tried.
+    /// The step that should be enough, which is named if none can be tried.
     pub likely: usize,
+    /// A milder one that may well be, and is tried first.
+    pub hopeful: Option<usize>,
 }
 
 impl Ladder {
@@ -42,6 +44,7 @@ impl Ladder {
             says,
             steps,
             likely,
+            hopeful: None,
         })
     }
 
