@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::work::{WorkFlags, counting_number};
 use super::{Error, console};
-use crate::scenario::{Override, ScenarioError, ScenarioFile};
+use crate::scenario::{Override, Scenario, ScenarioError, ScenarioFile};
 use crate::study::{Candidate, CommandLine, Subject};
 
 #[derive(clap::Args)]
@@ -82,6 +84,12 @@ impl Input {
         })
     }
 
+    /// The title that its variants share, if they do.
+    pub fn title<'a>(&self, variants: impl Iterator<Item = &'a Scenario>) -> String {
+        let shared = variants.map(|it| it.title.as_str()).all_equal_value();
+        shared.unwrap_or(self.file.stem()).to_owned()
+    }
+
     /// The name of the folder for its results, which is never `.` or `..`.
     pub fn folder(&self) -> String {
         match self.file.stem() {
@@ -147,7 +155,8 @@ pub(super) fn warn_about(source: &Path, candidates: &[Candidate]) -> Vec<String>
 }
 
 pub(super) fn any_check(candidates: &[Candidate]) -> bool {
-    candidates.iter().any(|it| !it.scenario.checks.is_empty())
+    let mut scenarios = candidates.iter().map(|it| &it.scenario);
+    scenarios.any(|it| !it.checks.is_empty() || !it.relative_checks.is_empty())
 }
 
 /// The refusal of a gate that nothing could shut.

@@ -1,5 +1,6 @@
 //! Arguments, progress and exit statuses. Each command is one file and one line below.
 
+mod baseline;
 mod console;
 mod error;
 mod input;
@@ -11,6 +12,7 @@ mod advise;
 mod chapter;
 mod compare;
 mod completions;
+mod drill;
 mod init;
 mod merge;
 mod run;
@@ -46,6 +48,7 @@ macro_rules! commands {
 
 commands! {
     Run(run::RunArgs),
+    Drill(drill::DrillArgs),
     Compare(compare::CompareArgs),
     Chapter(chapter::ChapterArgs),
     Sweep(sweep::SweepArgs),

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use super::baseline::BaselineFlags;
 use super::input::{Input, StudyFlags, any_check, warn_about};
 use super::output::OutputFlags;
 use super::{Error, Exit};
-use crate::study::{Candidate, CommandLine};
+use crate::study::CommandLine;
 
 /// Simulate each file on its own, with its variants side by side
 #[derive(clap::Args)]
@@ -17,11 +18,19 @@ pub(super) struct RunArgs {
     #[command(flatten)]
     study: StudyFlags,
     #[command(flatten)]
+    baseline: BaselineFlags,
+    #[command(flatten)]
     output: OutputFlags,
 }
 
 impl RunArgs {
     pub fn execute(self) -> Result<Exit, Error> {
+        if let Some(old) = &self.baseline.baseline {
+            let [file] = &self.files[..] else {
+                return Err(Error::usage("--baseline goes with one FILE at a time"));
+            };
+            return self.baseline.review((file, old), &self.study, &self.output);
+        }
         let (mut jobs, mut shown) = (Vec::new(), Vec::new());
         for path in &self.files {
             let input = Input::open(path, &self.study.scenario.variant)?;
@@ -38,24 +47,14 @@ impl RunArgs {
             let results = jobs.into_iter().map(|(input, candidates)| {
                 let command = CommandLine::new("run").file(&input.path);
                 let command = self.study.reproduce(command);
-                let mut comparison =
-                    runner.compare(title(&input, &candidates), command, candidates)?;
+                let title = input.title(candidates.iter().map(|it| &it.scenario));
+                let mut comparison = runner.compare(title, command, candidates)?;
                 runner.try_remedies(&mut comparison.variants)?;
                 Ok((input.folder(), comparison))
             });
             results.collect::<Result<Vec<_>, Error>>()
         })?;
         self.output.publish(&results, &shown)
-    }
-}
-
-/// The title that the variants share, if they do.
-fn title(input: &Input, candidates: &[Candidate]) -> String {
-    let first = &candidates[0].scenario.title;
-    if candidates.iter().all(|it| it.scenario.title == *first) {
-        first.clone()
-    } else {
-        input.file.stem().to_owned()
     }
 }
 

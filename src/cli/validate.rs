@@ -56,8 +56,11 @@ impl ValidateArgs {
         let Input { file, variants, .. } = Input::open(path, &self.scenario.variant)?;
         let overrides = self.scenario.overrides()?;
         let variants = variants.into_iter().map(|variant| {
+            let mut scenario = file.resolve(&variant, &overrides)?;
+            // Only a command that runs can be said to skip them.
+            scenario.relative_checks.clear();
             Ok(Resolved {
-                scenario: file.resolve(&variant, &overrides)?,
+                scenario,
                 path,
                 variant,
             })

@@ -319,11 +319,12 @@ impl Recorder {
         };
         let close_up = (self.pool).finish(ended, &mut self.timeline, metrics, &mut evidence);
         (self.workers).finish(ended, &mut self.timeline, metrics, &mut evidence);
+        evidence.outage = self.outages.stretch();
         let troubles = [
             evidence.pool.trouble,
             evidence.workers.trouble,
             evidence.shards.trouble,
-            self.outages.stretch(),
+            evidence.outage,
         ];
         evidence.trouble = (troubles.into_iter().flatten()).reduce(|all, it| all.joined(Some(it)));
         metrics[Metric::RecoveryS] = match evidence.trouble {

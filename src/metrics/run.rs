@@ -179,6 +179,8 @@ pub(crate) struct Evidence {
     pub slowness: f64,
     /// From the first trouble to the last, as `recovery_s` defines it.
     pub trouble: Option<Stretch>,
+    /// The same for failures alone.
+    pub outage: Option<Stretch>,
     pub spells: Vec<Spell>,
     /// How many more there were, each smaller than any of those.
     pub lesser_spells: usize,

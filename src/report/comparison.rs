@@ -28,7 +28,7 @@ impl Report for Comparison {
             Block::List(verdicts.collect()),
             Block::List(sentence::premises(self)),
         ];
-        page.extend(conclusions(self));
+        page.extend(conclusions(&self.variants));
         page
     }
 

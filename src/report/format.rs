@@ -3,7 +3,7 @@
 use crate::metrics::{Metric, Unit};
 use crate::study::Stats;
 pub(super) use crate::text::{
-    clock, count, counted, duration, number, percent, printable, significant,
+    clock, count, counted, duration, grouped, number, percent, printable, significant,
 };
 
 /// Stands for a metric with no samples.

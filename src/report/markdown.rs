@@ -2,6 +2,7 @@
 
 use super::format::printable;
 use super::{Block, PageTable};
+use crate::study::CommandLine;
 
 pub(crate) fn render<'a>(page: impl IntoIterator<Item = &'a Block>) -> String {
     let blocks = page.into_iter().map(block).filter(|text| !text.is_empty());
@@ -30,13 +31,17 @@ fn block(block: &Block) -> String {
             toml(settings)
         ),
         Block::Toml(lines) => toml(lines),
+        Block::Replay { text, replay } => format!("{}\n{}", escape_block(text), command(replay)),
         Block::Failure { text, replay } => {
-            // A command is one line that starts with `stampede`, so it cannot close the fence.
-            let commands = replay.iter().map(|it| printable(&it.to_string()));
-            let fenced: String = commands.map(|it| format!("\n```sh\n{it}\n```\n")).collect();
+            let fenced: String = replay.iter().map(command).collect();
             format!("**FAIL** {}\n{fenced}", escape(text))
         }
     }
+}
+
+/// It is one line that starts with `stampede`, so it cannot close the fence.
+fn command(line: &CommandLine) -> String {
+    format!("\n```sh\n{}\n```\n", printable(&line.to_string()))
 }
 
 /// Each line starts with a key or a bracket, so none can close the fence.

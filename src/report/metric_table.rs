@@ -78,6 +78,10 @@ impl<'a> Figure<'a> {
         }
     }
 
+    pub fn mean(self, outcome: &Outcome) -> Option<f64> {
+        Some(outcome.group_stats(self.group, self.metric)?.mean)
+    }
+
     pub fn cell(self, outcome: &Outcome) -> String {
         let Some(stats) = outcome.group_stats(self.group, self.metric) else {
             return EMPTY.to_owned();
@@ -140,7 +144,7 @@ pub(super) fn one_per_row(header: Vec<String>, rows: Vec<(Vec<String>, &Outcome)
 }
 
 /// What the cells hold.
-fn legend(outcomes: &[&Outcome]) -> String {
+pub(super) fn legend(outcomes: &[&Outcome]) -> String {
     let first = &outcomes[0].trials;
     match first.as_slice() {
         _ if outcomes.iter().any(|it| it.trials.len() != first.len()) => "mean (range)".to_owned(),
@@ -149,7 +153,10 @@ fn legend(outcomes: &[&Outcome]) -> String {
     }
 }
 
-fn worth_showing<'a>(outcomes: &[&'a Outcome], has_workers: bool) -> IndexSet<Figure<'a>> {
+pub(super) fn worth_showing<'a>(
+    outcomes: &[&'a Outcome],
+    has_workers: bool,
+) -> IndexSet<Figure<'a>> {
     let moved = |metric: &&Metric| {
         let mut stats = outcomes.iter().filter_map(|it| it.stats(**metric));
         stats.any(|stats| stats.max > 0.0)

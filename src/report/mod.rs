@@ -1,12 +1,14 @@
 //! A result in, text and files out. Nothing here computes a result.
 
 mod advice;
+mod baseline;
 mod causes;
 pub(crate) mod chapter;
 mod chart;
 mod checks;
 mod comparison;
 mod csv;
+mod drill;
 mod files;
 mod findings;
 mod format;

@@ -17,6 +17,11 @@ pub(crate) enum Block {
     },
     /// Lines to paste into a scenario file.
     Toml(Vec<String>),
+    /// Something that went badly and leaves the gate open, with the command that shows it again.
+    Replay {
+        text: String,
+        replay: CommandLine,
+    },
     /// Why the gate is shut, with the command that shows it again. `--quiet` still prints these.
     Failure {
         text: String,

@@ -169,13 +169,15 @@ pub(super) fn assumes(assumption: &str) -> String {
     format!("Assumes {assumption}.")
 }
 
-/// Says each sentence once, and names its variants unless it holds for all.
+/// Says each sentence once, and names its variants unless it holds for all. An empty one is left out.
 pub(super) fn by_variant<'a>(sentences: impl Iterator<Item = (&'a str, String)>) -> Vec<String> {
     let mut labels_of = IndexMap::<String, Vec<&str>>::new();
     for (label, sentence) in sentences {
         labels_of.entry(sentence).or_default().push(label);
     }
-    if labels_of.len() == 1 {
+    let is_common = labels_of.len() == 1;
+    labels_of.shift_remove("");
+    if is_common {
         return labels_of.into_keys().collect();
     }
     let labelled = labels_of.iter();

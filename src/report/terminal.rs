@@ -28,6 +28,7 @@ fn block(block: &Block) -> String {
             settings,
         } => paragraph(&format!("{headline} {text}"), "  ") + &verbatim(settings, "    "),
         Block::Toml(lines) => verbatim(lines, "    "),
+        Block::Replay { text, replay } => paragraph(text, "  ") + &verbatim([replay], "  "),
         Block::Failure { text, replay } => {
             paragraph(&format!("FAIL {text}"), "  ") + &verbatim(replay, "  ")
         }

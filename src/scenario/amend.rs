@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::error::Result;
 use super::show::json;
-use super::write::{dotted, toml_key};
+use super::write::{dotted, toml_key, toml_string};
 use super::{Group, Level, Override, Scenario, ScenarioFile, build};
 
 /// A new value for a setting of one group.
@@ -20,12 +20,23 @@ pub(crate) struct Amendment {
 }
 
 impl Override {
+    /// A whole event, from settings such as `at=10s`.
+    pub(crate) fn event(name: &str, settings: &[String]) -> Option<Self> {
+        let table = format!("{{{}}}", settings.join(","));
+        Self::proposed(&format!("event.{}", toml_key(name)), table)
+    }
+
     pub(crate) fn of_event(name: &str, key: &str, value: impl ToString) -> Option<Self> {
         Self::proposed(&format!("event.{}.{key}", toml_key(name)), value)
     }
 }
 
 impl Group {
+    /// What makes an event act on this group alone, to go among its other settings.
+    pub(crate) fn event_target(&self) -> Option<String> {
+        Some(format!("group={}", toml_string(self.name.as_ref()?)))
+    }
+
     /// The path of the group's own setting, as `--set` takes it.
     pub(crate) fn path_to(&self, setting: &str) -> String {
         let own = self
@@ -45,6 +56,22 @@ impl Scenario {
             .try_for_each(|it| it.apply(&mut root))
             .ok()?;
         build::scenario(root, &self.title, &self.written.attachments).ok()
+    }
+
+    /// Fails, with the `problem` after the setting's name, if any group replays a trace.
+    pub(crate) fn refuse_traces(&self, problem: &str) -> Result<()> {
+        let mut groups = self.written.groups.iter();
+        match groups.find_map(|it| it.tree.descendant(&["traffic", "trace"])) {
+            Some(trace) => {
+                Err((trace.place.refuse(problem)).help("describe the traffic by `keys` and `rate`"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The names of all events, in the file's order.
+    pub(crate) fn event_names(&self) -> impl Iterator<Item = &str> {
+        self.written.root.named("event").map(|(name, _)| name)
     }
 
     /// Overrides that make these changes and no others: at the top level where every group that

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::attachments::Attachments;
 use super::error::{Provenance, Result, ScenarioError, Site};
 use super::limits::MAX_FILE_BYTES;
-use super::overrides::overlay;
+use super::overrides::{keys_of, overlay};
 use super::tree::Node;
 use super::{Override, Scenario, build, read, shadow};
 use crate::import;
@@ -127,7 +127,13 @@ impl ScenarioFile {
         self.attachments.paths()
     }
 
-    fn build(&self, variant: &str, overrides: &[Override]) -> Result<Scenario> {
+    /// Whether anything is written at `path` once `variant` and `overrides` lie over the file.
+    pub(crate) fn states(&self, variant: &str, overrides: &[Override], path: &str) -> bool {
+        let root = self.merged(variant, overrides);
+        root.is_ok_and(|it| it.descendant(&keys_of(path)).is_some())
+    }
+
+    fn merged(&self, variant: &str, overrides: &[Override]) -> Result<Node> {
         let mut root = self.base.clone();
         if let Some(settings) = self.overlays.child(variant) {
             overlay(&mut root, settings)?;
@@ -135,6 +141,11 @@ impl ScenarioFile {
         for setting in overrides {
             setting.apply(&mut root)?;
         }
+        Ok(root)
+    }
+
+    fn build(&self, variant: &str, overrides: &[Override]) -> Result<Scenario> {
+        let root = self.merged(variant, overrides)?;
         for setting in overrides {
             setting.refuse_unknown_groups(&self.base, &root)?;
         }

@@ -27,7 +27,7 @@ mod write;
 mod written;
 
 pub(crate) use amend::Amendment;
-pub(crate) use declared::json_schema;
+pub(crate) use declared::{drill_names, json_schema};
 pub use error::ScenarioError;
 pub(crate) use file::BASE;
 pub use file::ScenarioFile;
@@ -35,6 +35,8 @@ pub(crate) use limits::{MAX_DURATION, MAX_SWEEP_POINTS, MAX_SWEEP_RUNS};
 pub use model::Scenario;
 pub(crate) use model::*;
 pub use overrides::Override;
+pub(crate) use show::SettingChange;
+pub(crate) use spelling::percent as spelt_share;
 pub(crate) use vary::{QuantityUnit, Vary, VaryValue};
 pub(crate) use warnings::Warning;
 pub(crate) use write::settings_to_toml;

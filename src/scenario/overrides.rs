@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use itertools::Itertools;
+
 use super::error::{Provenance, Result, ScenarioError, Site};
 use super::read::{self, argument};
 use super::tree::{Node, Value};
@@ -28,6 +30,15 @@ impl Override {
             _ => Site::of_flag(flag, &format!("{path}={value}")),
         };
         Self::read(path, value, place)
+    }
+
+    /// The same from the flag's whole argument.
+    pub(crate) fn assigned_by(flag: &str, text: &str) -> Result<Self> {
+        let (path, value) = argument::sides(text).ok_or_else(|| {
+            let error = Site::of_flag(flag, text).error("expected PATH=VALUE");
+            error.help(format!("for example: {flag} cache.jitter=20%"))
+        })?;
+        Self::from_flag(flag, path, value)
     }
 
     /// A setting that stampede chose itself, which may take the place of a user's `--set`. `None`
@@ -62,13 +73,24 @@ impl Override {
         Ok(Self {
             path: path.to_owned(),
             value: value.to_owned(),
-            tree: read::assignment(&toml_line(path, value), keys(path).len(), place)?,
+            tree: read::assignment(&toml_line(path, value), keys_of(path).len(), place)?,
             adds_check: false,
         })
     }
 
     pub(crate) fn path(&self) -> &str {
         &self.path
+    }
+
+    /// Whether it sets `path` or something within it. A check has the path that it would have in a file.
+    pub(crate) fn is_within(&self, path: &str) -> bool {
+        let keys = keys_of(path);
+        let is_below = |leaf: &[&str]| leaf.get(..keys.len()).is_some_and(|it| it == keys);
+        self.tree.leaves().iter().all(|(leaf, _)| is_below(leaf))
+    }
+
+    pub(crate) fn adds_check(&self) -> bool {
+        self.adds_check
     }
 
     /// The line that has the same effect in a variant.
@@ -125,11 +147,7 @@ impl FromStr for Override {
     type Err = ScenarioError;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (path, value) = argument::sides(text).ok_or_else(|| {
-            let error = Site::of_flag("--set", text).error("expected PATH=VALUE");
-            error.help("for example: --set cache.jitter=20%")
-        })?;
-        Self::from_flag("--set", path, value)
+        Self::assigned_by("--set", text)
     }
 }
 
@@ -163,11 +181,12 @@ pub(super) fn named_in(root: &Node, kind: &str, name: &str, place: &Site) -> Res
     })
 }
 
-fn keys(path: &str) -> Vec<String> {
+pub(super) fn keys_of(path: &str) -> Vec<String> {
     let keys = argument::split(path, '.').into_iter();
-    keys.map(|key| toml_key(&argument::unquote(key))).collect()
+    keys.map(argument::unquote).collect()
 }
 
 fn toml_line(path: &str, value: &str) -> String {
-    format!("{} = {}", keys(path).join("."), argument::toml_value(value))
+    let keys = keys_of(path).iter().map(|key| toml_key(key)).join(".");
+    format!("{keys} = {}", argument::toml_value(value))
 }

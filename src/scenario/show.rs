@@ -1,14 +1,42 @@
 //! The resolved settings of a scenario, with the defaults filled in, as JSON and as TOML.
 
+use indexmap::IndexMap;
+use itertools::Itertools;
+use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
 use super::declared::{Context, ROOT, Shape, headed_settings};
 use super::spelling::percent;
 use super::tree::{Node, Value};
-use super::write::settings_to_toml;
+use super::write::{leaves, settings_to_toml};
 use super::{Demand, Group, Scenario, Start};
 
+/// A setting whose value differs between two scenarios, as a file spells it. `None` where it has none.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct SettingChange {
+    pub setting: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
 impl Scenario {
+    /// The settings in force that are not those of `old`.
+    pub(crate) fn changes_from(&self, old: &Scenario) -> Vec<SettingChange> {
+        let [before, after] = [old, self].map(|it| {
+            let mut settings = it.settings();
+            // These follow the file's name and its duration, and change no metric.
+            (settings["title"], settings["interval"]) = (Json::Null, Json::Null);
+            IndexMap::<_, _>::from_iter(leaves("", &settings))
+        });
+        let paths = after.keys().chain(before.keys()).unique();
+        let changes = paths.map(|path| SettingChange {
+            setting: path.clone(),
+            before: before.get(path).cloned(),
+            after: after.get(path).cloned(),
+        });
+        changes.filter(|it| it.before != it.after).collect()
+    }
+
     /// Every setting in force, spelt as in a scenario file. With groups, each `group.NAME` is
     /// complete, but for the settings that it takes from a top level that a `set` event changes.
     pub(crate) fn settings(&self) -> Json {
@@ -140,7 +168,9 @@ fn table_json(table: &Node, filled: bool) -> Map<String, Json> {
             let (value, place) = (setting.default_value()?, table.place.clone());
             Some(Node { value, place })
         };
-        let node = table.child(setting.key).cloned().or_else(default)?;
+        // A drill that is not mentioned is played, so one that is turned off must show.
+        let off = (table.written(setting.key)).filter(|_| section.name == "drill");
+        let node = table.child(setting.key).or(off).cloned().or_else(default)?;
         let filled = !matches!(setting.shape, Shape::Overlay(_));
         Some((setting.key.to_owned(), json(&node, filled)))
     });

@@ -3,6 +3,8 @@
 use std::fmt;
 
 use itertools::Itertools;
+use jiff::SpanRelativeTo;
+use jiff::fmt::temporal::SpanParser;
 
 use crate::metrics::Unit;
 use crate::scenario::{Jitter, Offset, Relation};
@@ -28,7 +30,7 @@ pub const NUMBER_PATTERN: &str = r"[0-9_.]+([eE][+-]?[0-9]+)?";
 /// A regular expression that every duration matches.
 pub fn duration_pattern() -> String {
     let units = UNITS.iter().flat_map(|(_, names)| *names).join("|");
-    format!(r"[+-]?([0-9_.]+\s*({units})\s*)+")
+    format!(r"[+-]?(([0-9_.]+\s*({units})\s*)+|[Pp][0-9.,WDTHMSwdthms]+)")
 }
 
 /// A finite number, which may have underscores or an exponent.
@@ -65,12 +67,15 @@ pub fn signed(text: &str) -> (i128, &str) {
     }
 }
 
-/// `250us`, `1.5s`, `-1h30m` or `0`. One too long to hold comes back as nearly the longest.
+/// `250us`, `1.5s`, `-1h30m`, `PT10M` or `0`. One too long to hold comes back as nearly the longest.
 pub fn duration(text: &str) -> Option<Span> {
     if number(text) == Some(0.0) {
         return Some(Span::ZERO);
     }
     let (sign, mut rest) = signed(text.trim());
+    if rest.starts_with(['P', 'p']) {
+        return iso_8601(text.trim());
+    }
     let mut nanos: i128 = 0;
     loop {
         let (amount, tail) = rest.split_at(rest.find(char::is_alphabetic)?);
@@ -83,6 +88,16 @@ pub fn duration(text: &str) -> Option<Span> {
             return Some(Span::from_nanos(nanos as i64));
         }
     }
+}
+
+/// Months and years have no one length, and are refused.
+fn iso_8601(text: &str) -> Option<Span> {
+    let span = SpanParser::new().parse_span(text).ok()?;
+    let exact = span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
+    let longest = i128::from(i64::MAX - 1);
+    Some(Span::from_nanos(
+        exact.as_nanos().clamp(-longest, longest) as i64
+    ))
 }
 
 pub fn unit_nanos(unit: &str) -> Option<i64> {
@@ -163,12 +178,14 @@ impl fmt::Display for Jitter {
     }
 }
 
-/// One side of a check: `<= 50ms`.
+/// One side of a check: `<= 50ms`, or `<= baseline + 20%`.
 #[derive(Clone, Debug)]
 pub struct Bound {
     pub relation: Relation,
     /// In the metric's own unit.
     pub value: f64,
+    /// For a relative bound: the multiple of the baseline that `value` is added to.
+    pub times_baseline: Option<f64>,
     /// As written, but for its spacing.
     pub text: String,
 }
@@ -185,16 +202,41 @@ pub fn bound(text: &str, unit: Unit) -> Option<Bound> {
     let (sign, relation, amount) = RELATIONS.iter().find_map(|&(sign, relation)| {
         Some((sign, relation, text.trim().strip_prefix(sign)?.trim()))
     })?;
-    let time_in = |nanos: i64| Some(duration(amount)?.nanos() as f64 / nanos as f64);
-    let value = number(amount).or_else(|| match unit {
-        Unit::Ratio => share(amount),
-        Unit::Seconds => time_in(SECOND),
-        Unit::Milliseconds => time_in(MILLISECOND),
-        Unit::Count | Unit::Level | Unit::PerSecond => None,
-    })?;
+    let (value, times_baseline) = match amount.strip_prefix("baseline") {
+        Some(margin) => {
+            from_baseline(margin.trim(), unit).map(|(add, times)| (add, Some(times)))?
+        }
+        None => (quantity(amount, unit)?, None),
+    };
     Some(Bound {
         relation,
         value,
+        times_baseline,
         text: format!("{sign} {amount}"),
+    })
+}
+
+/// What `+ 20%`, `- 5ms` or nothing adds to the baseline, and what it multiplies it by.
+fn from_baseline(margin: &str, unit: Unit) -> Option<(f64, f64)> {
+    if margin.is_empty() {
+        return Some((0.0, 1.0));
+    }
+    let (sign, size) = signed(margin);
+    if size == margin || size.trim().starts_with(['+', '-']) {
+        return None;
+    }
+    Some(match share(size) {
+        Some(share) => (0.0, 1.0 + sign as f64 * share),
+        None => (sign as f64 * quantity(size, unit)?, 1.0),
+    })
+}
+
+fn quantity(text: &str, unit: Unit) -> Option<f64> {
+    let time_in = |nanos: i64| Some(duration(text)?.nanos() as f64 / nanos as f64);
+    number(text).or_else(|| match unit {
+        Unit::Ratio => share(text),
+        Unit::Seconds => time_in(SECOND),
+        Unit::Milliseconds => time_in(MILLISECOND),
+        Unit::Count | Unit::Level | Unit::PerSecond => None,
     })
 }

@@ -51,6 +51,12 @@ impl Scenario {
         }
         warnings.extend(self.idle_shared_settings().map(Warning::plain));
         warnings.extend(self.event_warnings());
+        warnings.extend(self.relative_checks.iter().map(|it| {
+            Warning::plain(format!(
+                "the check `{}` is skipped, since only `stampede run --baseline OLD` has a baseline",
+                it.check
+            ))
+        }));
         for Summary { path, notes, .. } in self.files() {
             let notes = notes.iter().map(|it| format!("{}: {it}", path.display()));
             warnings.extend(notes.map(Warning::plain));

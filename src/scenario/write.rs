@@ -78,3 +78,14 @@ pub(super) fn dotted(path: &str, value: &Json, lines: &mut Vec<String>) {
         _ => lines.push(format!("{path} = {}", inline(value))),
     }
 }
+
+/// The path and the value of each setting under `path`.
+pub(super) fn leaves(path: &str, value: &Json) -> Vec<(String, String)> {
+    match value {
+        Json::Object(entries) if !entries.is_empty() => (entries.iter())
+            .flat_map(|(key, value)| leaves(&path_to(path, &toml_key(key)), value))
+            .collect(),
+        Json::String(text) => vec![(path.to_owned(), text.clone())],
+        _ => vec![(path.to_owned(), inline(value))],
+    }
+}

@@ -77,7 +77,7 @@ impl Runner<'_> {
 }
 
 impl Variant {
-    fn new(candidate: Candidate, numbers: &[u32], runs: Vec<Run>) -> Self {
+    pub(super) fn new(candidate: Candidate, numbers: &[u32], runs: Vec<Run>) -> Self {
         let scenario = candidate.scenario;
         let trials = numbers.iter().zip(&runs);
         let trials = trials.map(|(&number, run)| Trial::new(&scenario, number, run));

@@ -31,11 +31,16 @@ impl Stats {
 
     /// Student's 95% interval for the mean; one value gives none.
     pub fn ci95(&self) -> Option<(f64, f64)> {
+        let margin = self.margin(0.025)?;
+        Some((self.mean - margin, self.mean + margin))
+    }
+
+    /// How far the mean strays to one side of the true one, with the probability `tail`.
+    pub fn margin(&self, tail: f64) -> Option<f64> {
         let count = self.count as f64;
         let t = StudentsT::new(0.0, 1.0, count - 1.0).ok()?;
         let standard_error = (self.squared_deviations / (count - 1.0) / count).sqrt();
-        let margin = t.inverse_cdf(0.975) * standard_error;
-        Some((self.mean - margin, self.mean + margin))
+        Some(t.inverse_cdf(1.0 - tail) * standard_error)
     }
 }
 

@@ -1,5 +1,6 @@
 //! One variant of a file, from which a study makes scenarios by varying settings.
 
+use super::remedy::setting;
 use super::{Candidate, CommandLine};
 use crate::scenario::{Override, ScenarioError, ScenarioFile};
 use crate::time::Span;
@@ -18,17 +19,40 @@ pub(crate) struct Subject<'a> {
 impl Subject<'_> {
     /// The same, simulated for `duration`.
     pub fn lasting(&self, duration: Span) -> Self {
-        let longer = Vec::from_iter(Override::proposed("duration", duration));
+        self.with(&setting("duration", duration))
+    }
+
+    /// The same with further settings and checks. A setting takes the place of those that it would shadow.
+    pub(super) fn with(&self, overrides: &[Override]) -> Self {
         let mut subject = self.clone();
-        for old in subject
-            .before_vary
-            .extract_if(.., |it| it.path() == "duration")
-        {
-            subject.replay = subject.replay.without("--set", &old);
+        for new in overrides {
+            if new.adds_check() {
+                subject.after_vary.push(new.clone());
+            } else {
+                subject.forget(new.path());
+                subject.before_vary.push(new.clone());
+            }
+            subject.replay = subject.replay.flag(flag_of(new), [new]);
         }
-        subject.replay = subject.replay.flag("--set", &longer);
-        subject.before_vary.extend(longer);
         subject
+    }
+
+    /// The same with nothing at `path`, be it from the file or from a flag.
+    pub(super) fn clearing(&self, path: &str) -> Self {
+        let mut subject = self.clone();
+        subject.forget(path);
+        match self.file.states(self.variant, &subject.before_vary, path) {
+            true => subject.with(&setting(path, "none")),
+            false => subject,
+        }
+    }
+
+    fn forget(&mut self, path: &str) {
+        for list in [&mut self.before_vary, &mut self.after_vary] {
+            for old in list.extract_if(.., |it| it.is_within(path)) {
+                self.replay = self.replay.clone().without(flag_of(&old), &old);
+            }
+        }
     }
 
     /// The variant with these settings, labelled with its own name.
@@ -43,5 +67,13 @@ impl Subject<'_> {
             scenario: self.file.resolve(self.variant, &overrides)?,
             replay: replay.flag("--set", varied),
         })
+    }
+}
+
+fn flag_of(setting: &Override) -> &'static str {
+    if setting.adds_check() {
+        "--check"
+    } else {
+        "--set"
     }
 }

@@ -44,6 +44,7 @@ fn each(blocks: &[Block]) -> Markup {
                     (toml(settings))
                 }
                 Block::Toml(lines) => (toml(lines)),
+                Block::Replay { text, replay } => { p { (prose(text)) } (command(replay)) }
                 Block::Failure { text, replay } => {
                     p { strong.bad { "FAIL" } " " (prose(text)) }
                     @if let Some(replay) = replay { (command(replay)) }

@@ -26,7 +26,7 @@ pub(crate) fn comparison(comparison: &Comparison) -> String {
     };
     let opening = html! {
         (answer(tone, &headline, verdicts))
-        (remarks(&warnings_beside(variants, variants), &outline::conclusions(comparison)))
+        (remarks(&warnings_beside(variants, variants), &outline::conclusions(variants)))
     };
     opening_with(opening, comparison)
 }

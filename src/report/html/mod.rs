@@ -2,9 +2,11 @@
 
 mod advice;
 mod answer;
+mod baseline;
 mod blocks;
 mod charts;
 mod comparison;
+mod drill;
 mod prose;
 mod read_out;
 mod sweep;
@@ -13,7 +15,9 @@ mod table;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 pub(super) use advice::advice;
+pub(super) use baseline::review;
 pub(super) use comparison::comparison;
+pub(super) use drill::drill;
 pub(super) use sweep::sweep;
 
 use super::format::printable;

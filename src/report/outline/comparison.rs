@@ -1,12 +1,12 @@
 //! What a comparison concludes.
 
 use crate::report::{Block, checks, findings};
-use crate::study::{Comparison, Variant};
+use crate::study::Variant;
 
 /// What follows the verdicts, in the terminal and in the answer of `report.html`.
-pub(in crate::report) fn conclusions(comparison: &Comparison) -> Vec<Block> {
-    let variants = || comparison.variants.iter();
-    let mut blocks = findings::blocks(&comparison.variants);
+pub(in crate::report) fn conclusions(variants: &[Variant]) -> Vec<Block> {
+    let mut blocks = findings::blocks(variants);
+    let variants = || variants.iter();
     blocks.push(Block::List(variants().flat_map(passed_checks).collect()));
     blocks.extend(variants().flat_map(|it| checks::failures(&it.label, &it.outcome, &it.replay)));
     blocks

@@ -1,5 +1,7 @@
 //! What a result says, for the terminal, Markdown, `report.html` and the charts alike.
 
 pub(super) mod advice;
+pub(super) mod baseline;
 pub(super) mod comparison;
+pub(super) mod drill;
 pub(super) mod sweep;

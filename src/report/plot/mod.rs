@@ -3,6 +3,7 @@
 mod answered;
 mod causes;
 mod close_up;
+mod headroom;
 mod heat_map;
 mod limit;
 mod percentiles;
@@ -20,6 +21,7 @@ use itertools::Itertools;
 pub(super) use answered::answered_by_layer;
 pub(super) use causes::queries_by_cause;
 pub(super) use close_up::close_ups;
+pub(super) use headroom::headroom;
 pub(super) use percentiles::{age, latency};
 pub(super) use quantity::Quantity;
 pub(super) use series::Series;

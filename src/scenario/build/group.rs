@@ -1,6 +1,6 @@
 //! Groups: each one's own settings, laid over the top level's.
 
-use super::{Builder, db};
+use super::{Builder, db, traffic};
 use crate::scenario::error::Result;
 use crate::scenario::tree::Node;
 use crate::scenario::written::GroupTree;
@@ -72,7 +72,7 @@ impl Builder<'_> {
             }
             Ok(Group {
                 name: name.clone(),
-                traffic: self.traffic(&traffic, &layers)?,
+                traffic: traffic::scaled(self.traffic(&traffic, &layers)?, tree)?,
                 layers,
                 query_time: db::latency(tree.section("db").require_child("latency")?)?,
             })

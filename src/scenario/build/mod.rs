@@ -2,6 +2,7 @@
 
 mod app;
 mod db;
+mod drill;
 mod event;
 mod group;
 mod layer;
@@ -14,7 +15,7 @@ use super::attachments::Attachments;
 use super::error::Result;
 use super::tree::{Node, Value};
 use super::written::{GroupTree, Written};
-use super::{Check, Demand, Level, Phase, Scenario, limits};
+use super::{Check, Demand, Level, Phase, RelativeCheck, Scenario, limits};
 use crate::import::Summary;
 use crate::metrics::Metric;
 use crate::time::{Instant, Span};
@@ -51,6 +52,7 @@ pub(super) fn scenario(root: Node, stem: &str, attachments: &Arc<Attachments>) -
             instances,
         )?);
     }
+    let (checks, relative_checks) = checks(&root);
     let scenario = Scenario {
         title: title(&root, stem),
         duration,
@@ -62,13 +64,17 @@ pub(super) fn scenario(root: Node, stem: &str, attachments: &Arc<Attachments>) -
         runs: root.require("runs")?,
         seed: root.require("seed")?,
         allow_short: root.require("allow_short")?,
+        scale: root.require("scale")?,
+        keys_grow: root.require("keys_grow")?,
         initial,
         changes,
         afterwards,
         storage,
         app,
         events,
-        checks: checks(&root),
+        checks,
+        relative_checks,
+        drills: drill::drills(&root)?,
         written: Arc::new(Written {
             root,
             groups,
@@ -155,22 +161,28 @@ fn round_interval(duration: Span) -> Span {
         .unwrap_or(duration)
 }
 
-fn checks(root: &Node) -> Vec<Check> {
+fn checks(root: &Node) -> (Vec<Check>, Vec<RelativeCheck>) {
     let groups = root.named("group").enumerate();
     let groups = groups.map(|(index, (name, group))| (Some(index), format!("{name}."), group));
-    let mut checks = Vec::new();
+    let (mut checks, mut relative) = (Vec::new(), Vec::new());
     for (group, prefix, owner) in std::iter::once((None, String::new(), root)).chain(groups) {
         for (name, node) in owner.named("check") {
             if let (Some(metric), Value::Bounds(bounds)) = (Metric::named(name), &node.value) {
-                checks.extend(bounds.iter().map(|bound| Check {
-                    group,
-                    metric,
-                    relation: bound.relation,
-                    bound: bound.value,
-                    text: format!("{prefix}{name} {}", bound.text),
-                }));
+                for bound in bounds {
+                    let check = Check {
+                        group,
+                        metric,
+                        relation: bound.relation,
+                        bound: bound.value,
+                        text: format!("{prefix}{name} {}", bound.text),
+                    };
+                    match bound.times_baseline {
+                        Some(factor) => relative.push(RelativeCheck { check, factor }),
+                        None => checks.push(check),
+                    }
+                }
             }
         }
     }
-    checks
+    (checks, relative)
 }

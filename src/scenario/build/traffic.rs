@@ -2,10 +2,12 @@
 
 use super::{Builder, db};
 use crate::scenario::error::Result;
+use crate::scenario::limits::{MAX_CLIENTS, MAX_ENTRIES};
 use crate::scenario::tree::Node;
 use crate::scenario::{
     Demand, FanOut, Layer, Level, Rate, Reading, Replay, Start, TracedWrites, Traffic,
 };
+use crate::text::grouped;
 use crate::time::{Instant, Span};
 
 /// Settings of which the first leaves no room for the second.
@@ -87,6 +89,39 @@ impl Builder<'_> {
         self.note_file(&summary);
         Ok(rate)
     }
+}
+
+/// `traffic` at the `scale` of its group's `tree`.
+pub(super) fn scaled(mut traffic: Traffic, tree: &Node) -> Result<Traffic> {
+    let (scale, place): (f64, _) = (tree.require("scale")?, tree.place_of("scale"));
+    if scale == 1.0 {
+        return Ok(traffic);
+    } else if scale == 0.0 {
+        return Err(place.refuse("must be above zero"));
+    }
+    let times = |count: u32, most: u64, what: &str| match (f64::from(count) * scale).round() {
+        count if count <= most as f64 => Ok((count as u32).max(1)),
+        _ => Err(place.refuse(format!(
+            "takes the {what} above the limit of {}",
+            grouped(most)
+        ))),
+    };
+    traffic.demand = match traffic.demand {
+        Demand::Poisson(rate) => Demand::Poisson(rate.scaled(scale)),
+        Demand::Clients { count, think } => Demand::Clients {
+            count: times(count, MAX_CLIENTS, "clients")?,
+            think,
+        },
+        Demand::Replay(_) => {
+            let error = place.refuse("does not go with `trace`, which is replayed as it is");
+            return Err(error.help("describe the traffic by `keys` and `rate`"));
+        }
+    };
+    if tree.require("keys_grow")? {
+        let keys = tree.section("traffic").require("keys")?;
+        traffic.keys = times(keys, MAX_ENTRIES, "keys")?;
+    }
+    Ok(traffic)
 }
 
 fn fan_out(traffic: &Node, layers: &[Option<Layer>]) -> Result<FanOut> {

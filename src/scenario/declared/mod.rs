@@ -1,6 +1,7 @@
 //! The one declaration of every setting. Reading, defaults, suggestions, the JSON Schema and the
 //! test of the manual all follow from it.
 
+mod drill;
 mod files;
 mod layer;
 mod root;
@@ -243,4 +244,9 @@ pub(super) fn headed_settings(
             .settings_in(context)
             .map(|setting| (section.name, setting))
     })
+}
+
+/// The drills, in the order of a scorecard.
+pub(crate) fn drill_names() -> impl Iterator<Item = &'static str> + Clone {
+    drill::DRILL.settings().map(|setting| setting.key)
 }

@@ -2,6 +2,7 @@
 
 use super::Role::{Form, Heading, Options};
 use super::Shape::{self, *};
+use super::drill::DRILL;
 use super::files::{RATE_FILE, TRACE};
 use super::layer::{CACHE, EDGE, LOCAL};
 use super::{COUNT, Context, DURATION, PERIOD, RATE, SHARE, Section, TTL, setting};
@@ -20,6 +21,8 @@ pub(in crate::scenario) static ROOT: Section = Section::new("scenario", Heading,
     setting("runs", Count(1, MAX_RUNS), "Runs of each variant").or_number(5).shared(),
     setting("seed", COUNT, "Each run's random numbers derive from this and the run's number").or_number(1).shared(),
     setting("allow_short", Flag, "Accept a run that ends before the worst that it has in store").or_false().shared(),
+    setting("scale", Number(MAX_RATE), "Multiplies the traffic of every group").or_number(1).shared(),
+    setting("keys_grow", Flag, "Whether `scale` multiplies the keys as well").or_false().shared(),
     setting("traffic", Table(&TRAFFIC), "Who asks for which keys").settable(),
     setting("edge", Table(&EDGE), "A CDN, with one copy per site").settable(),
     setting("local", Table(&LOCAL), "An in-process cache, with one copy per instance").settable(),
@@ -29,6 +32,7 @@ pub(in crate::scenario) static ROOT: Section = Section::new("scenario", Heading,
     setting("group", Named(&Overlay(Context::Group), MAX_GROUPS), "Classes of keys, each with its own traffic").shared(),
     setting("event", Named(&Table(&EVENT), MAX_EVENTS), "Things done to the system at set times").shared(),
     setting("check", Checks, "Bounds on metrics that every run must keep"),
+    setting("drill", Table(&DRILL), "The sizes of the faults that `stampede drill` plays").shared(),
     setting("variant", Named(&Overlay(Context::Variant), MAX_VARIANTS), "Versions of the scenario to compare").shared(),
 ]]);
 

@@ -3,6 +3,8 @@
 use super::Scope;
 use crate::time::Span;
 
+const NORMAL_P99: f64 = 2.326_347_874_040_841;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Db {
     pub pool_per: Scope,
@@ -39,9 +41,22 @@ impl Latency {
 
     /// The log-normal with these percentiles, where 0 < `p50` <= `p99`.
     pub fn log_normal(p50: Span, p99: Span) -> Self {
-        const NORMAL_P99: f64 = 2.326_347_874_040_841;
         let sigma = (p99.seconds() / p50.seconds()).ln() / NORMAL_P99;
         Latency::LogNormal { median: p50, sigma }
+    }
+
+    /// The same shape, `factor` times as long, as `--set` spells it.
+    pub fn spelt_times(&self, factor: f64) -> String {
+        let times = |span: Span| span.scaled(factor);
+        match *self {
+            Latency::Constant(time) => times(time).to_string(),
+            Latency::LogNormal { median, sigma } => {
+                let p99 = median.scaled((sigma * NORMAL_P99).exp());
+                format!("{{p50={},p99={}}}", times(median), times(p99))
+            }
+            Latency::Exponential { mean } => format!("{{exponential={}}}", times(mean)),
+            Latency::Uniform { min, max } => format!("{{min={},max={}}}", times(min), times(max)),
+        }
     }
 
     pub fn mean_seconds(&self) -> f64 {

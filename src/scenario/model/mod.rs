@@ -2,6 +2,7 @@
 
 mod app;
 mod db;
+mod drill;
 mod event;
 mod layer;
 mod traffic;
@@ -9,6 +10,7 @@ mod ttl;
 
 pub(crate) use app::*;
 pub(crate) use db::*;
+pub(crate) use drill::*;
 pub(crate) use event::*;
 pub(crate) use layer::*;
 pub(crate) use traffic::*;
@@ -36,6 +38,9 @@ pub struct Scenario {
     pub(crate) runs: u32,
     pub(crate) seed: u64,
     pub(crate) allow_short: bool,
+    /// The groups' traffic is multiplied by it already, and so are their keys if they grow.
+    pub(crate) scale: f64,
+    pub(crate) keys_grow: bool,
     /// The settings before any `set` event.
     pub(crate) initial: Phase,
     /// What `set` events make of `initial`, in time order, each in force until the next.
@@ -47,6 +52,8 @@ pub struct Scenario {
     /// Every event but `set`, in file order.
     pub(crate) events: Vec<Event>,
     pub(crate) checks: Vec<Check>,
+    pub(crate) relative_checks: Vec<RelativeCheck>,
+    pub(crate) drills: Vec<Drill>,
     pub(super) written: Arc<Written>,
 }
 
@@ -175,12 +182,20 @@ pub(crate) struct Check {
 
 impl Check {
     pub fn holds(&self, value: f64) -> bool {
-        match self.relation {
-            Relation::Below => value < self.bound,
-            Relation::AtMost => value <= self.bound,
-            Relation::Above => value > self.bound,
-            Relation::AtLeast => value >= self.bound,
-        }
+        self.relation.holds(value, self.bound)
+    }
+}
+
+/// A check whose bound is an offset from a multiple of the baseline's value.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct RelativeCheck {
+    pub check: Check,
+    pub factor: f64,
+}
+
+impl RelativeCheck {
+    pub fn bound(&self, baseline: f64) -> f64 {
+        self.factor * baseline + self.check.bound
     }
 }
 
@@ -196,6 +211,22 @@ pub(crate) enum Relation {
     AtMost,
     Above,
     AtLeast,
+}
+
+impl Relation {
+    pub fn holds(self, value: f64, bound: f64) -> bool {
+        match self {
+            Relation::Below => value < bound,
+            Relation::AtMost => value <= bound,
+            Relation::Above => value > bound,
+            Relation::AtLeast => value >= bound,
+        }
+    }
+
+    /// Whether it sets a most, and not a least.
+    pub fn is_upper(self) -> bool {
+        matches!(self, Relation::Below | Relation::AtMost)
+    }
 }
 
 impl Scenario {
@@ -247,9 +278,10 @@ impl Scenario {
 
     /// The most that the checks allow of a metric.
     pub(crate) fn upper_bound(&self, metric: Metric) -> f64 {
-        let checks = self.checks.iter().filter(|check| {
-            check.metric == metric && matches!(check.relation, Relation::Below | Relation::AtMost)
-        });
+        let checks = self
+            .checks
+            .iter()
+            .filter(|check| check.metric == metric && check.relation.is_upper());
         checks.fold(f64::INFINITY, |least, check| least.min(check.bound))
     }
 

@@ -82,6 +82,16 @@ impl Rate {
         Self { points }
     }
 
+    pub fn scaled(self, factor: f64) -> Self {
+        if factor == 1.0 {
+            return self;
+        }
+        let points = self.points.iter().map(|&(at, rate)| (at, rate * factor));
+        Self {
+            points: points.collect(),
+        }
+    }
+
     pub fn peak(&self) -> f64 {
         self.points
             .iter()

@@ -111,6 +111,9 @@ fn likely_spelling(scalar: Scalar, shape: &Shape) -> Option<String> {
                 let lower = text.to_lowercase();
                 format!(r#"units are in lower case, and m is a minute: "{lower}""#)
             }
+            (Shape::Duration(..), None) if text.starts_with('P') => {
+                r#"ISO 8601 has a T before hours, minutes and seconds, as in "PT10M" or "P1DT12H"; months and years have no fixed length"#.to_owned()
+            }
             (Shape::Share(_), Some(number)) => {
                 format!(r#"a share needs a percent sign: "{}""#, as_share(number))
             }
@@ -134,7 +137,10 @@ pub(super) fn bound(text: &str, metric: Metric, place: &Site) -> Result<Bound> {
     };
     let Some(bound) = spelling::bound(text, metric.unit()) else {
         let error = place.refuse(format!("cannot be {text:?}"));
-        return Err(error.help(format!("give <, <=, > or >= and {kind}, as in {example}")));
+        return Err(error.help(match text.to_lowercase().contains("base") {
+            true => format!(r#"add or subtract a share or {kind}, as in "<= baseline + 20%""#),
+            false => format!("give <, <=, > or >= and {kind}, as in {example}"),
+        }));
     };
     if metric.unit() == Unit::Ratio && bound.value > 1.0 && !bound.text.ends_with('%') {
         let error = place.refuse("bounds a ratio, which is never above 1");

@@ -1,6 +1,6 @@
 use super::resolved;
 use crate::metrics::Metric;
-use crate::scenario::declared::{ROOT, Section, Shape};
+use crate::scenario::declared::{ROOT, Section, Shape, drill_names};
 use crate::scenario::{Scenario, bundled};
 
 const MANUAL: &str = include_str!("../../../docs/scenarios.md");
@@ -30,6 +30,8 @@ fn rows_of(section: &str) -> (Vec<&'static str>, String) {
         "db" => ("Database", Some(section)),
         "app" | "backoff" | "breaker" => ("Application", Some(section)),
         "event" => ("Events", None),
+        "drill" => ("Drills", None),
+        _ if drill_names().any(|it| it == section) => ("Drills", Some(section)),
         _ => ("Layers", Some(section)),
     };
     let chapter = MANUAL.split("\n## ").find(|it| it.starts_with(heading));

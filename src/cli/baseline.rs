@@ -1,0 +1,101 @@
+//! `stampede run --baseline`.
+
+use std::path::{Path, PathBuf};
+
+use super::input::{Input, StudyFlags};
+use super::output::OutputFlags;
+use super::{Error, Exit, console};
+use crate::scenario::{BASE, Override, ScenarioFile};
+use crate::study::{Candidate, CommandLine, Revision};
+
+/// Fewer runs say too little about chance for a check to fail.
+const LEAST_RUNS: u32 = 3;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Baseline")]
+pub(super) struct BaselineFlags {
+    /// The scenario before a change, to run on the same seeds, for checks such as
+    /// 'db_queries <= baseline + 20%'
+    #[arg(long, value_name = "OLD", conflicts_with = "run")]
+    pub baseline: Option<PathBuf>,
+
+    /// Override a setting of OLD, which --set leaves alone; may be repeated
+    #[arg(long, value_name = "PATH=VALUE", requires = "baseline", value_parser = setting)]
+    baseline_set: Vec<Override>,
+}
+
+fn setting(text: &str) -> Result<Override, crate::scenario::ScenarioError> {
+    Override::assigned_by("--baseline-set", text)
+}
+
+impl BaselineFlags {
+    pub fn review(
+        &self,
+        (path, old): (&Path, &Path),
+        study: &StudyFlags,
+        output: &OutputFlags,
+    ) -> Result<Exit, Error> {
+        let input = Input::open(path, &study.scenario.variant)?;
+        let old_file = ScenarioFile::open(old)?;
+        let mut revisions = Vec::new();
+        for mut after in study.candidates(&input)? {
+            let scenario = &mut after.scenario;
+            if !scenario.relative_checks.is_empty() && scenario.runs < LEAST_RUNS {
+                if study.scenario.runs.is_some() {
+                    return Err(Error::Usage(format!(
+                        "a check against the baseline needs --runs {LEAST_RUNS} or more, to tell a change from chance"
+                    )));
+                }
+                scenario.runs = LEAST_RUNS;
+            }
+            let before = self.before(&after, &input, (old, &old_file), study)?;
+            revisions.push(Revision::new(before, after));
+        }
+        output.ready(revisions.iter().any(Revision::has_checks))?;
+        let afters = revisions.iter().map(|it| &it.after);
+        let warnings = afters
+            .clone()
+            .map(|it| (&*it.label, it.scenario.warnings()));
+        let shown = console::warn_of(path, warnings.collect(), &[]);
+
+        let title = input.title(afters.map(|it| &it.scenario));
+        let command = (CommandLine::new("run").file(path))
+            .flag("--baseline", [old.display()])
+            .flag("--baseline-set", &self.baseline_set);
+        let command = study.reproduce(command);
+        let review = (study.work).with_runner(output.folder.quiet, |it| {
+            it.review(title, command, revisions)
+        })?;
+        output.publish(&[(input.folder(), review)], &shown)
+    }
+
+    /// The old file's variant of the same name, or the whole of one without variants, on the seeds of `after`.
+    fn before(
+        &self,
+        after: &Candidate,
+        input: &Input,
+        (path, file): (&Path, &ScenarioFile),
+        study: &StudyFlags,
+    ) -> Result<Option<Candidate>, Error> {
+        let named = file.declares_variants().then_some(&after.label);
+        if named.is_some_and(|name| !file.variants().contains(name)) {
+            return Ok(None);
+        }
+        let (runs, seed) = (after.scenario.runs, after.scenario.seed);
+        let mut scenario = file.resolve(named.map_or(BASE, String::as_str), &self.baseline_set)?;
+        (scenario.runs, scenario.seed) = (runs, seed);
+        let replay = (CommandLine::new("run").file(path))
+            .flag("--variant", named)
+            .flag("--set", &self.baseline_set)
+            .flag("--seed", [seed])
+            .switch("--every-request", study.work.every_request);
+        Ok(Some(Candidate {
+            label: match input.file.declares_variants() {
+                true => format!("baseline/{}", after.label),
+                false => "baseline".to_owned(),
+            },
+            scenario,
+            replay,
+        }))
+    }
+}

@@ -1,0 +1,25 @@
+//! The report of `run --baseline`.
+
+use maud::html;
+
+use super::answer::{Tone, answer, remarks};
+use super::blocks::blocks;
+use super::comparison::opening_with;
+use crate::report::Report;
+use crate::report::outline::baseline::{changes, conclusions, headline};
+use crate::study::Review;
+
+pub(crate) fn review(review: &Review) -> String {
+    let tone = match review.passed() {
+        false => Tone::Bad,
+        true if review.changes.iter().all(|it| it.checks.is_empty()) => Tone::Neutral,
+        true => Tone::Good,
+    };
+    let opening = html! {
+        (answer(tone, &headline(review), html! {}))
+        (remarks(&review.warnings(), &conclusions(review)))
+        h2 { "What changed" }
+        (blocks(&changes(review)))
+    };
+    opening_with(opening, &review.comparison)
+}

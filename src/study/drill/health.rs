@@ -1,0 +1,74 @@
+//! How a system stands as a run ends, read from the run's timeline.
+
+use crate::metrics::{Incident, QUERIES_PER_CORE, Run, Status, Stretch, TimelineRow};
+use crate::scenario::Scenario;
+use crate::study::short::{is_saturated, open_spell};
+use crate::time::{Instant, Span};
+
+/// A system is well if it has been for this long.
+pub(super) const CALM: Span = Span::from_secs(10);
+/// However few the servers, so many may wait for them by chance.
+const CHANCE_QUEUE: u64 = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Health {
+    Well,
+    /// Its queues shrink steadily, and at that pace are gone after this long.
+    Draining(Span),
+    Unwell,
+    /// The steady load does not fit, or the backlog broke its limit.
+    Hopeless,
+}
+
+/// `run` has its detail, and its fault was over at `fault_ends`.
+pub(super) fn health(scenario: &Scenario, run: &Run, fault_ends: Instant) -> Health {
+    if run.status == Status::Overloaded || is_saturated(scenario, run) {
+        Health::Hopeless
+    } else if is_well(scenario, run) {
+        Health::Well
+    } else {
+        time_to_drain(run, fault_ends).map_or(Health::Unwell, Health::Draining)
+    }
+}
+
+/// Failures are stray at most, and no queue is standing. A busy system has short ones all the time.
+fn is_well(scenario: &Scenario, run: &Run) -> bool {
+    let from = run.ended - CALM;
+    let is_over = |trouble: Option<Stretch>| trouble.is_none_or(|it| it.to < from);
+    let cores = scenario.phase_at(run.ended).db.cores;
+    let swamped = cores.map_or(u64::MAX, |it| u64::from(it) * u64::from(QUERIES_PER_CORE));
+    let keeps_up = |row: &TimelineRow| {
+        row.queue_max <= row.connections_max.max(CHANCE_QUEUE)
+            && row.backlog_max <= row.workers_max.max(CHANCE_QUEUE)
+            && row.connections_max <= swamped
+    };
+    let is_locked = open_spell(run)
+        .is_some_and(|spell| (spell.activity.iter()).any(|it| it.count(Incident::Stuck) > 0.0));
+    is_over(run.evidence.outage)
+        && is_over(run.evidence.shards.trouble)
+        && !is_locked
+        && rows(run, from, run.ended).iter().any(keeps_up)
+}
+
+/// `None` unless less was waiting after each of the aftermath's last two quarters, beyond chance, and the
+/// fall is not levelling off.
+fn time_to_drain(run: &Run, fault_ends: Instant) -> Option<Span> {
+    let quarter = (run.ended - fault_ends).scaled(0.25);
+    let [first, middle, last] = [2.0, 1.0, 0.0].map(|quarters| {
+        let to = run.ended - quarter.scaled(quarters);
+        let rows = rows(run, to - quarter.scaled(0.2), to);
+        let waiting = rows.iter().map(|it| it.demand_max + it.backlog_max);
+        waiting.sum::<u64>() as f64 / rows.len().max(1) as f64
+    });
+    let (earlier, later) = (first - middle, middle - last);
+    let is_steady = earlier.min(later) > 2.0 * first.sqrt() && later >= 0.7 * earlier;
+    is_steady.then(|| quarter.scaled(last / later))
+}
+
+/// Those that overlap the stretch.
+fn rows(run: &Run, from: Instant, to: Instant) -> &[TimelineRow] {
+    let detail = run.detail.as_ref().expect("a drill's runs have detail");
+    let row = |at: Instant| (at.nanos().max(0) / detail.interval.nanos()) as usize;
+    let last = row(to - Span::from_nanos(1)).min(detail.timeline.len() - 1);
+    &detail.timeline[row(from).min(last)..=last]
+}

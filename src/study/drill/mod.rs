@@ -1,0 +1,196 @@
+//! Puts each variant, settled at its peak traffic, through the faults that cause outages. Every drill is
+//! an ordinary scenario: the file, with overrides.
+
+mod fault;
+mod headroom;
+mod health;
+mod limit;
+mod play;
+mod stage;
+
+pub(crate) use headroom::{Headroom, Reach};
+pub(crate) use stage::Stage;
+
+use itertools::Itertools;
+
+use super::runner::in_parallel;
+use super::{CommandLine, Runner, StudyError, Variant};
+use crate::scenario::Drill;
+use play::Played;
+use stage::{Premises, Rehearsal};
+
+#[derive(Debug)]
+pub(crate) struct Scorecard {
+    pub title: String,
+    /// The command that reproduces it.
+    pub command: CommandLine,
+    pub cards: Vec<Card>,
+}
+
+/// The drills of one variant.
+#[derive(Debug)]
+pub(crate) struct Card {
+    pub label: String,
+    pub premises: Premises,
+    pub rows: Vec<Row>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Row {
+    pub drill: &'static str,
+    /// Or else why it does not apply.
+    pub result: Result<Drilled, &'static str>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Drilled {
+    /// What was done, in words.
+    pub fault: String,
+    pub verdict: Verdict,
+    /// At today's traffic.
+    pub variant: Variant,
+    /// Why the verdict might be another after a longer run.
+    pub doubt: Option<String>,
+    pub headroom: Option<Headroom>,
+}
+
+/// The best first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verdict {
+    Holds,
+    Recovers,
+    Collapses,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Holds => "holds",
+            Verdict::Recovers => "recovers",
+            Verdict::Collapses => "collapses",
+        }
+    }
+}
+
+impl Drilled {
+    /// What gives way first: as the traffic grows, or else today.
+    pub fn limit(&self) -> Option<&'static str> {
+        match &self.headroom {
+            Some(headroom) => headroom.holds.limit,
+            None if self.verdict == Verdict::Holds => None,
+            None => limit::limit(&self.variant),
+        }
+    }
+}
+
+impl Card {
+    pub fn passed(&self) -> bool {
+        self.played()
+            .all(|(_, it)| it.verdict != Verdict::Collapses)
+    }
+
+    /// The drills that apply.
+    pub fn played(&self) -> impl Iterator<Item = (&'static str, &Drilled)> + Clone {
+        (self.rows.iter()).filter_map(|row| Some((row.drill, row.result.as_ref().ok()?)))
+    }
+
+    /// The names of those with this verdict.
+    pub fn drills_that(&self, verdict: Verdict) -> Vec<&'static str> {
+        let those = self.played().filter(|(_, it)| it.verdict == verdict);
+        those.map(|(name, _)| name).collect()
+    }
+}
+
+impl Runner<'_> {
+    pub fn drill(
+        &self,
+        title: String,
+        command: CommandLine,
+        stages: &[Stage<'_>],
+        with_headroom: bool,
+    ) -> Result<Scorecard, StudyError> {
+        let cards = in_parallel(stages, |stage| {
+            let mut card = self.card(stage, with_headroom)?;
+            self.try_remedies_of(&mut card)?;
+            Ok::<_, StudyError>(card)
+        })?;
+        Ok(Scorecard {
+            title,
+            command,
+            cards,
+        })
+    }
+
+    /// Its findings' remedies are untried.
+    pub(super) fn card(&self, stage: &Stage<'_>, with_headroom: bool) -> Result<Card, StudyError> {
+        // No fault leaves more room than none, so this bounds the other searches, whichever are asked for.
+        let mut ceiling = None;
+        if let Some(as_is) = stage.as_is.as_ref().filter(|_| with_headroom) {
+            ceiling = Some(self.headroom(as_is, &self.play_today(as_is)?, None)?);
+        }
+        let rows = in_parallel(&stage.rehearsals, |(drill, rehearsal)| {
+            let result = match rehearsal {
+                Ok(rehearsal) => {
+                    let today = self.play_today(rehearsal)?;
+                    let headroom = match &ceiling {
+                        Some(known) if *drill == Drill::AS_IS => Some(known.clone()),
+                        _ if !with_headroom => None,
+                        _ => Some(self.headroom(rehearsal, &today, ceiling.as_ref())?),
+                    };
+                    Ok(self.drilled(rehearsal, today, headroom)?)
+                }
+                Err(reason) => Err(*reason),
+            };
+            Ok::<_, StudyError>(Row { drill, result })
+        })?;
+        let mut card = Card {
+            label: stage.label.clone(),
+            premises: stage.premises.clone(),
+            rows,
+            warnings: stage.warnings.clone(),
+        };
+        card.warnings.extend(doubts(&card));
+        Ok(card)
+    }
+
+    pub(super) fn try_remedies_of(&self, card: &mut Card) -> Result<(), StudyError> {
+        in_parallel(&mut card.rows, |row| match &mut row.result {
+            Ok(it) if it.verdict != Verdict::Holds => {
+                self.try_remedies(std::slice::from_mut(&mut it.variant))
+            }
+            _ => Ok(()),
+        })?;
+        Ok(())
+    }
+
+    fn drilled(
+        &self,
+        rehearsal: &Rehearsal<'_>,
+        mut today: Played,
+        headroom: Option<Headroom>,
+    ) -> Result<Drilled, StudyError> {
+        self.settle_detail(&mut today.variant)?;
+        Ok(Drilled {
+            fault: rehearsal.says.clone(),
+            verdict: today.verdict,
+            variant: today.variant,
+            doubt: today.doubt,
+            headroom,
+        })
+    }
+}
+
+fn doubts(card: &Card) -> Vec<String> {
+    let of_verdicts = (card.played())
+        .filter_map(|(name, it)| Some(format!("the drill `{name}` {}", it.doubt.as_ref()?)));
+    let is_cut_short = |it: &Headroom| it.holds.is_cut_short || it.recovers.is_cut_short;
+    let cut_short = (card.played())
+        .filter(|(_, it)| it.headroom.as_ref().is_some_and(is_cut_short))
+        .map(|(name, _)| format!("`{name}`"))
+        .join(", ");
+    let of_headroom = (!cut_short.is_empty()).then(|| {
+        format!("the headroom of {cut_short} may be greater, since more traffic was too costly to simulate")
+    });
+    of_verdicts.chain(of_headroom).collect()
+}
