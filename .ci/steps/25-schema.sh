@@ -25,4 +25,6 @@ check.peek_queue = "<= 0"
 variant.a.cache.coalesce = "flet"
 group.a.cache.capacity = 5
 event.a.set.db.queue = 5
+drill.surge.times = 3
+group.a.scale = 2
 TOML

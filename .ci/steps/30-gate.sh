@@ -46,4 +46,4 @@ PYTHON
 
 # Of the manual's YAML blocks, GitHub's are those that begin with a name.
 awk '/^```/ { out = "" } /^name:/ { out = "workflow-" ++n ".yml" } out { print > out }' "$manual"
-actionlint workflow-1.yml workflow-2.yml
+actionlint workflow-{1,2,3}.yml

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::input::{Input, StudyFlags};
 use super::output::OutputFlags;
 use super::{Error, Exit, console};
-use crate::scenario::{BASE, Override, ScenarioFile};
+use crate::scenario::{BASE, Override, ScenarioError, ScenarioFile};
 use crate::study::{Candidate, CommandLine, Revision};
 
 /// Fewer runs say too little about chance for a check to fail.
@@ -24,7 +24,7 @@ pub(super) struct BaselineFlags {
     baseline_set: Vec<Override>,
 }
 
-fn setting(text: &str) -> Result<Override, crate::scenario::ScenarioError> {
+fn setting(text: &str) -> Result<Override, ScenarioError> {
     Override::assigned_by("--baseline-set", text)
 }
 
@@ -38,15 +38,17 @@ impl BaselineFlags {
         let input = Input::open(path, &study.scenario.variant)?;
         let old_file = ScenarioFile::open(old)?;
         let mut revisions = Vec::new();
-        for mut after in study.candidates(&input)? {
-            let scenario = &mut after.scenario;
+        for subject in study.subjects(&input)? {
+            let mut after = subject.candidate(&[])?;
+            let scenario = &after.scenario;
             if !scenario.relative_checks.is_empty() && scenario.runs < LEAST_RUNS {
                 if study.scenario.runs.is_some() {
                     return Err(Error::Usage(format!(
                         "a check against the baseline needs --runs {LEAST_RUNS} or more, to tell a change from chance"
                     )));
                 }
-                scenario.runs = LEAST_RUNS;
+                after =
+                    subject.candidate(&Vec::from_iter(Override::proposed("runs", LEAST_RUNS)))?;
             }
             let before = self.before(&after, &input, (old, &old_file), study)?;
             revisions.push(Revision::new(before, after));
@@ -82,8 +84,14 @@ impl BaselineFlags {
             return Ok(None);
         }
         let (runs, seed) = (after.scenario.runs, after.scenario.seed);
-        let mut scenario = file.resolve(named.map_or(BASE, String::as_str), &self.baseline_set)?;
-        (scenario.runs, scenario.seed) = (runs, seed);
+        let mut overrides = self.baseline_set.clone();
+        overrides.extend(Override::proposed("runs", runs));
+        overrides.extend(Override::proposed("seed", seed));
+        let resolve =
+            |overrides: &[Override]| file.resolve(named.map_or(BASE, String::as_str), overrides);
+        // So that a --check does not show as a changed setting, unless its group is new.
+        let checked = [&overrides[..], &study.scenario.check].concat();
+        let scenario = resolve(&checked).or_else(|_| resolve(&overrides))?;
         let replay = (CommandLine::new("run").file(path))
             .flag("--variant", named)
             .flag("--set", &self.baseline_set)

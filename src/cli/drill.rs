@@ -66,7 +66,7 @@ impl DrillArgs {
             self.study.scenario.set.push(setting);
         }
         let input = Input::open(&self.file, &self.study.scenario.variant)?;
-        let subjects = self.study.subjects(&input)?;
+        let subjects = self.study.subjects_in_all_runs(&input)?;
         let stages = subjects.iter().map(|it| Stage::new(it, &self.only.only));
         let stages = stages.collect::<Result<Vec<_>, _>>()?;
         self.output.ready(true)?;

@@ -123,6 +123,15 @@ impl StudyFlags {
         Ok(subjects.collect())
     }
 
+    /// The same, where a replay makes all the runs and not one that it names.
+    pub fn subjects_in_all_runs<'a>(&self, input: &'a Input) -> Result<Vec<Subject<'a>>, Error> {
+        let subjects = self.subjects(input)?.into_iter().map(|it| Subject {
+            replay: self.choosing_runs(it.replay),
+            ..it
+        });
+        Ok(subjects.collect())
+    }
+
     /// The selected variants, resolved.
     pub fn candidates(&self, input: &Input) -> Result<Vec<Candidate>, Error> {
         let subjects = self.subjects(input)?;
@@ -132,7 +141,13 @@ impl StudyFlags {
 
     /// Completes `command` with every flag here that bears on its results.
     pub fn reproduce(&self, command: CommandLine) -> CommandLine {
-        self.deciding_each_run(command.flag("--variant", &self.scenario.variant))
+        self.choosing_runs(
+            self.deciding_each_run(command.flag("--variant", &self.scenario.variant)),
+        )
+    }
+
+    fn choosing_runs(&self, command: CommandLine) -> CommandLine {
+        command
             .flag("--runs", self.scenario.runs)
             .flag("--run", self.work.run)
     }

@@ -65,7 +65,7 @@ impl Report for Advice {
 }
 
 /// For programs, so it stays when the tables are reworded.
-fn effect_name(effect: Effect) -> &'static str {
+pub(super) fn effect_name(effect: Effect) -> &'static str {
     match effect {
         Effect::Enough => "enough",
         Effect::Helps => "helps",

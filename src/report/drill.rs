@@ -88,7 +88,7 @@ pub(super) fn cases(card: &Card) -> impl Iterator<Item = Test> {
     })
 }
 
-pub(super) fn sheet(cards: &[Card]) -> Vec<u8> {
+pub(super) fn sheet<'a>(cards: impl IntoIterator<Item = &'a Card>) -> Vec<u8> {
     let header = ["variant", "drill", "verdict"]
         .into_iter()
         .chain(FIGURES.map(Metric::name));

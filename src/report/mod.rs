@@ -9,6 +9,7 @@ mod checks;
 mod comparison;
 mod csv;
 mod drill;
+mod drill_advice;
 mod files;
 mod findings;
 mod format;

@@ -54,6 +54,12 @@ impl CommandLine {
         &self.0[first.unwrap_or(self.0.len())..]
     }
 
+    /// The same arguments for another subcommand.
+    pub fn for_subcommand(mut self, subcommand: &str) -> Self {
+        subcommand.clone_into(&mut self.0[1]);
+        self
+    }
+
     /// This command for one run alone.
     pub fn only_run(&self, number: u32) -> Self {
         self.clone().flag("--run", [number])

@@ -38,7 +38,9 @@ pub(crate) use chapter::{Chapter, ExpiryWave, Tier, tiers};
 pub(crate) use check::CheckOutcome;
 pub(crate) use command_line::CommandLine;
 pub(crate) use comparison::{Candidate, Comparison, Variant};
-pub(crate) use drill::{Card, Drilled, Headroom, Reach, Row, Scorecard, Stage, Verdict};
+pub(crate) use drill::{
+    Card, DrillAdvice, Drilled, Headroom, Reach, Row, Scorecard, Stage, Verdict,
+};
 use findings::findings;
 pub(crate) use findings::{Finding, Proof};
 pub(crate) use grid::{Grid, StudyError};

@@ -2,9 +2,11 @@
 
 mod advise;
 mod bad_scenarios;
+mod baseline;
 mod browser;
 mod charts;
 mod diagnosis;
+mod drill;
 mod findings;
 mod gate;
 mod layout;

@@ -1,4 +1,4 @@
-//! The report of `drill`.
+//! The reports of `drill` and `advise --drill`.
 
 use maud::{Markup, html};
 
@@ -8,9 +8,10 @@ use super::prose::prose;
 use super::{charts, document, reproduction, table};
 use crate::report::format::{counted, printable};
 use crate::report::outline::drill as outline;
+use crate::report::outline::drill_advice;
 use crate::report::plot::{self, Series};
 use crate::report::{Report, chart::Pen};
-use crate::study::{Card, Drilled, Scorecard, Verdict};
+use crate::study::{Card, DrillAdvice, Drilled, Scorecard, Verdict};
 
 pub(crate) fn drill(scorecard: &Scorecard) -> String {
     let cards = &scorecard.cards;
@@ -30,6 +31,27 @@ pub(crate) fn drill(scorecard: &Scorecard) -> String {
         (reproduction("Settings before the fault", settings, &scorecard.command))
     };
     document(&scorecard.title, body)
+}
+
+pub(crate) fn drill_advice(advice: &DrillAdvice) -> String {
+    let (base, scenario) = (
+        std::slice::from_ref(&advice.base),
+        &advice.base.premises.scenario,
+    );
+    let (tone, _) = headline(std::slice::from_ref(advice.answer()));
+    let settings = std::iter::once((&*advice.base.label, scenario.to_toml()));
+    let body = html! {
+        (answer(tone, &drill_advice::headline(advice), html! {}))
+        (remarks(&advice.warnings(), &drill_advice::conclusion(advice)))
+        h2 { "As given" }
+        (scorecards(base))
+        @if !advice.remedies.is_empty() {
+            h2 { "Remedies" }
+            (blocks(&drill_advice::remedies(advice)))
+        }
+        (reproduction("Settings before the fault", settings, &advice.command))
+    };
+    document(&scenario.title, body)
 }
 
 fn headline(cards: &[Card]) -> (Tone, String) {
@@ -52,7 +74,7 @@ fn headline(cards: &[Card]) -> (Tone, String) {
     }
 }
 
-pub(super) fn scorecards(cards: &[Card]) -> Markup {
+fn scorecards(cards: &[Card]) -> Markup {
     html! {
         @for card in cards { (table::table(&outline::table(card))) }
         p.muted {
@@ -68,7 +90,7 @@ pub(super) fn scorecards(cards: &[Card]) -> Markup {
     }
 }
 
-pub(super) fn troubles(cards: &[Card]) -> Markup {
+fn troubles(cards: &[Card]) -> Markup {
     let played = cards.iter().flat_map(Card::played).map(|(_, it)| it);
     let troubled = Vec::from_iter(played.filter(|it| it.verdict != Verdict::Holds));
     html! {

@@ -17,7 +17,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 pub(super) use advice::advice;
 pub(super) use baseline::review;
 pub(super) use comparison::comparison;
-pub(super) use drill::drill;
+pub(super) use drill::{drill, drill_advice};
 pub(super) use sweep::sweep;
 
 use super::format::printable;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::metrics::Metric;
+use crate::metrics::{Metric, Run};
 use crate::report::drill::{FIGURES, SKIPPED};
 use crate::report::format::{self, EMPTY, count, duration, number};
 use crate::report::sentence::by_variant;
@@ -132,7 +132,8 @@ fn growth(card: &Card) -> Option<String> {
         .iter()
         .map(|it| f64::from(it.traffic.keys))
         .sum();
-    has_headroom(card).then(|| match scenario.keys_grow {
+    let is_cached = scenario.groups().iter().any(|it| it.last_level().is_some());
+    (is_cached && has_headroom(card)).then(|| match scenario.keys_grow {
         true => "Headroom is in multiples of today's traffic, and assumes that the keys grow with it.".to_owned(),
         false => format!(
             "Headroom is in multiples of today's traffic, and assumes that the keys stay at {}, which makes more traffic look almost free. If they would grow with it, add `--keys-grow`.",
@@ -149,7 +150,12 @@ fn skipped(card: &Card) -> Option<String> {
     let reasons = Vec::from_iter(reasons);
     let mut sentences = reasons.iter().map(|it| it.0).unique().map(|reason| {
         let drills = reasons.iter().filter(|it| it.0 == reason).map(|it| it.1);
-        format!("Skipped, since {reason}: {}.", quoted(drills))
+        let verb = if drills.clone().count() == 1 {
+            "is"
+        } else {
+            "are"
+        };
+        format!("{} {verb} skipped, since {reason}.", quoted(drills))
     });
     Some(sentences.join(" "))
 }
@@ -194,7 +200,17 @@ pub(in crate::report) fn story(played: &Drilled, most: usize) -> Vec<Block> {
             replay: Some(replay),
         },
     };
-    let findings = findings::blocks(std::slice::from_ref(variant));
+    let mut findings = findings::blocks(std::slice::from_ref(variant));
+    if findings.is_empty() && !variant.runs.iter().any(Run::shows_trouble) {
+        findings.push(Block::Finding {
+            headline: format!("Finding for {}: no spell of trouble.", variant.label),
+            text: format!(
+                "Nothing failed or was held up in a queue, and the check fails all the same: {}.",
+                sentence::verdict(variant)
+            ),
+            settings: Vec::new(),
+        });
+    }
     std::iter::once(opening)
         .chain(findings.into_iter().take(most))
         .collect()

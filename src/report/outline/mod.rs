@@ -4,4 +4,5 @@ pub(super) mod advice;
 pub(super) mod baseline;
 pub(super) mod comparison;
 pub(super) mod drill;
+pub(super) mod drill_advice;
 pub(super) mod sweep;

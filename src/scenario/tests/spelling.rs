@@ -69,3 +69,25 @@ fn bounds_come_in_the_metrics_own_unit() {
         assert_eq!(read(text, Unit::Count), None, "{text}");
     }
 }
+
+#[test]
+fn a_duration_may_be_iso_8601() {
+    use crate::scenario::spelling::duration;
+    for (text, seconds) in [
+        ("PT10M", 600.0),
+        ("pt1h30m", 5_400.0),
+        ("PT0.25S", 0.25),
+        ("P1DT12H", 129_600.0),
+        ("P2W", 1_209_600.0),
+        ("-PT5S", -5.0),
+    ] {
+        assert_eq!(
+            duration(text).map(|it| it.seconds()),
+            Some(seconds),
+            "{text}"
+        );
+    }
+    for text in ["P", "PT", "P1M", "P1Y", "P10S", "PT10", "PT10M later"] {
+        assert_eq!(duration(text), None, "{text}");
+    }
+}

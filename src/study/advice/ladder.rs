@@ -7,10 +7,10 @@ use crate::study::remedy::{self, Ladder};
 use crate::time::Instant;
 
 /// More room is enough for most things, so it comes last and joins no pair that can do without.
-pub(super) const ROOM: [&str; 4] = ["pool", "workers", "cores", "max_connections"];
+pub(in crate::study) const ROOM: [&str; 4] = ["pool", "workers", "cores", "max_connections"];
 
 /// Among remedies that do equally well, the earlier here ranks first.
-pub(super) fn ladders(base: &Variant) -> Vec<Ladder> {
+pub(in crate::study) fn ladders(base: &Variant) -> Vec<Ladder> {
     let (scenario, (_, worst)) = (&base.scenario, base.worst_run());
     let onsets = base.runs.iter().map(|run| {
         let failure = run.evidence.trouble.map(|trouble| trouble.from);

@@ -4,6 +4,7 @@ mod ladder;
 mod search;
 mod standing;
 
+pub(super) use ladder::{ROOM, ladders};
 use search::{Ranking, Search, Tried};
 use standing::Standing;
 
@@ -205,7 +206,7 @@ fn remedy(subject: &Subject<'_>, base: &Variant, tried: &Tried) -> Result<Remedy
         toml: (subject.file).variant_toml(&tried.variant.label, subject.variant, &overrides)?,
         settings: tried.settings.clone(),
         kind: match &*tried.variant.label {
-            label if label.split('+').any(|it| ladder::ROOM.contains(&it)) => Kind::Room,
+            label if label.split('+').any(|it| ROOM.contains(&it)) => Kind::Room,
             label if label.contains('+') => Kind::Pair,
             _ => Kind::Setting,
         },

@@ -185,7 +185,7 @@ fn deploy(
     let event = |settings| vec![(name.to_owned(), vec![settings])];
     match instances {
         1 if !scenario.initial.has(Level::Local) => {
-            Err("there is one instance, with no [local] to lose: set `app.instances`")
+            Err("`app.instances` is 1 and there is no [local] to lose")
         }
         // Nothing could take its requests, so its successor must be up first.
         1 => {

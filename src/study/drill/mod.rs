@@ -1,6 +1,7 @@
 //! Puts each variant, settled at its peak traffic, through the faults that cause outages. Every drill is
 //! an ordinary scenario: the file, with overrides.
 
+mod advice;
 mod fault;
 mod headroom;
 mod health;
@@ -8,6 +9,7 @@ mod limit;
 mod play;
 mod stage;
 
+pub(crate) use advice::DrillAdvice;
 pub(crate) use headroom::{Headroom, Reach};
 pub(crate) use stage::Stage;
 
@@ -15,6 +17,7 @@ use itertools::Itertools;
 
 use super::runner::in_parallel;
 use super::{CommandLine, Runner, StudyError, Variant};
+use crate::metrics::Metric;
 use crate::scenario::Drill;
 use play::Played;
 use stage::{Premises, Rehearsal};
@@ -95,6 +98,14 @@ impl Card {
         (self.rows.iter()).filter_map(|row| Some((row.drill, row.result.as_ref().ok()?)))
     }
 
+    /// The greatest value in any run of any drill.
+    pub fn most(&self, metric: Metric) -> Option<f64> {
+        let stats = self
+            .played()
+            .filter_map(|(_, it)| it.variant.outcome.stats(metric));
+        stats.map(|it| it.max).reduce(f64::max)
+    }
+
     /// The names of those with this verdict.
     pub fn drills_that(&self, verdict: Verdict) -> Vec<&'static str> {
         let those = self.played().filter(|(_, it)| it.verdict == verdict);
@@ -123,7 +134,7 @@ impl Runner<'_> {
     }
 
     /// Its findings' remedies are untried.
-    pub(super) fn card(&self, stage: &Stage<'_>, with_headroom: bool) -> Result<Card, StudyError> {
+    fn card(&self, stage: &Stage<'_>, with_headroom: bool) -> Result<Card, StudyError> {
         // No fault leaves more room than none, so this bounds the other searches, whichever are asked for.
         let mut ceiling = None;
         if let Some(as_is) = stage.as_is.as_ref().filter(|_| with_headroom) {
@@ -154,7 +165,7 @@ impl Runner<'_> {
         Ok(card)
     }
 
-    pub(super) fn try_remedies_of(&self, card: &mut Card) -> Result<(), StudyError> {
+    fn try_remedies_of(&self, card: &mut Card) -> Result<(), StudyError> {
         in_parallel(&mut card.rows, |row| match &mut row.result {
             Ok(it) if it.verdict != Verdict::Holds => {
                 self.try_remedies(std::slice::from_mut(&mut it.variant))

@@ -44,6 +44,10 @@ fn awkward_results_are_legible_on_a_desk_and_on_a_phone() {
     let commands = [
         ("run many.toml", "many/connections.svg"),
         ("advise s.toml", "s/connections.svg"),
+        (
+            "run s.toml --baseline s.toml --set cache.ttl=5s",
+            "s/connections.svg",
+        ),
         ("run s.toml --set cache.ttl=never", "s/connections.svg"),
         (
             "run s.toml --set duration=25h --set cache.ttl=24h",
@@ -78,6 +82,12 @@ fn awkward_results_are_legible_on_a_desk_and_on_a_phone() {
             "{out}/{}/report.html",
             figure.split_once('/').unwrap().0
         ));
+    }
+    for (out, command) in [("drill", "drill"), ("advice", "advise --drill")] {
+        let flags = "--only as-is,flush,deploy,db-errors --runs 1 --set cache.coalesce=fleet";
+        dir.stampede(&format!("{command} s.toml {flags} --out {out}"))
+            .exits(0);
+        reports.push(format!("{out}/s/report.html"));
     }
     visit(&dir, &[figures, reports.clone()].concat(), Reader::at(800)).assert_clean();
     for width in [320, 600, 751, 1_280] {

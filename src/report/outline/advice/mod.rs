@@ -3,7 +3,7 @@
 mod tables;
 mod words;
 
-pub(in crate::report) use words::headline;
+pub(in crate::report) use words::{effect, headline};
 
 use crate::report::{Block, checks, findings, sentence};
 use crate::study::{Advice, Effect, assumption};

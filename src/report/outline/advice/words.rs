@@ -8,7 +8,7 @@ use crate::scenario::Override;
 use crate::study::{Advice, Effect, Need, Remedy, Variant};
 use crate::text::{count, duration, percent};
 
-pub(super) fn effect(effect: Effect) -> &'static str {
+pub(in crate::report) fn effect(effect: Effect) -> &'static str {
     match effect {
         Effect::Enough => "enough",
         Effect::Helps => "helps",
