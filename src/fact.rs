@@ -56,7 +56,9 @@ pub enum Fact {
 
     /// Hits that fast-forward counted in bulk, which arrived between the caller's time and now.
     Slept(Caller, SleptHits),
-    /// A latency that stands for so many of those.
+    /// So many of those, counted for the shared cache, looked in the local layer first, and so many hit there.
+    SleptLocally(Caller, u64, u64),
+    /// A latency that stands for so many slept hits.
     SleptLatency(Caller, Span, u64),
     /// An age that stands for so many of a group's slept hits. For none, it is the greatest.
     SleptAge(usize, Span, u64),

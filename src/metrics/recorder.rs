@@ -92,6 +92,9 @@ impl Observer for Recorder {
             }
             Fact::SleptWorkers(slept) => self.workers.set_slept(slept, now, &mut self.timeline),
             Fact::Slept(caller, hits) => self.add_slept(caller, hits),
+            Fact::SleptLocally(caller, lookups, hits) => {
+                self.tally(caller).move_to_local(lookups, hits)
+            }
             Fact::SleptLatency(caller, latency, count) => {
                 self.add_outcomes(caller, latency, count, false)
             }

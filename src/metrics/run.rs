@@ -104,7 +104,13 @@ impl Run {
     /// Whether the hits of any group were counted in bulk.
     #[doc(hidden)]
     pub fn fast_forwarded(&self) -> bool {
-        (self.groups.iter()).any(|group| group.pace == Pace::FastForward)
+        (self.groups.iter()).any(|group| group.pace.sleeps())
+    }
+
+    /// Whether the local layers of any group were approximated.
+    #[doc(hidden)]
+    pub fn approximated(&self) -> bool {
+        (self.groups.iter()).any(|group| group.pace == Pace::ThroughLocals)
     }
 }
 
@@ -156,8 +162,21 @@ pub(crate) struct GroupRun {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pace {
     FastForward,
+    /// Fast-forward through the misses of the local layers too, which is an approximation.
+    ThroughLocals,
     /// With the reason, worded to follow "because".
     EveryRequest(&'static str),
+}
+
+impl Pace {
+    pub fn sleeps(self) -> bool {
+        !matches!(self, Pace::EveryRequest(_))
+    }
+
+    /// What it approximates, worded to follow "with".
+    pub fn approximation(self) -> Option<&'static str> {
+        (self == Pace::ThroughLocals).then_some("the local layers approximated")
+    }
 }
 
 /// Facts beside the metrics that explain them. They leave out the warm-up, unless they say so.

@@ -59,6 +59,17 @@ impl Tally {
         self.answered_by[level as usize] += count;
     }
 
+    /// So many of the shared cache's plain hits were `lookups` of the local layer, and its own `hits`.
+    pub fn move_to_local(&mut self, lookups: u64, hits: u64) {
+        let (local, cache) = (Level::Local as usize, Level::Cache as usize);
+        self.lookups[local] += lookups;
+        self.lookups[cache] -= hits;
+        for counts in [&mut self.lookup_hits[..], &mut self.answered_by[..]] {
+            counts[local] += hits;
+            counts[cache] -= hits;
+        }
+    }
+
     #[inline]
     pub fn look_up(&mut self, level: Level, hit: bool) {
         self.lookups[level as usize] += 1;

@@ -99,6 +99,7 @@ struct PaceJson<'a> {
     group: Option<&'a str>,
     fast_forward: bool,
     reason: Option<&'a str>,
+    approximation: Option<&'a str>,
 }
 
 impl<'a> From<&'a Variant> for VariantJson<'a> {
@@ -110,11 +111,12 @@ impl<'a> From<&'a Variant> for VariantJson<'a> {
             .zip(&variant.runs[0].groups);
         let pace = groups.map(|(group, run)| PaceJson {
             group: group.name.as_deref(),
-            fast_forward: run.pace == Pace::FastForward,
+            fast_forward: run.pace.sleeps(),
             reason: match run.pace {
-                Pace::FastForward => None,
                 Pace::EveryRequest(reason) => Some(reason),
+                _ => None,
             },
+            approximation: run.pace.approximation(),
         });
         Self {
             variant: &variant.label,

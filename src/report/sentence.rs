@@ -192,8 +192,11 @@ fn pace(variant: &Variant) -> String {
         .zip(&variant.runs[0].groups);
     let clauses = groups.map(|(group, run)| {
         let pace = match run.pace {
-            Pace::FastForward => "fast-forward".to_owned(),
             Pace::EveryRequest(reason) => format!("every request in turn, because {reason}"),
+            pace => match pace.approximation() {
+                Some(what) => format!("fast-forward, with {what}"),
+                None => "fast-forward".to_owned(),
+            },
         };
         match &group.name {
             Some(name) => format!("{name}, {pace}"),

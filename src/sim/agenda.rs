@@ -30,6 +30,10 @@ pub(super) enum Timer {
     /// Hits may have begun or ceased to matter.
     ReviewPace,
     EstimateWorkers,
+    /// One of the requests that a group sleeps through is looked at.
+    SampleLocals {
+        group: u16,
+    },
     /// A request of a sleeping group that is taken in turn, unless its draw is outdated.
     Steps {
         group: u16,
@@ -83,6 +87,7 @@ impl Timer {
             QueryEnds(_) | CoresDue | LookupEnds(..) => Turn::Endings,
             Connected(_) | WorkEnds(_) | HitsEnd(_) | ShardServed(_) => Turn::Endings,
             ShardChanges(_) | InstanceReturns(..) | ReviewPace | EstimateWorkers => Turn::Events,
+            SampleLocals { .. } => Turn::Events,
             SettingsChange(_) | Script | SourceChanges { .. } | Delete(_) | Refresh(..) => {
                 Turn::Events
             }

@@ -44,6 +44,7 @@ pub(crate) fn simulate(
 
     let (mut system, steps) = (path.system, path.steps);
     let at = system.now();
+    system.catch_up_at_end();
     system.sleep.finish(at, &mut system.observer);
     let forecast = system.forecast(system.observer.0.trouble_since(), Seed(seed));
     let cache = (scenario.storage(Level::Cache)).map(|_| &mut system.layers[Level::Cache as usize]);
@@ -112,6 +113,7 @@ fn dispatch(path: &mut Path<'_, impl Observer>) {
         Timer::InstanceReturns(instance, event) => system.bring_back(instance, event),
         Timer::ReviewPace => system.review_pace_if_due(),
         Timer::EstimateWorkers => system.estimate_workers(true),
+        Timer::SampleLocals { group } => system.sample_locals(group),
         Timer::Steps { group, draw } => {
             if let Some((key, ingress)) = system.step(group, draw) {
                 path.ask(key, ingress);

@@ -37,6 +37,9 @@ pub(super) enum Concern {
     SleptLatency,
     SleptPages,
     SleptWorkers,
+    SleptWaits,
+    Locals,
+    LocalSample,
 }
 
 /// A run's seed.
@@ -104,6 +107,10 @@ pub(super) trait Draw: RngExt + Sized {
         Exp1.sample(self)
     }
 
+    fn normal(&mut self) -> f64 {
+        self.sample(StandardNormal)
+    }
+
     fn poisson(&mut self, mean: f64) -> u64 {
         Poisson::new(mean).map_or(0, |poisson| poisson.sample(self) as u64)
     }
@@ -123,9 +130,7 @@ pub(super) trait Draw: RngExt + Sized {
     fn varying_duration(&mut self, latency: &Latency) -> Span {
         match *latency {
             Latency::Constant(span) => span,
-            Latency::LogNormal { median, sigma } => {
-                median.scaled((sigma * self.sample::<f64, _>(StandardNormal)).exp())
-            }
+            Latency::LogNormal { median, sigma } => median.scaled((sigma * self.normal()).exp()),
             Latency::Exponential { mean } => mean.scaled(self.exponential()),
             Latency::Uniform { min, max } => min + (max - min).scaled(self.fraction()),
         }

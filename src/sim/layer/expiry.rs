@@ -13,25 +13,17 @@ impl Layer<'_> {
         self.expiries.next()
     }
 
-    /// Plays the expiry that is due. `preview` is shown each place a little before its turn.
+    /// The expiry that is due, unless it is void. `preview` is shown each place a little before its turn.
     #[inline]
-    pub fn expire_next(
-        &mut self,
-        now: Instant,
-        preview: impl Fn(Place),
-        observer: &mut impl Observer,
-    ) {
+    pub fn pop_expiry(&mut self, now: Instant, preview: impl Fn(Place)) -> Option<(Place, Ticket)> {
         self.expiries.preview(|next| {
             self.store.touch(next.slot);
-            if self.capacity.is_none() {
+            if self.capacity.as_ref().is_none_or(|it| it.is_timed) {
                 preview(self.store.place(next.slot));
             }
         });
-        if let Some((_, ticket)) = self.expiries.pop_through(now)
-            && self.honours(ticket)
-        {
-            self.expire(ticket, now, observer);
-        }
+        let (_, ticket) = self.expiries.pop_through(now)?;
+        (self.honours(ticket)).then(|| (self.store.place(ticket.slot), ticket))
     }
 
     #[inline]
@@ -46,9 +38,14 @@ impl Layer<'_> {
     }
 
     #[inline]
-    fn expire(&mut self, ticket: Ticket, time: Instant, observer: &mut impl Observer) {
-        let (entry, place) = (self.store[ticket.slot], self.store.place(ticket.slot));
-        let key = place.key;
+    pub fn expire(
+        &mut self,
+        place: Place,
+        ticket: Ticket,
+        time: Instant,
+        observer: &mut impl Observer,
+    ) {
+        let (entry, key) = (self.store[ticket.slot], place.key);
         if time < entry.expires {
             // Hits have slid it onwards.
             return self.look_again(entry.expires, ticket);

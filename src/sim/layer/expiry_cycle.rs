@@ -19,8 +19,11 @@ const ACCEPTABLE_STALE_SHARE: f64 = 0.1;
 /// How much of the running estimate of the stale share each cycle replaces.
 const ESTIMATE_WEIGHT: f64 = 0.05;
 
+/// More slept lookups than this in one wait are taken in as many groups.
+const STRATA: f64 = 32.0;
+
 /// One shard's server.
-pub(super) struct Server {
+pub(in crate::sim) struct Server {
     frame: Frame,
     cost: Span,
     rng: Rng,
@@ -34,6 +37,19 @@ pub(super) struct Server {
     stale_share: f64,
     busy_until: Instant,
     busy: PerSecond,
+    pub slept: SleptLookups,
+}
+
+/// The lookups that fast-forward sleeps through. They set off fast cycles, and wait like any other.
+#[derive(Default)]
+pub(in crate::sim) struct SleptLookups {
+    /// In a second.
+    pub rate: f64,
+    played_until: Instant,
+    /// How long some have waited, and how many.
+    pub waits: Vec<(Span, u64)>,
+    waiting: u64,
+    pub most_waiting: u64,
 }
 
 impl Server {
@@ -50,30 +66,43 @@ impl Server {
             stale_share: 0.0,
             busy_until: Instant::START,
             busy: PerSecond::default(),
+            slept: SleptLookups::default(),
         }
     }
 
+    /// No lookup waits longer, unless reclaiming the keys that are read takes most of the time.
+    pub fn longest_wait(cost: Span) -> Span {
+        SLOW_BUDGET + FAST_BUDGET + cost.scaled(7.0 * SAMPLE as f64)
+    }
+
     pub fn expired(&mut self, key: u32, time: Instant) {
-        self.run_slow_cycles_before(time);
+        self.advance_to(time);
         self.dead.insert(key);
     }
 
     /// A write replaces a key that has expired, which then needs no reclaiming.
     pub fn overwrite(&mut self, key: u32, now: Instant) {
-        self.run_slow_cycles_before(now);
+        self.advance_to(now);
         self.dead.swap_remove(&key);
     }
 
     /// Serves a command on `key`, and returns how long it had to wait.
     pub fn access(&mut self, key: u32, now: Instant) -> Span {
-        self.run_slow_cycles_before(now + Span::from_nanos(1));
+        self.advance_to(now + Span::from_nanos(1));
         if self.dead.swap_remove(&key) {
             self.reclaim(1, now);
         }
+        self.serve(now)
+    }
+
+    fn has_work_left(&self) -> bool {
+        self.ran_out_of_time || self.stale_share >= ACCEPTABLE_STALE_SHARE
+    }
+
+    fn serve(&mut self, now: Instant) -> Span {
         let served = self.busy_until.max(now);
-        let work_left = self.ran_out_of_time || self.stale_share >= ACCEPTABLE_STALE_SHARE;
         // Commands that queued up are served together, with one fast cycle after them.
-        if work_left && now >= self.next_fast {
+        if self.has_work_left() && now >= self.next_fast {
             self.next_fast = served + FAST_PERIOD;
             self.cycle(served, FAST_BUDGET);
         }
@@ -82,12 +111,14 @@ impl Server {
 
     /// The share of its busiest whole second that went on expiry.
     pub fn peak_cpu(&mut self, ended: Instant) -> f64 {
-        self.run_slow_cycles_before(ended);
+        self.advance_to(ended);
         Span::from_nanos(self.busy.peak as i64).seconds()
     }
 
-    fn run_slow_cycles_before(&mut self, time: Instant) {
+    /// Plays all that comes before `time`.
+    pub fn advance_to(&mut self, time: Instant) {
         while self.next_slow < time {
+            self.play_slept(self.next_slow);
             if self.dead.is_empty() {
                 (self.ran_out_of_time, self.stale_share) = (false, 0.0);
                 self.next_slow = Instant::START + time.since_start().rounded_up_to(SLOW_PERIOD);
@@ -99,6 +130,55 @@ impl Server {
                 self.next_slow = self.next_slow + SLOW_PERIOD.scaled(earned.max(1) as f64);
             }
         }
+        self.play_slept(time);
+    }
+
+    /// No slow cycle begins before `until`.
+    fn play_slept(&mut self, until: Instant) {
+        while self.slept.rate > 0.0 && self.slept.played_until < until {
+            if !self.has_work_left() || self.next_fast >= until {
+                self.delay_slept(until);
+                break;
+            }
+            self.delay_slept(self.next_fast);
+            let gap = Span::from_seconds(self.rng.exponential() / self.slept.rate);
+            let first = self.slept.played_until + gap;
+            self.slept.played_until = first.min(until);
+            if first < until {
+                let wait = self.serve(first);
+                self.slept
+                    .waits
+                    .extend((wait > Span::ZERO).then_some((wait, 1)));
+            }
+        }
+        self.slept.played_until = self.slept.played_until.max(until);
+    }
+
+    /// Notes the waits of those that come before `until`, none of which sets off a cycle.
+    fn delay_slept(&mut self, until: Instant) {
+        let slept = &mut self.slept;
+        let (from, to) = (slept.played_until, until.min(self.busy_until));
+        slept.played_until = from.max(until);
+        let expected = (to - from).seconds() * slept.rate;
+        let mut add = |position: f64, count| {
+            let arrived = from + (to - from).scaled(position);
+            slept.waits.push((self.busy_until - arrived, count));
+            slept.waiting += count;
+        };
+        if expected > STRATA {
+            for stratum in 0..STRATA as u32 {
+                let position = (f64::from(stratum) + self.rng.fraction()) / STRATA;
+                add(position, self.rng.poisson(expected / STRATA));
+            }
+        } else if expected > 0.0 {
+            let mut passed = self.rng.exponential();
+            while passed < expected {
+                add(passed / expected, 1);
+                passed += self.rng.exponential();
+            }
+        }
+        slept.most_waiting = slept.most_waiting.max(slept.waiting);
+        slept.waiting *= u64::from(until < self.busy_until);
     }
 
     fn cycle(&mut self, start: Instant, budget: Span) {

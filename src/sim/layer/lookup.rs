@@ -115,7 +115,7 @@ impl Layer<'_> {
         };
         observer.observe(now, Fact::EntryRead(self.level, place, now >= expires));
         if let Some(capacity) = &mut self.capacity {
-            capacity.policy.hit(place.copy as usize, slot);
+            capacity.policy.hit(place.copy as usize, slot, now);
         }
         if settings.sliding && now < expires {
             self.slide(place, slot, now, observer);
@@ -134,16 +134,18 @@ impl Layer<'_> {
 
     /// `sliding`: a hit restarts the TTL that the entry drew.
     fn slide(&mut self, place: Place, slot: Slot, now: Instant, observer: &mut impl Observer) {
-        let entry = self.store[slot];
-        let term = self.aligned_term(place.key, self.drawn_ttls[slot], now);
-        let expires = term
-            .expires
-            .min(self.settings(place.key).too_old_at(entry.value().born));
+        let (before, expires) = (self.store[slot].expires, self.slid_by(place.key, slot, now));
         self.retime(place, slot, expires, now, observer);
         // Timers that come too soon set themselves again, so only late ones need replacing.
-        if expires < entry.expires {
+        if expires < before {
             self.set_timers(place, slot, now);
         }
+    }
+
+    /// When a sliding entry expires after a hit at `time`.
+    pub(super) fn slid_by(&self, key: Key, slot: Slot, time: Instant) -> Instant {
+        let term = self.aligned_term(key, self.drawn_ttls[slot], time);
+        (term.expires).min(self.settings(key).too_old_at(self.store[slot].value().born))
     }
 
     /// How long a lookup that starts now takes, with any wait for the expiry cycle.

@@ -10,6 +10,7 @@ mod expiry;
 mod expiry_cycle;
 mod lookup;
 mod shards;
+mod slept_hits;
 mod store;
 mod tombstones;
 mod ttl;
@@ -17,7 +18,7 @@ mod versions;
 mod xfetch;
 
 use eviction::Capacity;
-use expiry_cycle::Server;
+pub(super) use expiry_cycle::Server;
 pub(super) use lookup::{Held, Outlook, Verdict};
 pub(super) use shards::{Downtime, Lookup, Shards};
 use store::{Column, Slot, State, Store};
@@ -104,7 +105,7 @@ pub(super) struct Layer<'a> {
     /// Each shard's position in the jitter's range, for `jitter_per = "shard"`.
     shard_positions: Vec<f64>,
     /// By shard; empty where expiry costs nothing.
-    servers: Vec<Server>,
+    pub servers: Vec<Server>,
     pub shards: Shards,
     ttl_rng: Rng,
     early_rng: Rng,
@@ -124,18 +125,14 @@ impl<'a> Layer<'a> {
         level: Level,
         keys: &Keyspace,
         frame: Frame,
+        is_slept_on: bool,
         seed: Seed,
     ) -> Self {
         let storage = scenario.storage(level);
         let (copies, shards) = storage.map_or((1, 1), |storage| (storage.copies, storage.shards));
         let (wanted, bound) = demand_on(scenario, level);
         let capacity = storage.zip(bound).map(|(storage, entries)| {
-            Capacity::new(
-                entries,
-                copies,
-                storage.eviction,
-                seed.rng(Concern::Eviction),
-            )
+            Capacity::new(entries, storage, is_slept_on, seed.rng(Concern::Eviction))
         });
         let cost = storage.map_or(Span::ZERO, |storage| storage.expire_cost);
         let servers = (0..shards as usize).filter(|_| cost > Span::ZERO);
@@ -293,18 +290,18 @@ impl<'a> Layer<'a> {
         let copy = place.copy as usize;
         if let Some(slot) = self.store.find(place) {
             if let Some(capacity) = &mut self.capacity {
-                capacity.policy.overwritten(copy, slot);
+                capacity.policy.overwritten(copy, slot, now);
             }
             return Some(slot);
         }
         if self.is_full(place.copy) {
-            let victim = self.capacity.as_mut()?.victim(copy, &self.store)?;
+            let victim = self.capacity.as_mut()?.evict(copy, &self.store)?;
             self.discard(victim, Reason::Evicted.by(None), now, observer);
         }
         let slot = self.store.claim(place);
         if let Some(capacity) = &mut self.capacity {
             capacity.room[copy] -= 1;
-            capacity.policy.add(copy, slot);
+            capacity.policy.add(copy, slot, now);
         }
         Some(slot)
     }
@@ -374,10 +371,12 @@ impl<'a> Layer<'a> {
         Some(&mut self.servers[shard])
     }
 
-    /// Makes an entry, if there is one, the most recently used.
+    /// Makes an entry of the start, if there is one, the most recently used.
     pub fn renew(&mut self, place: Place) {
         if let (Some(slot), Some(capacity)) = (self.store.find(place), &mut self.capacity) {
-            capacity.policy.overwritten(place.copy as usize, slot);
+            capacity
+                .policy
+                .overwritten(place.copy as usize, slot, Instant::START);
         }
     }
 

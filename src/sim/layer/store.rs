@@ -244,6 +244,10 @@ impl<T: Copy + Default + PartialEq> Column<T> {
         self.0.get(slot as usize).copied().unwrap_or_default()
     }
 
+    pub fn as_slice(&self) -> &[T] {
+        &self.0
+    }
+
     /// Takes no memory to write the default.
     #[inline]
     pub fn set(&mut self, slot: Slot, item: T) {

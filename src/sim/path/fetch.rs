@@ -32,7 +32,7 @@ pub(super) struct Fetch {
     pub is_retry: bool,
     /// For the database or a lock, so that it is no hit.
     pub waited: bool,
-    /// XFetch has chosen its first lookup already.
+    /// XFetch has already chosen its first lookup of a layer that has it.
     pub is_chosen: bool,
     /// Its page is waiting for its lookups to end.
     pub is_awaited: bool,
@@ -208,7 +208,9 @@ impl<O: Observer> Path<'_, O> {
         let fetch = &mut self.fetches[id];
         let (place, is_chosen) = (
             fetch.route.place(level, fetch.key),
-            std::mem::take(&mut fetch.is_chosen),
+            fetch.is_chosen
+                && self.system.settings(level, fetch.key).xfetch.is_some()
+                && std::mem::take(&mut fetch.is_chosen),
         );
         let mut left = fetch.reads;
         loop {
@@ -421,11 +423,7 @@ impl<O: Observer> Path<'_, O> {
                     self.system.fill(level, place, fill);
                 }
                 Err(Failure::NoLoad | Failure::Crashed) => {}
-                Err(_) => self.system.layers[level as usize].put_error(
-                    place,
-                    now,
-                    &mut self.system.observer,
-                ),
+                Err(_) => self.system.store_error(level, place),
             }
             if fetch.leads.contains(level) {
                 self.release_lock(id, &fetch, level, outcome);

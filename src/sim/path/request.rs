@@ -70,6 +70,9 @@ impl<O: Observer> Path<'_, O> {
             return !self.system.settings(front, key).sliding;
         }
         let (id, fetch) = self.record_key(caller, key, route, 0, Span::ZERO);
+        if let (true, Some((front, ..))) = (ingress.is_early(), lookup) {
+            self.fetches[fetch].is_chosen = self.system.settings(front, key).xfetch.is_none();
+        }
         if !route.path.contains(Level::Edge) {
             self.requests[id].stage = Stage::Reading;
             let system = &mut self.system;
@@ -103,7 +106,7 @@ impl<O: Observer> Path<'_, O> {
         let (caller, route) = self.note_arrival(key, ingress, arrived);
         let work = match (head_start, ingress) {
             (Some(_), _) => Span::ZERO,
-            (None, Ingress::After(work)) => work,
+            (None, Ingress::After(work, _)) => work,
             (None, _) => self.system.app.draw_work(),
         };
         let fan_out = self.system.group_of(key).traffic.fan_out;

@@ -57,7 +57,9 @@ impl Router {
             (layers, true) => self.draw_with_bypass(layers, group, ingress),
         };
         match (ingress, route.path.first()) {
-            (Ingress::Through { copy, .. }, Some(front)) => route.through(front, copy),
+            (Ingress::Through { copy, .. } | Ingress::After(_, Some(copy)), Some(front)) => {
+                route.through(front, copy)
+            }
             _ => route,
         }
     }
@@ -66,7 +68,7 @@ impl Router {
         let used =
             group.path().filter(
                 |&(level, layer)| match (ingress, layers.first() == Some(level)) {
-                    (Ingress::Through { .. } | Ingress::After(_), true) => true,
+                    (Ingress::Through { .. } | Ingress::After(..), true) => true,
                     (Ingress::Bypassing, true) => false,
                     _ => !self.rng.chance(layer.bypass),
                 },

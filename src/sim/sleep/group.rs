@@ -3,13 +3,16 @@
 use std::ops::Range;
 
 use super::count::{SleptCount, units};
-use super::hit_path::HitPath;
+use super::hit_path::{HitPath, slept_on};
 use super::ledger::{Ledger, SleptSpan};
+use super::locals::{Locals, witness_share};
 use super::pages::Pages;
 use super::rate::SleptRate;
+use super::waits::ShardShares;
 use crate::fact::{Caller, Fact, Level, Observer, SleptHits};
-use crate::metrics::Frame;
-use crate::scenario::Scenario;
+use crate::metrics::{Frame, Pace};
+use crate::scenario::{Eviction, Scenario};
+use crate::sim::layer::demand_on;
 use crate::sim::random::{Concern, Rng, Seed};
 use crate::sim::traffic::{Heat, RateCurve};
 use crate::time::{Instant, Span};
@@ -30,6 +33,13 @@ pub(super) struct SleepingGroup {
     pub plain: Option<HitPath>,
     pub reach: Span,
     pub pages: Option<Box<Pages>>,
+    /// Only where it sleeps through the local layers too. Its streams are then those of the shared cache.
+    pub locals: Option<Box<Locals>>,
+    pub needs_last_hits: bool,
+    /// Only where lookups wait for the expiry cycle.
+    pub at_shards: Option<ShardShares>,
+    /// How much longer than usual some of the `untimed` took, and how many.
+    pub delayed: Vec<(Span, u64)>,
     pub budget: Option<Span>,
     /// A request that arrives later is still looking when the run ends.
     last_answerable: Instant,
@@ -86,19 +96,19 @@ impl SleepingGroup {
     /// Adds its streams to `streams`. `None` for a group with no layer.
     pub fn new(
         scenario: &Scenario,
-        index: usize,
+        (index, pace): (usize, Pace),
         streams: &mut Vec<Stream>,
         heat: &Heat<'_>,
         (frame, reach): (Frame, Span),
         seed: Seed,
     ) -> Option<Self> {
-        let (group, plain) = (&scenario.groups()[index], HitPath::of(scenario, index));
-        let (front, layer) = group.path().next()?;
-        let (keys, copies, first_stream) = (
-            group.traffic.keys,
-            scenario.storage(front)?.copies,
-            streams.len(),
+        let (group, plain) = (
+            &scenario.groups()[index],
+            HitPath::of(scenario, index, pace),
         );
+        let (front, lookup_time) = slept_on(group, pace)?;
+        let (layer, storage) = (group.layer(front)?, scenario.storage(front)?);
+        let (keys, copies, first_stream) = (group.traffic.keys, storage.copies, streams.len());
         streams.reserve(keys as usize * copies as usize);
         let popularity = heat.popularity(index);
         for rank in 0..keys {
@@ -112,7 +122,8 @@ impl SleepingGroup {
             ));
         }
 
-        let slept_share = 1.0 - plain.map_or(0.0, |it| it.slow_share);
+        let slept_share =
+            (1.0 - plain.map_or(0.0, |it| it.slow_share)) * (1.0 - witness_share(scenario, pace));
         let arrivals = RateCurve::of(scenario, index, |it| {
             (1.0 - it.front_bypass()) * slept_share
         });
@@ -132,7 +143,16 @@ impl SleepingGroup {
                 seed,
             ))
         });
+        let locals = (pace == Pace::ThroughLocals).then(|| {
+            ledger.stop_sampling();
+            Locals::new(scenario, index, most_hits, seed).map(Box::new)
+        });
+        let is_lru = demand_on(scenario, front).1.is_some() && storage.eviction == Eviction::Lru;
         Some(Self {
+            locals: locals.flatten(),
+            needs_last_hits: layer.sliding || is_lru,
+            at_shards: (storage.expire_cost > Span::ZERO).then(|| ShardShares::new(storage.shards)),
+            delayed: Vec::new(),
             index,
             frame,
             front,
@@ -144,13 +164,13 @@ impl SleepingGroup {
                 .sum(),
             first_stream: first_stream as u32,
             rate: plain.map_or_else(|| arrivals.clone(), |_| arrivals.envelope(reach, reads)),
-            slept: SleptRate::new(arrivals, plain.map(|it| it.delay(layer.latency).min(reach))),
+            slept: SleptRate::new(arrivals, plain.map(|it| it.delay(lookup_time).min(reach))),
             plain,
             reach,
             pages,
             budget: group.traffic.stale_budget,
-            last_answerable: frame.end - plain.map_or(layer.latency, |_| Span::ZERO),
-            lookup_time: layer.latency,
+            last_answerable: frame.end - plain.map_or(lookup_time, |_| Span::ZERO),
+            lookup_time,
             count: SleptCount::new(scenario.app.retry_budget.is_some(), seed),
             reported_until: Instant::START,
             untimed: (0, Instant::START),
@@ -227,15 +247,45 @@ impl SleepingGroup {
         if let Some(reads) = self.undrawn_reads.get_mut(rank as usize) {
             *reads += share * self.slept.mass(since, until);
         }
+        if let Some(locals) = &mut self.locals {
+            locals.note_sleep(rank, since, stream);
+        }
         let span = SleptSpan {
-            from: since.max(self.frame.measured_from + self.slept.delay),
-            to: until.min(self.last_answerable),
+            from: since,
+            to: until,
             share,
-            born: stream.born - self.lookup_time,
+            born: stream.born,
             outdated: stream.outdated,
+        };
+        self.enter(span, now, observer);
+    }
+
+    /// Enters the part of a span that counts.
+    #[inline(always)]
+    pub fn enter(&mut self, span: SleptSpan, now: Instant, observer: &mut impl Observer) {
+        let span = SleptSpan {
+            from: span.from.max(self.frame.measured_from + self.slept.delay),
+            to: span.to.min(self.last_answerable),
+            born: span.born - self.lookup_time,
+            ..span
         };
         if span.from < span.to {
             self.ledger.enter(span, &self.slept, now, observer);
+        }
+    }
+
+    /// Enters a hit of a stream that has been drawn.
+    #[inline]
+    pub fn enter_hit(
+        &mut self,
+        stream: &Stream,
+        time: Instant,
+        now: Instant,
+        observer: &mut impl Observer,
+    ) {
+        if self.frame.counts(time - self.slept.delay) && time < self.last_answerable {
+            let age = time + self.lookup_time - stream.born;
+            self.ledger.enter_hit(age, stream.outdated, now, observer);
         }
     }
 
@@ -263,7 +313,10 @@ impl SleepingGroup {
         if count > 0 {
             let lookups = self.plain.map_or(1, |it| it.fan_out.keys);
             observer.observe(now, Fact::Slept(caller, SleptHits { count, by, lookups }));
-            match self.plain.is_none_or(|it| it.has_fixed_work()) {
+            let are_alike = self.plain.is_none_or(|it| it.has_fixed_work())
+                && self.at_shards.is_none()
+                && self.locals.is_none();
+            match are_alike || by.is_none() {
                 true => observer.observe(now, Fact::SleptLatency(caller, latency, count)),
                 false => self.untimed.0 += count,
             }
@@ -281,28 +334,54 @@ impl SleepingGroup {
     }
 
     pub fn time_hits(&mut self, now: Instant, observer: &mut impl Observer) {
-        let (count, arrived) = std::mem::replace(&mut self.untimed, (0, self.reported_until));
-        if let Some(plain) = self.plain {
-            let (caller, lookups) = (
-                Caller {
-                    group: self.index,
-                    arrived,
-                },
-                plain.lookups(self.lookup_time),
-            );
-            plain.spread(count, &mut self.latency_rng, |work, hits| {
-                observer.observe(now, Fact::SleptLatency(caller, work + lookups, hits));
-            });
+        let (mut count, arrived) = std::mem::replace(&mut self.untimed, (0, self.reported_until));
+        let group = self.index;
+        let caller = Caller { group, arrived };
+        if let Some(locals) = self.locals.as_mut().filter(|_| count > 0) {
+            let hits = locals.sample.local_hits_among(count);
+            observer.observe(now, Fact::SleptLocally(caller, count, hits));
+            self.delayed.push((locals.latency - self.lookup_time, hits));
+        }
+        // Those that find no hit to stand for wait for the next window.
+        while count > 0
+            && let Some((extra, hits)) = self.delayed.pop()
+        {
+            self.delayed
+                .extend((hits > count).then(|| (extra, hits - count)));
+            self.report_latencies(caller, extra, hits.min(count), now, observer);
+            count -= hits.min(count);
+        }
+        self.report_latencies(caller, Span::ZERO, count, now, observer);
+    }
+
+    fn report_latencies(
+        &mut self,
+        caller: Caller,
+        extra: Span,
+        count: u64,
+        now: Instant,
+        observer: &mut impl Observer,
+    ) {
+        let lookups = (self.plain).map_or(self.lookup_time, |it| it.lookups(self.lookup_time));
+        let mut report = |work, hits| {
+            observer.observe(
+                now,
+                Fact::SleptLatency(caller, work + lookups + extra, hits),
+            )
+        };
+        match self.plain {
+            Some(plain) => plain.spread(count, &mut self.latency_rng, report),
+            None if count > 0 => report(Span::ZERO, count),
+            None => {}
         }
     }
 
     pub fn close(&mut self, now: Instant, observer: &mut impl Observer) {
         self.time_hits(now, observer);
-        match &self.pages {
-            Some(pages) => {
-                let (keys, counts) = (pages.keys.into(), pages.sample.counts);
-                self.ledger
-                    .close_pages(self.measured_hits, keys, counts, now, observer);
+        let of_pages = (self.pages.as_ref()).map(|it| (it.keys.into(), it.sample.counts));
+        match of_pages.or((self.locals.as_ref()).map(|it| (1.0, it.sample.counts))) {
+            Some((keys, counts)) => {
+                (self.ledger).close_sampled(self.measured_hits, keys, counts, now, observer)
             }
             None => self.ledger.close(self.measured_hits, now, observer),
         }

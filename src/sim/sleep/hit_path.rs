@@ -4,7 +4,8 @@
 //! has ended within a known time of its arrival.
 
 use crate::fact::Level;
-use crate::scenario::{Action, FanOut, Latency, Phase, Scenario};
+use crate::metrics::Pace;
+use crate::scenario::{Action, FanOut, Group, Latency, Phase, Scenario};
 use crate::sim::random::{Draw, Rng, at_tail, tail_beyond};
 use crate::time::Span;
 
@@ -16,9 +17,23 @@ const LONGEST_PAGE: f64 = 0.01;
 const STRATA: u64 = 32;
 const FEW: u64 = 2_048;
 
+/// The layer whose entries a group's streams sleep on, and how long it takes to get a hit from there.
+pub(super) fn slept_on(group: &Group, pace: Pace) -> Option<(Level, Span)> {
+    let path = group
+        .path()
+        .take(1 + usize::from(pace == Pace::ThroughLocals));
+    path.fold(None, |above, (level, layer)| {
+        Some((
+            level,
+            layer.latency + above.map_or(Span::ZERO, |(_, it)| it),
+        ))
+    })
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct HitPath {
     group: usize,
+    pace: Pace,
     front: Level,
     pub fan_out: FanOut,
     work: Latency,
@@ -29,21 +44,20 @@ pub(super) struct HitPath {
 
 impl HitPath {
     /// `None` where a hit is answered before the application, or nothing there can hold it up.
-    pub fn of(scenario: &Scenario, group: usize) -> Option<Self> {
+    pub fn of(scenario: &Scenario, group: usize, pace: Pace) -> Option<Self> {
         let (settings, app) = (&scenario.groups()[group], &scenario.app);
-        let (front, layer) = settings
-            .path()
-            .next()
-            .filter(|(level, _)| *level != Level::Edge)?;
+        let (front, lookup_time) =
+            slept_on(settings, pace).filter(|(level, _)| *level != Level::Edge)?;
         let fan_out = settings.traffic.fan_out;
         let room =
-            app.timeout.unwrap_or(Span::FOREVER) - layer.latency.scaled(fan_out.rounds().into());
+            app.timeout.unwrap_or(Span::FOREVER) - lookup_time.scaled(fan_out.rounds().into());
         let slow_share = match app.work {
             Latency::Constant(_) => tail_beyond(app.work, room),
             work => tail_beyond(work, room).max(SLOWEST),
         };
         let plain = Self {
             group,
+            pace,
             front,
             fan_out,
             work: app.work,
@@ -54,14 +68,13 @@ impl HitPath {
             || scenario.takes_instances_down()
             || app.work != Latency::ZERO
             || fan_out.keys > 1
-            || (scenario.phases()).any(|(_, it)| {
-                plain.lookup_time(it) != layer.latency || plain.queues_at_shards(it)
-            });
+            || (scenario.phases())
+                .any(|(_, it)| plain.lookup_time(it) != lookup_time || plain.queues_at_shards(it));
         can_be_held_up.then_some(plain)
     }
 
     pub fn lookup_time(&self, phase: &Phase) -> Span {
-        (phase.groups[self.group].layer(self.front)).map_or(Span::ZERO, |it| it.latency)
+        slept_on(&phase.groups[self.group], self.pace).map_or(Span::ZERO, |(_, it)| it)
     }
 
     pub fn queues_at_shards(&self, phase: &Phase) -> bool {

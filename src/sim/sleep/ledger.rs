@@ -49,7 +49,7 @@ impl Ledger {
         }
     }
 
-    /// Leaves only the greatest age to this ledger, since that of a page is not that of a key.
+    /// Leaves only the greatest age to this ledger, where a sample of whole requests gives the others.
     pub fn stop_sampling(&mut self) {
         (self.hits_per_sample, self.mass_to_next_sample) = (u64::MAX, f64::INFINITY);
     }
@@ -89,6 +89,26 @@ impl Ledger {
         self.mass_to_next_sample -= mass;
     }
 
+    /// Enters a hit that is known to have come.
+    #[inline]
+    pub fn enter_hit(
+        &mut self,
+        age: Span,
+        outdated: bool,
+        now: Instant,
+        observer: &mut impl Observer,
+    ) {
+        let kinds = [true, outdated, self.budget.is_some_and(|it| age > it)];
+        (self.masses.iter_mut().zip(kinds)).for_each(|(mass, is)| *mass += f64::from(is));
+        if age > self.oldest {
+            self.oldest = age;
+            observer.observe(now, Fact::SleptAge(self.group, age, 0));
+        }
+        if self.rng.fraction() * (self.hits_per_sample as f64) < 1.0 {
+            observer.observe(now, Fact::SleptAge(self.group, age, self.hits_per_sample));
+        }
+    }
+
     /// `mass` is that of the span's hits before the one that sets a record, if one does.
     #[inline(never)]
     fn sample(
@@ -125,9 +145,9 @@ impl Ledger {
         observer.observe(now, Fact::SleptOld(self.group, outdated, over_budget));
     }
 
-    /// The same for pages of so many `keys`, from the `counts` of a sample of them. What is too rare to be
+    /// The same for requests of so many `keys`, from the `counts` of such a sample. What is too rare to be
     /// in that is taken from the keys.
-    pub fn close_pages(
+    pub fn close_sampled(
         &mut self,
         hits: u64,
         keys: f64,

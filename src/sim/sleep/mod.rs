@@ -7,18 +7,23 @@
 mod count;
 mod group;
 mod hit_path;
+mod last_hit;
 mod ledger;
+mod locals;
 mod pace;
 mod pages;
 mod rate;
 mod stepping;
 mod steps;
+mod waits;
 mod wake_ups;
 mod workers;
 
 use group::{SleepingGroup, Stream, StreamState};
 use hit_path::HitPath;
-pub(super) use pace::choose_pace;
+use locals::Witness;
+pub(super) use locals::witness_share;
+pub(super) use pace::choose_paces;
 pub(super) use pages::HeadStart;
 use prefetch_index::prefetch_index;
 use stepping::Stepping;
@@ -50,6 +55,10 @@ pub(super) struct Sleep {
     draws: u32,
     /// A moving mean of the workers that are not slept through.
     usually_busy: f64,
+    /// By shard: the lookups that are slept through in a second. Empty unless they can wait there.
+    shard_rates: Vec<f64>,
+    pub witness: Witness,
+    wait_rng: Rng,
     rng: Rng,
     step_rng: Rng,
     estimate_rng: Rng,
@@ -65,24 +74,37 @@ impl Sleep {
         seed: Seed,
     ) -> Self {
         let (mut streams, mut first_streams) = (Vec::new(), Vec::new());
-        let sleeps = |&index: &usize| paces[index] == Pace::FastForward;
+        let sleeps = |&index: &usize| paces[index].sleeps();
         let plains = Vec::from_iter(
             (0..paces.len())
                 .filter(sleeps)
-                .filter_map(|it| HitPath::of(scenario, it)),
+                .filter_map(|it| HitPath::of(scenario, it, paces[it])),
         );
         let stepping = (!plains.is_empty()).then(|| Stepping::new(scenario, &plains));
         let timing = (frame, stepping.as_ref().map_or(Span::ZERO, |it| it.reach));
         let sleeping = |index: usize| {
             first_streams.extend(sleeps(&index).then_some((streams.len() as u32, index)));
             sleeps(&index).then(|| {
-                SleepingGroup::new(scenario, index, &mut streams, heat, timing, seed.of(index))
+                SleepingGroup::new(
+                    scenario,
+                    (index, paces[index]),
+                    &mut streams,
+                    heat,
+                    timing,
+                    seed.of(index),
+                )
             })?
         };
+        let groups: Vec<_> = (0..paces.len()).map(sleeping).collect();
+        let can_wait = groups.iter().flatten().any(|it| it.at_shards.is_some());
+        let cache = scenario.storage(Level::Cache).filter(|_| can_wait);
         Self {
             keys: keys.clone(),
             end: frame.end,
-            groups: (0..paces.len()).map(sleeping).collect(),
+            groups,
+            shard_rates: vec![0.0; cache.map_or(0, |it| it.shards as usize)],
+            witness: Witness::default(),
+            wait_rng: seed.rng(Concern::SleptWaits),
             streams,
             wake_ups: WakeUps::default(),
             waking_soon: Vec::new(),
@@ -151,7 +173,7 @@ impl Sleep {
         }
         let WakeUp { stream, .. } = self.wake_ups.pop(now, is_live(&self.streams))?;
         let (front, place) = self.read_by(stream)?;
-        let (state, copy) = (&mut self.streams[stream as usize].state, place.copy);
+        let state = &mut self.streams[stream as usize].state;
         let early = match *state {
             StreamState::Asleep => return Some((front, place, None)),
             StreamState::AsleepUntilChosen => true,
@@ -160,6 +182,7 @@ impl Sleep {
                 false
             }
         };
+        let copy = self.draw_instance(place.key.group()).unwrap_or(place.copy);
         Some((front, place, Some(Ingress::Through { copy, early })))
     }
 
@@ -215,6 +238,9 @@ impl Sleep {
             group.before_change(&self.streams, position, now, now, observer);
         }
         let stream = &mut self.streams[position];
+        if group.locals.is_some() && stream.is_asleep() {
+            group.linger(stream, rank, false, &self.witness, now, observer);
+        }
         group.settle(stream, rank, now, now, observer);
         if plain.is_some() != stream.is_asleep() {
             let share = if plain.is_some() {
@@ -223,6 +249,9 @@ impl Sleep {
                 -stream.share
             };
             group.shift(place.copy, share, now);
+            if let Some(at_shards) = &mut group.at_shards {
+                at_shards.shift(place.key.id, share, &mut self.shard_rates);
+            }
         }
         let (share, rng) = (f64::from(stream.share), &mut self.rng);
         let (state, wake_at) = match plain.map(|it| (it.hazard, it.plain_until)) {
@@ -264,6 +293,11 @@ impl Sleep {
         }
     }
 
+    /// How long the lookups of a group's slept hits take.
+    pub fn lookup_time(&self, group: usize) -> Span {
+        (self.groups[group].as_ref()).map_or(Span::ZERO, |it| it.lookup_time)
+    }
+
     /// From now on, the hits that a key's streams sleep through are of an outdated value.
     pub fn outdate(&mut self, key: Key, now: Instant, observer: &mut impl Observer) {
         if let (Some(group), rank) = (&mut self.groups[key.group()], self.keys.rank(key)) {
@@ -275,6 +309,10 @@ impl Sleep {
                 let stream = &mut self.streams[index];
                 group.settle(stream, rank, until, now, observer);
                 stream.outdated = true;
+                if let Some(locals) = &mut group.locals {
+                    locals.note_change(key, rank, now, observer);
+                    group.linger(stream, rank, true, &self.witness, now, observer);
+                }
             }
         }
     }

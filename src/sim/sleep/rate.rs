@@ -55,7 +55,7 @@ impl SleptRate {
 
     /// Whether a request that arrived then was slept through.
     pub fn covers(&self, arrived: Instant) -> bool {
-        self.last_gap(arrived).to <= arrived
+        self.gaps.is_empty() || self.last_gap(arrived).to <= arrived
     }
 
     fn mass_until(&self, arrived: Instant) -> f64 {

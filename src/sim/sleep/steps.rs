@@ -7,7 +7,7 @@ use super::{HeadStart, Sleep};
 use crate::fact::Place;
 use crate::scenario::{Phase, Scenario};
 use crate::sim::random::Draw;
-use crate::sim::traffic::{KeyTable, PageKeys};
+use crate::sim::traffic::{Ingress, KeyTable, PageKeys};
 use crate::time::{Instant, Span};
 
 impl Sleep {
@@ -102,13 +102,17 @@ impl Sleep {
         Some((group.slept.arrivals.after(now, mass), self.draws))
     }
 
-    /// The rank of that request's first key, and its work.
-    pub fn step(&mut self, index: usize, draw: u32, table: &KeyTable) -> Option<(u32, Span)> {
+    /// The rank of that request's first key, and how it comes in.
+    pub fn step(&mut self, index: usize, draw: u32, table: &KeyTable) -> Option<(u32, Ingress)> {
         let plain = self.groups[index]
             .as_ref()?
             .plain
             .filter(|_| draw == self.draws)?;
         let work = plain.draw_work(self.is_stepping(), &mut self.step_rng);
-        Some((table.rank(self.step_rng.next_u64()), work))
+        let instance = self.draw_instance(index);
+        Some((
+            table.rank(self.step_rng.next_u64()),
+            Ingress::After(work, instance),
+        ))
     }
 }

@@ -59,9 +59,9 @@ impl<O: Observer> System<'_, O> {
             ..Fill::of(self.source.read(key, now))
         };
         for copy in 0..self.live_copies(level) {
-            let (place, layer) = (Place { key, copy }, &mut self.layers[level as usize]);
+            let place = Place { key, copy };
             match ttl.filter(|_| !fill.value.is_missing()) {
-                Some(ttl) => layer.put(place, fill, Term::exact(ttl, now), now, &mut self.observer),
+                Some(ttl) => self.put(level, place, fill, Term::exact(ttl, now)),
                 None => self.fill(level, place, fill),
             }
         }
@@ -69,8 +69,12 @@ impl<O: Observer> System<'_, O> {
 
     /// Drops a key from every copy.
     fn remove(&mut self, level: Level, key: Key, cause: Cause) {
+        if level == Level::Local {
+            self.sleep.flush_locals(key, self.agenda.now);
+        }
+        let copies = self.played_copies(level, key);
         let layer = &mut self.layers[level as usize];
-        for copy in 0..layer.copies() {
+        for copy in 0..copies {
             layer.remove(
                 Place { key, copy },
                 cause,
@@ -117,13 +121,14 @@ impl<O: Observer> System<'_, O> {
     /// With `invalidation`, each copy is sent a delete, which may be late, lost or repeated.
     fn change_source(&mut self, key: Key, event: Option<EventId>) {
         let version = self.source.change(key, self.agenda.now);
+        self.catch_up_on_key(key, self.now() - self.sleep.lookup_time(key.group()));
         self.sleep.outdate(key, self.agenda.now, &mut self.observer);
         for (level, layer) in self.group_of(key).path() {
             let Some(channel) = layer.invalidation else {
                 continue;
             };
             self.layers[level as usize].expect_deletes(key, version);
-            for copy in 0..self.live_copies(level) {
+            for copy in 0..self.live_copies(level).min(self.played_copies(level, key)) {
                 if self.source.rng.chance(channel.loss) {
                     continue;
                 }

@@ -42,6 +42,7 @@ impl<O: Observer> System<'_, O> {
     fn empty_local_layer(&mut self, instance: u32, group: Option<usize>, cause: Cause) {
         if self.scenario.storage(Level::Local).is_some() {
             let local = &mut self.layers[Level::Local as usize];
+            (self.sleep).empty_local(instance, group, self.agenda.now);
             local.empty(instance, group, cause, self.agenda.now, &mut self.observer);
         }
     }

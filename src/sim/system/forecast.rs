@@ -272,7 +272,7 @@ impl<O: Observer> System<'_, O> {
                     key,
                     copy: (first + offset) % copies,
                 };
-                let held = self.layers[level as usize].held(place);
+                let held = self.held_above(level, place);
                 held.map_or(self.now(), |held| {
                     self.next_loss(level, place, &held, rng).0
                 })
@@ -283,9 +283,11 @@ impl<O: Observer> System<'_, O> {
             if soonest > opens && layer.bypass == 0.0 {
                 (opens, hider) = (soonest, Some(level));
             }
+            let played = first.min(self.played_copies(level, key).saturating_sub(1));
+            let is_full = self.layers[level as usize].is_full(played);
             // Copies that are lost sooner will have been filled again, unless there is no room.
             let is_open = |&&at: &&Instant| match at <= self.now() {
-                true => opens == self.now() || self.layers[level as usize].is_full(first),
+                true => opens == self.now() || is_full,
                 false => opens <= at && at <= opens + slack,
             };
             open *= losses.iter().filter(is_open).count() as f64 / losses.len() as f64;

@@ -4,8 +4,10 @@ mod events;
 mod fleet;
 mod forecast;
 mod limits;
+mod locals;
 mod outage;
 mod renewal;
+mod slept_hits;
 mod start;
 mod steady;
 mod stepping;
@@ -16,10 +18,10 @@ use super::agenda::{Agenda, Timer};
 use super::app::App;
 use super::database::Database;
 use super::keys::Keyspace;
-use super::layer::{Fill, Layer, Notice, Shards, Ticket, Verdict};
+use super::layer::{Fill, Layer, Notice, Shards, Term, Ticket, Verdict};
 use super::random::Seed;
 use super::script::Script;
-use super::sleep::{Sleep, choose_pace};
+use super::sleep::{Sleep, choose_paces, witness_share};
 use super::source::Source;
 use super::traffic::{Arrivals, Heat};
 use crate::fact::{EventId, Fact, Key, Level, Observer, Place};
@@ -60,17 +62,30 @@ impl<'a, O: Observer> System<'a, O> {
     ) -> std::io::Result<Self> {
         let keys = Keyspace::new(scenario.groups());
         let heat = Heat::new(scenario, keys.len());
-        let pace = |group| match every_request {
-            true => Pace::EveryRequest("--every-request was given"),
-            false => choose_pace(scenario, group, heat.popularity(group)),
+        let paces = match every_request {
+            true => vec![Pace::EveryRequest("--every-request was given"); scenario.groups().len()],
+            false => choose_paces(scenario, |group| heat.popularity(group)),
         };
-        let paces: Vec<Pace> = (0..scenario.groups().len()).map(pace).collect();
-        let layer = |level| Layer::new(scenario, level, &keys, frame, seed.of(level as usize));
+        let layer = |level| {
+            let mut groups = scenario.groups().iter().zip(&paces);
+            let is_slept_on = groups.any(|(group, pace)| {
+                pace.sleeps() && group.path().next().is_some_and(|it| it.0 == level)
+            });
+            Layer::new(
+                scenario,
+                level,
+                &keys,
+                frame,
+                is_slept_on,
+                seed.of(level as usize),
+            )
+        };
+        let to_witness = witness_share(scenario, Pace::ThroughLocals);
         let mut system = Self {
             scenario,
             phase: &scenario.initial,
             agenda: Agenda::new(frame.end),
-            arrivals: Arrivals::new(scenario, &heat, &paces, seed)?,
+            arrivals: Arrivals::new(scenario, &heat, &paces, to_witness, seed)?,
             sleep: Sleep::new(scenario, &keys, &heat, &paces, frame, seed),
             layers: Level::ALL.map(layer),
             app: App::new(scenario, seed),
@@ -190,6 +205,9 @@ impl<'a, O: Observer> System<'a, O> {
         early: bool,
         waited: Span,
     ) -> (Verdict, Span) {
+        if self.is_drawn(level, place) {
+            return self.read_drawn(place);
+        }
         let (now, layer) = (self.agenda.now, &mut self.layers[level as usize]);
         let takes = layer.lookup_time(place.key, now);
         let patience = layer.settings(place.key).timeout - waited;
@@ -207,12 +225,32 @@ impl<'a, O: Observer> System<'a, O> {
         if level == Level::Local && place.copy >= self.phase.fleet.instances {
             return;
         }
+        if self.is_drawn(level, place) {
+            return self.fill_drawn(place, fill.value);
+        }
         let (base, conditions) = (self.base_ttl(level, key), self.conditions(level, key));
         let layer = &mut self.layers[level as usize];
         match layer.draw_term(key, fill.value, base, conditions, now) {
-            Some(term) => layer.put(place, fill, term, now, &mut self.observer),
+            Some(term) => self.put(level, place, fill, term),
             None if fill.value.is_missing() => {}
             None => layer.note_unstored(place),
+        }
+    }
+
+    #[inline(always)]
+    fn put(&mut self, level: Level, place: Place, fill: Fill, term: Term) {
+        self.find_victim(level, place);
+        self.layers[level as usize].put(place, fill, term, self.agenda.now, &mut self.observer);
+        if level == Level::Local {
+            self.watch_witness();
+        }
+    }
+
+    /// `error_ttl`: stores that a load failed.
+    pub fn store_error(&mut self, level: Level, place: Place) {
+        if self.settings(level, place.key).error_ttl.is_some() {
+            self.find_victim(level, place);
+            self.layers[level as usize].put_error(place, self.agenda.now, &mut self.observer);
         }
     }
 
@@ -236,9 +274,10 @@ impl<'a, O: Observer> System<'a, O> {
 
     fn conditions_for(&mut self, rules: &[Rule], key: Key) -> Conditions {
         let slept_reads = match rules.iter().any(|rule| rule.reads_above.is_some()) {
-            true => self
-                .sleep
-                .draw_reads(key, self.agenda.now, &mut self.observer),
+            true => {
+                self.catch_up_on_key(key, self.now());
+                (self.sleep).draw_reads(key, self.agenda.now, &mut self.observer)
+            }
             false => 0,
         };
         Conditions {
@@ -266,7 +305,10 @@ impl<'a, O: Observer> System<'a, O> {
         let is_due = |&level: &Level| self.layers[level as usize].next_expiry() == now;
         if let Some(level) = Level::ALL.into_iter().rfind(is_due) {
             let preview = |place| self.sleep.touch(level, place);
-            self.layers[level as usize].expire_next(now, preview, &mut self.observer);
+            if let Some((place, ticket)) = self.layers[level as usize].pop_expiry(now, preview) {
+                self.catch_up(level, place, now);
+                self.layers[level as usize].expire(place, ticket, now, &mut self.observer);
+            }
         }
     }
 
@@ -292,6 +334,8 @@ impl<'a, O: Observer> System<'a, O> {
 
     /// Puts the stream that reads `place` to sleep, or wakes it.
     pub fn follow_entry(&mut self, front: Level, place: Place) {
+        self.catch_up(front, place, self.now());
+        let shard = self.collect_waits_of(front, place.key);
         let outlook = self.layers[front as usize].outlook(place);
         let outdated = outlook.is_some_and(|it| self.source.has_outdated(place.key, it.value));
         (self.sleep).follow(
@@ -301,5 +345,8 @@ impl<'a, O: Observer> System<'a, O> {
             self.agenda.now,
             &mut self.observer,
         );
+        if let Some(shard) = shard {
+            self.update_shard(shard);
+        }
     }
 }

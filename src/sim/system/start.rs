@@ -37,6 +37,7 @@ impl<O: Observer> System<'_, O> {
             if let Some(front) = self.sleep.front(index) {
                 self.start_sleeping(index, front);
             }
+            self.schedule_sample(index as u16);
             if let Demand::Clients { count, .. } = group.traffic.demand {
                 (0..count).for_each(|_| self.release_client(index));
             }
@@ -91,22 +92,33 @@ impl<O: Observer> System<'_, O> {
         let keys =
             warm.flat_map(|(index, group)| (0..group.traffic.keys).map(move |rank| (index, rank)));
         let keys = keys.map(|(group, rank)| keyspace.key(group, rank));
-        let copies = 0..self.live_copies(level);
-        if demand_on(self.scenario, level).1.is_none() {
+        let live = self.live_copies(level);
+        let Some(capacity) = demand_on(self.scenario, level).1 else {
             for key in keys {
-                copies
-                    .clone()
+                (0..live.min(self.played_copies(level, key)))
                     .for_each(|copy| self.seed(Place { key, copy }, &mut seeder));
             }
-        } else {
-            let ranked = self.rank_for_room(keys, &mut seeder);
-            copies.for_each(|copy| self.seed_until_full(copy, &ranked, &mut seeder));
+            return;
+        };
+        let ranked = self.rank_for_room(keys, &mut seeder);
+        if let (Level::Local, Some(&(idle, _))) = (level, ranked.get(capacity as usize)) {
+            self.sleep
+                .witness
+                .start_with(Span::from_seconds(f64::from(idle) * f64::from(live)));
         }
+        let played = ranked
+            .first()
+            .map_or(0, |&(_, key)| self.played_copies(level, key));
+        (0..live.min(played)).for_each(|copy| self.seed_until_full(copy, &ranked, &mut seeder));
     }
 
-    /// The order in which keys get room: by how lately they were read in a steady start, else by
+    /// The order in which keys get room: by the seconds since they were read in a steady start, else by
     /// chance.
-    fn rank_for_room(&self, keys: impl Iterator<Item = Key>, seeder: &mut Seeder) -> Vec<Key> {
+    fn rank_for_room(
+        &self,
+        keys: impl Iterator<Item = Key>,
+        seeder: &mut Seeder,
+    ) -> Vec<(f32, Key)> {
         let idle_time = |key: Key| {
             let weight = match self.settings(seeder.level, key).start {
                 Start::Steady => self.key_rate(key),
@@ -116,13 +128,13 @@ impl<O: Observer> System<'_, O> {
         };
         let mut keys: Vec<(f32, Key)> = keys.map(idle_time).collect();
         keys.sort_unstable_by(|(one, _), (other, _)| one.total_cmp(other));
-        keys.into_iter().map(|(_, key)| key).collect()
+        keys
     }
 
-    fn seed_until_full(&mut self, copy: u32, ranked: &[Key], seeder: &mut Seeder) {
+    fn seed_until_full(&mut self, copy: u32, ranked: &[(f32, Key)], seeder: &mut Seeder) {
         let level = seeder.level as usize;
         let mut seeded = Vec::new();
-        for &key in ranked {
+        for &(_, key) in ranked {
             if self.layers[level].is_full(copy) {
                 break;
             }

@@ -41,16 +41,20 @@ impl<O: Observer> System<'_, O> {
 
     /// The request that a sleeping group takes in turn now, unless the draw is outdated.
     pub fn step(&mut self, group: u16, draw: u32) -> Option<(Key, Ingress)> {
-        let (rank, work) = self
+        let (rank, ingress) = self
             .sleep
             .step(group.into(), draw, self.heat.table(group.into()))?;
         self.schedule_step(group);
-        Some((self.keys.key(group.into(), rank), Ingress::After(work)))
+        Some((self.keys.key(group.into(), rank), ingress))
     }
 
     pub fn estimate_workers(&mut self, repeats: bool) {
-        if let Some((workers, lasts)) = self.sleep.estimate_workers(self.app.busy, self.agenda.now)
+        let waiting = self.collect_waits();
+        if let Some((workers, lasts)) =
+            self.sleep
+                .estimate_workers(self.app.busy, waiting, self.agenda.now)
         {
+            self.update_shards(lasts);
             self.report(Fact::SleptWorkers(workers));
             if repeats {
                 self.agenda.after(lasts, Timer::EstimateWorkers);

@@ -58,8 +58,8 @@ pub(super) enum Ingress {
     Anywhere,
     /// It bypasses the front layer.
     Bypassing,
-    /// It reads any copy of the front layer, after this much work.
-    After(Span),
+    /// It reads this copy of the front layer, or any, after this much work.
+    After(Span, Option<u32>),
     /// It reads this copy of the front layer; if `early`, XFetch has chosen it.
     Through {
         copy: u32,
@@ -85,6 +85,7 @@ impl<'a> Arrivals<'a> {
         scenario: &'a Scenario,
         heat: &Heat<'_>,
         paces: &[Pace],
+        witness_share: f64,
         seed: Seed,
     ) -> io::Result<Self> {
         let (mut streams, mut upcoming) = (Vec::new(), BinaryHeap::new());
@@ -92,11 +93,18 @@ impl<'a> Arrivals<'a> {
             let picker = || KeyPicker::new(heat.table(index).clone(), seed.of(index));
             let mut stream = match &group.traffic.demand {
                 Demand::Poisson(_) => {
-                    // Under fast-forward only the requests that bypass the front layer are left.
+                    // Under fast-forward only the requests that bypass the front layer, or go to the witness, are left.
                     let (rate, ingress) = match paces[index] {
                         Pace::FastForward => (
                             RateCurve::of(scenario, index, Group::front_bypass),
                             Ingress::Bypassing,
+                        ),
+                        Pace::ThroughLocals => (
+                            RateCurve::of(scenario, index, |_| witness_share),
+                            Ingress::Through {
+                                copy: 0,
+                                early: false,
+                            },
                         ),
                         Pace::EveryRequest(_) => {
                             (RateCurve::of(scenario, index, |_| 1.0), Ingress::Anywhere)

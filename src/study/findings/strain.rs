@@ -1,7 +1,7 @@
 //! A spell in which loads ran short of room, as the run recorded it.
 
 use crate::fact::{Cause, Failure, Level, Reason, Repeat};
-use crate::metrics::{Activity, Run, Spell, SteadyLoad};
+use crate::metrics::{Activity, Pace, Run, Spell, SteadyLoad};
 use crate::scenario::{Demand, Group, Phase, Scenario};
 use crate::study::short::{is_overload, limit};
 use crate::text::{clock, count, counted};
@@ -103,6 +103,10 @@ impl<'a> Strain<'a> {
         self.phase.groups[group]
             .path()
             .rev()
+            // The expiries of local layers that were slept through went uncounted.
+            .take_while(|&(level, _)| {
+                level > Level::Local || run.groups[group].pace != Pace::ThroughLocals
+            })
             .enumerate()
             .find_map(|(height, (level, _))| {
                 let steady =

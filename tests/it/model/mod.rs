@@ -17,6 +17,7 @@ mod early_refresh;
 mod events;
 mod eviction;
 mod expiry_cycle;
+mod fleet;
 mod groups;
 mod harness;
 mod instants;

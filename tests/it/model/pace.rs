@@ -13,14 +13,22 @@ fn hits_are_slept_through_unless_they_change_something_or_are_rare() {
     let long_write = "event.e = { at = 0, write = '100%', ttl = '1s' }";
     for (settings, sleeps) in [
         ("", true),
-        ("cache.sliding = true", false),
+        ("cache.sliding = true", true),
+        ("cache = { sliding = true, xfetch = 1 }", false),
+        ("cache.sliding = true, traffic.fan_out = 2", false),
         ("cache.sliding = true, local.ttl = '5s'", true),
-        ("cache.capacity = 9", false),
+        ("cache.capacity = 9", true),
+        ("cache.capacity = 9, traffic.fan_out = 2", false),
+        // The hottest key has a tenth of the requests, and cannot always hit.
+        ("cache.capacity = 1", false),
         ("cache.capacity = 10", true),
         ("cache = { capacity = 9, eviction = 'lfu' }", false),
         ("cache = { capacity = 9, eviction = 'random' }", true),
         ("cache = { capacity = 9, eviction = 'volatile-ttl' }", true),
-        ("cache.expire_cost = '1us'", false),
+        ("cache.expire_cost = '1us'", true),
+        ("cache = { expire_cost = '1us', timeout = '20ms' }", false),
+        ("cache = { expire_cost = '1us', timeout = '30ms' }", true),
+        ("cache.expire_cost = '1us', app.workers = 99", false),
         ("cache.latency = '2ms', app.timeout = '1ms'", false),
         ("cache.latency = '2ms', app.timeout = '2ms'", true),
         ("cache = 'none'", false),
@@ -54,6 +62,34 @@ fn hits_are_slept_through_unless_they_change_something_or_are_rare() {
     ] {
         let run = plain.with(settings).run();
         assert_eq!(run.fast_forwarded(), sleeps, "{settings}");
+    }
+}
+
+#[test]
+fn local_layers_are_approximated_only_where_that_is_close_and_saves_much() {
+    let fleet = model("traffic = { keys = 1000, rate = 5000 }, duration = '1ms'")
+        .with("app.instances = 50, local = { ttl = '1s', capacity = 200 }");
+    for (settings, is_approximated) in [
+        ("", true),
+        ("local.capacity = 199", false),
+        ("local.eviction = 'random'", false),
+        ("local.ttl = '11s'", false),
+        ("local.stale_while_revalidate = '1s'", false),
+        ("local.start = 'batch'", false),
+        ("cache.capacity = 999", false),
+        ("cache.bypass = '1%'", false),
+        ("traffic.rate = 900", false),
+        ("traffic.fan_out = 2", false),
+        ("app.instances = 3", false),
+        // Half of the local misses would miss the shared cache too.
+        ("traffic.keys = 50000", false),
+        ("event.e = { at = 0, set.local.ttl = '2s' }", false),
+    ] {
+        assert_eq!(
+            fleet.with(settings).run().approximated(),
+            is_approximated,
+            "{settings}"
+        );
     }
 }
 

@@ -106,10 +106,10 @@ const LAYER: &[&str] = &[
 
 const START: &str = "start = <'batch'|'cold'|'steady'|{ snapshot = 'ttl.csv' }>";
 
-/// These may end fast-forward in a group's first layer, and so are drawn less often.
+/// These make hits matter, and so are drawn less often.
 const RARE_IN_A_LAYER: &[&str] = &[
     "sliding = true",
-    "capacity = <2|8>, eviction = '<lru|lfu>'",
+    "capacity = <2|8>, eviction = '<lru|lru|lfu>'",
     "capacity = <2|8>, eviction = '<random|volatile-ttl>'",
     "capacity = <3|9>, eviction = '<random|volatile-ttl>'",
 ];
@@ -182,12 +182,12 @@ impl Builder {
         self.add(level, "ttl = '<900ms|2s|2s|4s|4s|never>'");
         self.add(level, START);
         self.add_some(level, LAYER, share);
-        self.add_some(level, RARE_IN_A_LAYER, share / 3.0);
+        self.add_some(level, RARE_IN_A_LAYER, share / 2.0);
         match level {
             "edge" => self.add(level, "sites = <1|3>"),
             "cache" => {
                 self.add_some(level, &["shards = 2, jitter_per = 'shard'"], share);
-                self.add_some(level, &["expire_cost = '3ms'"], share / 3.0);
+                self.add_some(level, &["expire_cost = '3ms'"], share / 2.0);
             }
             _ => {}
         }

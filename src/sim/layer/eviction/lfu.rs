@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Policy;
 use crate::sim::layer::store::{Column, Slot};
+use crate::time::Instant;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Usage {
@@ -38,7 +39,7 @@ impl Lfu {
 }
 
 impl Policy for Lfu {
-    fn add(&mut self, copy: usize, slot: Slot) {
+    fn add(&mut self, copy: usize, slot: Slot, _: Instant) {
         self.file(copy, slot, 0);
     }
 
@@ -50,12 +51,12 @@ impl Policy for Lfu {
         self.order[copy].values().next().copied()
     }
 
-    fn hit(&mut self, copy: usize, slot: Slot) {
+    fn hit(&mut self, copy: usize, slot: Slot, _: Instant) {
         self.remove(copy, slot);
         self.file(copy, slot, self.usage[slot].hits + 1);
     }
 
-    fn overwritten(&mut self, copy: usize, slot: Slot) {
+    fn overwritten(&mut self, copy: usize, slot: Slot, _: Instant) {
         self.remove(copy, slot);
         self.file(copy, slot, self.usage[slot].hits);
     }

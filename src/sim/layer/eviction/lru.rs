@@ -2,6 +2,7 @@
 
 use super::{FORESEEN, Policy};
 use crate::sim::layer::store::{Column, Slot};
+use crate::time::Instant;
 
 #[derive(Clone, Copy, Default)]
 struct Link {
@@ -29,7 +30,7 @@ impl Lru {
 }
 
 impl Policy for Lru {
-    fn add(&mut self, copy: usize, slot: Slot) {
+    fn add(&mut self, copy: usize, slot: Slot, _: Instant) {
         let (head, link) = (copy as u32, self.copies + slot);
         let newest = std::mem::replace(&mut self.links[head].older, link);
         self.links[newest].newer = link;
@@ -49,7 +50,7 @@ impl Policy for Lru {
         self.links[copy as u32].newer.checked_sub(self.copies)
     }
 
-    fn foresee(&self, copy: usize, victims: &mut Vec<Slot>) {
+    fn foresee(&mut self, copy: usize, victims: &mut Vec<Slot>) {
         let links = std::iter::successors(Some(copy as u32), |&link| Some(self.links[link].newer));
         let slots = links
             .skip(1)
@@ -57,12 +58,12 @@ impl Policy for Lru {
         victims.extend(slots.take(FORESEEN));
     }
 
-    fn hit(&mut self, copy: usize, slot: Slot) {
+    fn hit(&mut self, copy: usize, slot: Slot, now: Instant) {
         self.remove(copy, slot);
-        self.add(copy, slot);
+        self.add(copy, slot, now);
     }
 
-    fn overwritten(&mut self, copy: usize, slot: Slot) {
-        self.hit(copy, slot);
+    fn overwritten(&mut self, copy: usize, slot: Slot, now: Instant) {
+        self.hit(copy, slot, now);
     }
 }

@@ -3,6 +3,7 @@
 use super::Policy;
 use crate::sim::layer::store::{Column, Slot};
 use crate::sim::random::{Draw, Rng};
+use crate::time::Instant;
 
 pub(super) struct Random {
     /// By copy.
@@ -22,7 +23,7 @@ impl Random {
 }
 
 impl Policy for Random {
-    fn add(&mut self, copy: usize, slot: Slot) {
+    fn add(&mut self, copy: usize, slot: Slot, _: Instant) {
         self.positions[slot] = self.slots[copy].len() as u32;
         self.slots[copy].push(slot);
     }

@@ -22,7 +22,7 @@ impl VolatileTtl {
 }
 
 impl Policy for VolatileTtl {
-    fn add(&mut self, _: usize, slot: Slot) {
+    fn add(&mut self, _: usize, slot: Slot, _: Instant) {
         self.expires[slot] = Instant::NEVER;
     }
 

@@ -1,0 +1,113 @@
+//! Where the local layers can be slept through, and how much that would save.
+
+use super::replay::Terms;
+use crate::fact::Level;
+use crate::scenario::{Action, Eviction, Group, Layer, Popularity, Scenario, Start};
+use crate::sim::layer::demand_on;
+use crate::sim::random::Seed;
+use crate::sim::sleep::pace::like_keys;
+use crate::time::Span;
+
+const LEAST_INSTANCES: u32 = 4;
+/// In a smaller LRU, how long an entry lasts without a hit depends on the entry.
+const LEAST_CAPACITY: u32 = 200;
+/// The lookups of a miss may take this share of a local TTL.
+const LONGEST_MISS: f64 = 0.01;
+
+pub(in crate::sim::sleep) fn can_be_slept_through(scenario: &Scenario, index: usize) -> bool {
+    let (group, instances) = (&scenario.groups()[index], scenario.initial.fleet.instances);
+    let [None, Some(local), Some(_)] = &group.layers else {
+        return false;
+    };
+    let evicts = |level| {
+        let storage = scenario.storage(level)?;
+        Some((storage.eviction, demand_on(scenario, level).1?))
+    };
+    let is_seeded = match (&local.start, evicts(Level::Local)) {
+        (Start::Cold | Start::Steady, _) | (Start::Batch, None) => false,
+        (Start::Batch, Some(_)) | (Start::Snapshot(_), _) => true,
+    };
+    let rewrites = |action| matches!(action, Action::Write { .. } | Action::ClockJump(_));
+    instances >= LEAST_INSTANCES
+        && group.traffic.fan_out.keys == 1
+        && !is_seeded
+        && evicts(Level::Local)
+            .is_none_or(|(by, entries)| by == Eviction::Lru && entries >= LEAST_CAPACITY)
+        && evicts(Level::Cache)
+            .is_none_or(|(by, _)| matches!(by, Eviction::Random | Eviction::VolatileTtl))
+        && scenario
+            .storage(Level::Cache)
+            .is_some_and(|it| it.expire_cost == Span::ZERO)
+        && !(scenario.events.iter()).any(|it| it.level == Level::Local && rewrites(it.action))
+        && scenario.distinct_phases().all(|phase| {
+            let mut set = phase.sets.iter().flat_map(|it| &it.paths);
+            phase.fleet.instances == instances
+                && !set.any(|path| path.starts_with("local."))
+                && has_plain_layers(&phase.groups[index]) == Some(true)
+        })
+}
+
+fn has_plain_layers(group: &Group) -> Option<bool> {
+    let (local, cache) = (group.layer(Level::Local)?, group.layer(Level::Cache)?);
+    let reach = Terms::new(local, cache.latency, Seed(0))?.reach();
+    Some(
+        only_expires(local)
+            && (cache.bypass, cache.sliding) == (0.0, false)
+            && cache.latency <= cache.timeout
+            && reach < Span::FOREVER
+            && reach <= cache.ttl.base
+            && local.latency + cache.latency <= local.ttl.base.scaled(LONGEST_MISS),
+    )
+}
+
+/// Whether a miss fills the entry, and then only time, an LRU or a delete ends it.
+fn only_expires(layer: &Layer) -> bool {
+    // Named in full, so that a new setting has to be thought about.
+    let Layer {
+        ttl,
+        bypass: 0.0,
+        sliding: false,
+        stale_while_revalidate: Span::ZERO,
+        stale_if_error: Span::ZERO,
+        xfetch: None,
+        refresh_timer: None,
+        negative_ttl: None,
+        error_ttl: None,
+        version_check: false,
+        age_limit: None,
+        start: _,
+        latency: _,
+        timeout: _,
+        fails_on_error: _,
+        coalesce: _,
+        invalidation: _,
+    } = layer
+    else {
+        return false;
+    };
+    ttl.rules.is_empty() && ttl.align.is_none()
+}
+
+/// About how many of so many requests a second miss the local layer, and how many the shared cache too.
+pub(in crate::sim::sleep) fn local_misses(
+    scenario: &Scenario,
+    index: usize,
+    popularity: Popularity<'_>,
+    rate: f64,
+) -> (f64, f64) {
+    let (group, instances) = (
+        &scenario.groups()[index],
+        f64::from(scenario.initial.fleet.instances),
+    );
+    let ttl = |level| group.layer(level).map_or(0.0, |it| it.ttl.base.seconds());
+    let capacity = demand_on(scenario, Level::Local).1.unwrap_or(u32::MAX);
+    like_keys(group.traffic.keys).fold((0.0, 0.0), |(local, shared), (first, count)| {
+        let reads = rate * popularity.share(first);
+        let kept = ttl(Level::Local) * f64::from(first < capacity);
+        let misses = |life: f64| f64::from(count) * reads / (1.0 + reads * life);
+        (
+            local + misses(kept / instances),
+            shared + misses(ttl(Level::Cache)),
+        )
+    })
+}

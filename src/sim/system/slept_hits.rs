@@ -1,0 +1,108 @@
+//! What slept hits do to a layer: they slide TTLs, keep entries from eviction, and come to shards that
+//! are busy with expiry. Each is worked out only when something depends on it.
+
+use super::System;
+use crate::fact::{Key, Level, Observer, Place};
+use crate::time::{Instant, Span};
+
+impl<O: Observer> System<'_, O> {
+    /// Tells the layer of an entry's last hit before `until`, where that matters. It must come before
+    /// anything else closes the span of the entry's stream.
+    #[inline(always)]
+    pub(super) fn catch_up(&mut self, level: Level, place: Place, until: Instant) -> bool {
+        self.sleep.needs_last_hits(level, place.key.group())
+            && self.enter_last_hit(level, place, until)
+    }
+
+    /// Tells whether there was one.
+    #[inline(never)]
+    fn enter_last_hit(&mut self, level: Level, place: Place, until: Instant) -> bool {
+        let (now, layer) = (self.agenda.now, &mut self.layers[level as usize]);
+        if !layer.holds(place) {
+            return false;
+        }
+        let Some(hit) = self
+            .sleep
+            .draw_last_hit(place, until, now, &mut self.observer)
+        else {
+            return false;
+        };
+        layer.note_hit(place, hit, now, &mut self.observer);
+        self.heat.add_reads(place.key, 1);
+        true
+    }
+
+    pub(super) fn catch_up_on_key(&mut self, key: Key, until: Instant) {
+        let front = self.sleep.front(key.group());
+        if let Some(front) = front.filter(|&it| self.sleep.needs_last_hits(it, key.group())) {
+            for copy in 0..self.layers[front as usize].copies() {
+                self.enter_last_hit(front, Place { key, copy }, until);
+            }
+        }
+    }
+
+    /// If storing at `place` will evict an entry, makes sure that the next in line has had no hit.
+    #[inline(always)]
+    pub(super) fn find_victim(&mut self, level: Level, place: Place) {
+        while let Some(candidate) =
+            self.layers[level as usize].eviction_candidate(place, |it| self.sleep.touch(level, it))
+            && self.catch_up(level, candidate, self.now())
+        {}
+    }
+
+    /// The forecast needs the true expiries, and the metrics the last waits.
+    pub fn catch_up_at_end(&mut self) {
+        for (index, group) in self.phase.groups.iter().enumerate() {
+            if group.path().next().is_some_and(|(_, it)| it.sliding) {
+                for rank in 0..group.traffic.keys {
+                    self.catch_up_on_key(self.keys.key(index, rank), self.now());
+                    self.layers.iter_mut().for_each(|it| it.notices.clear());
+                }
+            }
+        }
+        self.collect_waits();
+    }
+
+    /// Returns the most hits that have waited at one shard at once since it was last called.
+    pub(super) fn collect_waits(&mut self) -> u32 {
+        let shards = 0..self.layers[Level::Cache as usize].servers.len();
+        let most = shards.map(|shard| {
+            self.collect_waits_at(shard);
+            std::mem::take(
+                &mut self.layers[Level::Cache as usize].servers[shard]
+                    .slept
+                    .most_waiting,
+            )
+        });
+        most.max().unwrap_or(0) as u32
+    }
+
+    /// Returns the key's shard if expiry costs it time. [`Self::update_shard`] must then follow.
+    #[inline(always)]
+    pub(super) fn collect_waits_of(&mut self, level: Level, key: Key) -> Option<usize> {
+        let shard = (key.id as usize).checked_rem(self.layers[level as usize].servers.len())?;
+        self.collect_waits_at(shard);
+        Some(shard)
+    }
+
+    #[inline(never)]
+    fn collect_waits_at(&mut self, shard: usize) {
+        let server = &mut self.layers[Level::Cache as usize].servers[shard];
+        server.advance_to(self.agenda.now);
+        for (wait, count) in server.slept.waits.drain(..) {
+            self.sleep.delay_hits(shard, wait, count);
+        }
+    }
+
+    #[inline]
+    pub(super) fn update_shard(&mut self, shard: usize) {
+        self.layers[Level::Cache as usize].servers[shard].slept.rate =
+            self.sleep.rate_at_shard(shard);
+    }
+
+    /// Gives every shard the slept lookups' mean rate over the next `span`.
+    pub(super) fn update_shards(&mut self, span: Span) {
+        self.sleep.update_shard_rates(self.agenda.now, span);
+        (0..self.layers[Level::Cache as usize].servers.len()).for_each(|it| self.update_shard(it));
+    }
+}
