@@ -72,7 +72,6 @@ fn bounds_come_in_the_metrics_own_unit() {
 
 #[test]
 fn a_duration_may_be_iso_8601() {
-    use crate::scenario::spelling::duration;
     for (text, seconds) in [
         ("PT10M", 600.0),
         ("pt1h30m", 5_400.0),

@@ -167,12 +167,18 @@ impl<'a> Search<'a> {
     }
 
     fn climb(&mut self, mut passed: i32) -> Result<i32, StudyError> {
+        // With no fault, a system collapses soon after it stops holding.
+        let mut stride = if passed > 0 && !self.is_bounded {
+            1
+        } else {
+            DOUBLING
+        };
         while passed + 1 < self.above {
-            let next = (passed + DOUBLING).min(self.above - 1);
+            let next = (passed + stride).min(self.above - 1);
             if !self.passes(next, 0)? {
                 return self.bisect(passed);
             }
-            passed = next;
+            (passed, stride) = (next, (2 * stride).min(DOUBLING));
         }
         Ok(passed)
     }

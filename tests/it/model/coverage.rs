@@ -18,8 +18,16 @@ fn the_random_scenarios_use_every_setting() {
         collect_used(&settings, "", &mut used);
     }
     assert!(declared.contains("edge.lock.poll") && declared.contains("event.*.set.db.pool"));
-    // None of these has a say in what a run does.
-    let idle = ["check", "runs", "title", "variant"];
+    // The simulator reads none of these: `scale` and `keys_grow` are multiplied in before it starts.
+    let idle = [
+        "check",
+        "drill",
+        "keys_grow",
+        "runs",
+        "scale",
+        "title",
+        "variant",
+    ];
     let unused = declared
         .difference(&used)
         .filter(|path| !path.ends_with(".taken_at"));
@@ -30,9 +38,9 @@ fn joined(path: &str, key: &str) -> String {
     format!("{path}.{key}").trim_start_matches('.').to_owned()
 }
 
-/// Groups and variants only repeat the top level, and checks are no settings.
+/// Groups and variants only repeat the top level, and checks and drills are no part of a run.
 fn collect_declared(schema: &Value, node: &Value, path: &str, paths: &mut BTreeSet<String>) {
-    if ["group", "variant", "check"].contains(&path) {
+    if ["group", "variant", "check", "drill"].contains(&path) {
         return;
     }
     if let Some(reference) = node["$ref"].as_str() {
