@@ -1,8 +1,9 @@
-"""Replays one CSV trace through LRU in stampede and in libCacheSim, and compares them.
+"""Replays CSV traces through LRU in stampede and in libCacheSim, and compares them.
 
-Usage: python benches/trace_replay.py target/release/stampede [--rows N] [--keys N]
-Needs `pip install libcachesim`. Exits 1 unless the two count the same misses.
-Each is timed as a whole process, from the file to the answer; the best repeat counts.
+Usage: python benches/trace_replay.py target/release/stampede [--cores N]
+Needs `pip install libcachesim`. Exits 1 unless the two count the same misses and
+stampede is the faster. Each is timed as a whole process, from the file to the answer; the
+best repeat counts.
 """
 
 import argparse
@@ -11,13 +12,15 @@ import random
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from itertools import accumulate
+from itertools import accumulate, product
 from pathlib import Path
 
 from timing import timed
 
 ROWS_PER_SECOND = 10_000
 ZIPF_EXPONENT = 1.0
+# Keys, and the capacity: one case fits a core's own cache, and the other waits for memory.
+SIZES = [(100_000, 10_000), (1_000_000, 100_000)]
 # libCacheSim is fastest on keys that it may read as numbers.
 KEY_PREFIXES = {"numbers": "", "text": "product:"}
 
@@ -57,17 +60,19 @@ def write_trace(path: Path, rows: int, keys: int, prefix: str) -> None:
             file.write("".join([f"{second},{key}\n" for key in asked]))
 
 
-def compare(options: argparse.Namespace, kind: str, folder: Path) -> bool:
-    """Prints a row for each program, and says whether their misses agree."""
+def compare(
+    options: argparse.Namespace, keys: int, capacity: int, kind: str, folder: Path
+) -> list[str]:
+    """Prints a row for each program, and returns what is amiss."""
     # In a process of its own, since a child's peak memory starts from its parent's.
     with ProcessPoolExecutor(1) as writer:
-        shape = (options.rows, options.keys, KEY_PREFIXES[kind])
+        shape = (options.rows, keys, KEY_PREFIXES[kind])
         writer.submit(write_trace, folder / "trace.csv", *shape).result()
-    (folder / "replay.toml").write_text(SCENARIO.format(capacity=options.capacity))
+    (folder / "replay.toml").write_text(SCENARIO.format(capacity=capacity))
 
     commands = [
         [str(options.stampede.resolve()), "run", "replay.toml", "--quiet"],
-        [sys.executable, "-c", LIBCACHESIM, str(options.capacity), kind],
+        [sys.executable, "-c", LIBCACHESIM, str(capacity), kind],
     ]
     repeats = [
         [timed(it, folder, options.cores) for it in commands]
@@ -84,25 +89,32 @@ def compare(options: argparse.Namespace, kind: str, folder: Path) -> bool:
         ("libCacheSim", their_misses, theirs),
     ]:
         print(
-            f"{kind:8}{name:12}{misses:12,} misses"
+            f"{keys:9,} {kind:8}{name:12}{misses:12,} misses"
             f"{timing.seconds:7.2f} s{timing.megabytes:6.0f} MB"
         )
-    return our_misses == their_misses
+    aims = {
+        "the miss counts differ": our_misses == their_misses,
+        "libCacheSim is the faster": ours.seconds < theirs.seconds,
+    }
+    return [f"{keys:,} keys as {kind}: {it}" for it, is_met in aims.items() if not is_met]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stampede", type=Path, help="the binary")
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--keys", type=int, default=1_000_000)
-    parser.add_argument("--capacity", type=int, default=100_000)
+    parser.add_argument("--keys", type=int, help="one case of so many, in place of both")
+    parser.add_argument("--capacity", type=int, default=100_000, help="with --keys")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--cores", type=int, default=2)
     options = parser.parse_args()
+    sizes = [(options.keys, options.capacity)] if options.keys else SIZES
+    amiss = []
     with tempfile.TemporaryDirectory() as folder:
-        agreed = [compare(options, kind, Path(folder)) for kind in KEY_PREFIXES]
-    if not all(agreed):
-        sys.exit("the miss counts differ")
+        for (keys, capacity), kind in product(sizes, KEY_PREFIXES):
+            amiss += compare(options, keys, capacity, kind, Path(folder))
+    if amiss:
+        sys.exit("\n".join(amiss))
 
 
 if __name__ == "__main__":

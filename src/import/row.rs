@@ -19,18 +19,24 @@ pub(super) struct Row {
 }
 
 impl Row {
-    /// Splits at every separator, taking quotes as ordinary text.
-    pub fn split_plain(&mut self, line: u64, text: &[u8], separator: u8) {
+    /// Splits at every separator, taking quotes as ordinary text, and tells whether there were any.
+    #[inline(always)]
+    pub fn split_plain(&mut self, line: u64, text: &[u8], separator: u8) -> bool {
         self.begin(line);
         self.text.extend_from_slice(text);
-        let mut start = 0;
-        for (at, &byte) in text.iter().enumerate() {
-            if byte == separator {
+        let (mut first, mut start, mut has_quotes) = (0, 0, false);
+        words(text).for_each(|word| {
+            has_quotes |= matches_in(word, b'"') != 0;
+            let mut separators = matches_in(word, separator);
+            while separators != 0 {
+                let at = first + separators.trailing_zeros() as usize / 8;
                 self.cells.push(trimmed(text, start..at));
-                start = at + 1;
+                (start, separators) = (at + 1, separators & (separators - 1));
             }
-        }
+            first += WORD;
+        });
         self.cells.push(trimmed(text, start..text.len()));
+        has_quotes
     }
 
     /// Splits as CSV. The row goes on in the next line if [`Self::is_open`].
@@ -125,6 +131,7 @@ impl Row {
     }
 
     /// Empty past the end of the row.
+    #[inline]
     pub fn cell(&self, column: usize) -> &[u8] {
         self.cells
             .get(column)
@@ -151,6 +158,31 @@ impl Row {
     }
 }
 
+const WORD: usize = size_of::<u64>();
+
+/// The text in words, the last padded with zeros. On rows this short, that is faster than `memchr`.
+#[inline(always)]
+fn words(text: &[u8]) -> impl Iterator<Item = u64> {
+    let (whole, rest) = text.as_chunks::<WORD>();
+    let last = match text.last_chunk::<WORD>() {
+        Some(&end) => u64::from_le_bytes(end).unbounded_shr(8 * (WORD - rest.len()) as u32),
+        None => rest
+            .iter()
+            .rev()
+            .fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    };
+    whole.iter().map(|&it| u64::from_le_bytes(it)).chain([last])
+}
+
+/// The top bit of each of the word's bytes that equals `byte`.
+#[inline(always)]
+fn matches_in(word: u64, byte: u8) -> u64 {
+    const LOW_BITS: u64 = u64::from_ne_bytes([0x7f; WORD]);
+    let differences = word ^ u64::from_ne_bytes([byte; WORD]);
+    !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS)
+}
+
+#[inline(always)]
 fn trimmed(text: &[u8], Range { mut start, mut end }: Range<usize>) -> Range<usize> {
     while start < end && text[start].is_ascii_whitespace() {
         start += 1;

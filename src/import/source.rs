@@ -82,6 +82,7 @@ impl<R: Read> Lines<R> {
     }
 
     /// The next line's number, from 1, and its text.
+    #[inline(always)]
     pub fn next(&mut self) -> Result<Option<(u64, &[u8])>> {
         self.number += 1;
         let length = self
@@ -113,6 +114,7 @@ impl<R: Read> Lines<R> {
     }
 
     /// Brings the whole of the next line into the buffer, and gives its length.
+    #[inline(always)]
     fn measure(&mut self) -> Result<usize> {
         if self.after_cr && (self.start < self.end || self.refill()?) {
             self.start += usize::from(self.buffer[self.start] == b'\n');
@@ -133,6 +135,7 @@ impl<R: Read> Lines<R> {
     }
 
     /// Reads more, keeping what is unread. False at the end of the file.
+    #[cold]
     fn refill(&mut self) -> Result<bool> {
         if self.start > 0 {
             self.buffer.copy_within(self.start..self.end, 0);

@@ -105,13 +105,19 @@ impl<R: Read> TableReader<R> {
             if row.filled_len() == 0 {
                 continue;
             }
-            if self.has_header && row.cells().eq(self.top.cells()) {
+            if self.has_header
+                && row.cell(0).first() == self.top.cell(0).first()
+                && row.cells().eq(self.top.cells())
+            {
                 repeated_headers.add(row.line);
                 continue;
             }
             rows += 1;
-            let visited = self.fit(&mut row).and_then(|()| visit(&row));
-            visited.map_err(|problem| problem.on_line(row.line))?;
+            if row.len() != self.top.len() {
+                self.fit(&mut row)
+                    .map_err(|problem| problem.on_line(row.line))?;
+            }
+            visit(&row).map_err(|problem| problem.on_line(row.line))?;
         }
         if rows == 0 {
             refuse!("there are no rows below the header");
@@ -121,6 +127,7 @@ impl<R: Read> TableReader<R> {
         Ok(rows)
     }
 
+    #[inline(always)]
     fn next_row(&mut self, row: &mut Row) -> Result<bool> {
         let Some((line, text)) = self.lines.next()? else {
             return Ok(false);
@@ -128,23 +135,17 @@ impl<R: Read> TableReader<R> {
         // Each of several joined files may begin with a byte-order mark.
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         // A raw table that a spreadsheet saved again may have every cell in quotes.
-        let has_quotes = match self.raw_column {
-            Some(_) => text.starts_with(b"\""),
-            None => memchr::memchr(b'"', text).is_some(),
-        };
-        if has_quotes {
+        let has_quotes = row.split_plain(line, text, self.separator);
+        if has_quotes && (self.raw_column.is_none() || text.starts_with(b"\"")) {
             let split = row.split_quoted(line, text, self.separator);
             let closed = split.and_then(|()| self.close_quote(row));
             closed.map_err(|problem| problem.on_line(line))?;
-        } else {
-            row.split_plain(line, text, self.separator);
-            if self
-                .raw_column
-                .is_some_and(|raw| (raw + 1..self.top.filled_len()).contains(&row.len()))
-            {
-                let text = text.to_vec();
-                self.join_raw_lines(row, text)?;
-            }
+        } else if self
+            .raw_column
+            .is_some_and(|raw| (raw + 1..self.top.filled_len()).contains(&row.len()))
+        {
+            let text = text.to_vec();
+            self.join_raw_lines(row, text)?;
         }
         Ok(true)
     }

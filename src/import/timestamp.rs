@@ -113,6 +113,8 @@ pub(super) struct Times {
     spelling: Option<Spelling>,
     slashed_order: Option<&'static str>,
     may_be_serial_dates: bool,
+    /// The cell last read, which the next rows of a trace often repeat.
+    latest: (Vec<u8>, Option<Timestamp>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -153,12 +155,24 @@ impl Times {
             spelling: None,
             slashed_order: None,
             may_be_serial_dates: false,
+            latest: Default::default(),
         }
     }
 
     /// A date with no zone is taken as UTC.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, cell: &[u8]) -> Result<Timestamp> {
+        match &self.latest {
+            (spelt, Some(time)) if spelt == cell => Ok(*time),
+            _ => {
+                let time = self.read_anew(cell)?;
+                cell.clone_into(&mut self.latest.0);
+                Ok(*self.latest.1.insert(time))
+            }
+        }
+    }
+
+    fn read_anew(&mut self, cell: &[u8]) -> Result<Timestamp> {
         match self.spelling {
             Some(Spelling::Count(unit)) => self.numbers.fixed(cell, unit as usize).map(Timestamp),
             Some(Spelling::Calendar) => self.calendar(cell),

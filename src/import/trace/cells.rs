@@ -36,7 +36,7 @@ pub(super) fn key(cell: &[u8]) -> Result<&[u8]> {
 }
 
 /// Seconds. An empty cell or 0 gives no TTL, and −1 one that never ends.
-#[inline]
+#[inline(always)]
 pub(super) fn ttl(cell: &[u8], numbers: &mut Numbers) -> Result<Option<Span>> {
     if cell.is_empty() {
         return Ok(None);

@@ -12,7 +12,8 @@ use super::spool::{Spool, SpoolReader, SpoolWriter};
 use crate::import::error::{Problem, Result};
 use crate::time::Span;
 
-const BATCHES_AHEAD: usize = 8;
+/// More would push the table of keys out of the cache of a core that runs both threads.
+const BATCHES_AHEAD: usize = 2;
 
 /// In the order of their discriminants.
 pub(super) const KINDS: [OperationKind; 4] = [
@@ -51,7 +52,7 @@ impl TraceEntry {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(spool: &mut SpoolReader<'_>) -> io::Result<Self> {
         let head = spool.pop()?;
         let (repeats, ttl) = if head & 1 == 1 {
@@ -96,7 +97,7 @@ impl EntryWriter {
     }
 
     /// The entry's own `key` is replaced by the number of this one.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, key: &[u8], entry: TraceEntry) -> Result<()> {
         self.batch.keys.add(key);
         self.batch.entries.push(entry);
@@ -109,6 +110,7 @@ impl EntryWriter {
     /// Whether the worker took the batch. It stops early only on an error.
     fn hand_over(&mut self) -> bool {
         let batch = std::mem::take(&mut self.batch);
+        self.batch.entries.reserve(batch.entries.len());
         (self.worker.as_ref()).is_some_and(|(sender, _)| sender.send(batch).is_ok())
     }
 

@@ -45,7 +45,7 @@ impl TraceRecorder {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, record: Record<'_>) -> Result<()> {
         let (kind, ttl, repeats) = (record.kind, record.ttl, record.repeats);
         if repeats > MOST_AT_ONCE {

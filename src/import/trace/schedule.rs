@@ -110,7 +110,7 @@ impl TimetableBuilder {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, time: Timestamp, kind: OperationKind, operations: u64) -> Result<()> {
         let (origin, subsecond) = *self.origin.get_or_insert_with(|| (time, time.subsecond()));
         let at = Instant::START + time.since(origin)?;
@@ -131,6 +131,7 @@ impl TimetableBuilder {
         Ok(())
     }
 
+    #[inline(never)]
     fn begin_tick(&mut self, at: Instant, subsecond_of_origin: Span) -> Result<()> {
         if at < self.tick.at {
             refuse!(
@@ -183,7 +184,7 @@ impl TimetableBuilder {
 }
 
 impl Clock<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, kind: OperationKind) -> io::Result<Instant> {
         match self {
             Self::Stamped { ticks, tick, done } => {

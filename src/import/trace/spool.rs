@@ -38,11 +38,16 @@ impl SpoolWriter {
 
     #[inline]
     pub fn push(&mut self, mut number: u64) -> io::Result<()> {
-        while number >= 0x80 {
+        while number >= 1 << 28 {
             self.block.push(number as u8 | 0x80);
             number >>= 7;
         }
-        self.block.push(number as u8);
+        // The last four are put with no branch on their count, which could not be foreseen.
+        let further = (number | 1).ilog2() / 7;
+        let parts = (0..4).map(|byte| (number as u32 >> (7 * byte) & 0x7f) << (8 * byte));
+        let word = parts.sum::<u32>() | 0x0080_8080 >> (24 - 8 * further);
+        self.block.extend_from_slice(&word.to_le_bytes());
+        self.block.truncate(self.block.len() - 3 + further as usize);
         if self.block.len() >= BLOCK {
             self.file.write_all(&self.block)?;
             self.block.clear();
@@ -76,8 +81,23 @@ impl SpoolReader<'_> {
         self.position == self.block.len() && self.offset == self.spool.length
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> io::Result<u64> {
+        // Up to four bytes are taken with no branch on their count, which could not be foreseen.
+        if let Some(&bytes) = self.block[self.position..].first_chunk::<4>() {
+            let word = u32::from_le_bytes(bytes);
+            let last_bytes = !word & 0x8080_8080;
+            if last_bytes != 0 {
+                self.position += last_bytes.trailing_zeros() as usize / 8 + 1;
+                let word = word & (last_bytes ^ (last_bytes - 1));
+                let parts = (0..4).map(|byte| (word >> (8 * byte) & 0x7f) << (7 * byte));
+                return Ok(parts.sum::<u32>().into());
+            }
+        }
+        self.pop_bytewise()
+    }
+
+    fn pop_bytewise(&mut self) -> io::Result<u64> {
         let mut number = 0;
         for shift in (0..u64::BITS).step_by(7) {
             if self.position == self.block.len() {

@@ -7,8 +7,10 @@ use crate::import::Operation;
 use crate::scenario::Replay;
 use crate::time::{Instant, Span};
 
+type ReadBatch<'a> = Box<dyn FnMut(&mut Vec<Operation>) -> io::Result<()> + 'a>;
+
 pub(super) struct Replayer<'a> {
-    operations: Box<dyn Iterator<Item = io::Result<Operation>> + 'a>,
+    read_batch: ReadBatch<'a>,
     /// Read ahead, the last first.
     upcoming: Vec<Operation>,
     /// By key; empty without `use_ttls`.
@@ -17,8 +19,11 @@ pub(super) struct Replayer<'a> {
 
 impl<'a> Replayer<'a> {
     pub fn new(replay: &'a Replay, keys: u32) -> io::Result<Self> {
+        let mut operations = replay.trace.replay();
         let mut replayer = Self {
-            operations: Box::new(replay.trace.replay()),
+            read_batch: Box::new(move |batch| {
+                (operations.by_ref().take(BATCH)).try_for_each(|it| it.map(|it| batch.push(it)))
+            }),
             upcoming: Vec::new(),
             ttls: vec![None; if replay.use_ttls { keys as usize } else { 0 }],
         };
@@ -27,9 +32,7 @@ impl<'a> Replayer<'a> {
     }
 
     fn read_ahead(&mut self) -> io::Result<()> {
-        for operation in self.operations.by_ref().take(BATCH) {
-            self.upcoming.push(operation?);
-        }
+        (self.read_batch)(&mut self.upcoming)?;
         self.upcoming.reverse();
         Ok(())
     }

@@ -12,6 +12,8 @@ use crate::time::Instant;
 
 /// How many victims a policy foresees at a time.
 const FORESEEN: usize = 32;
+/// So few stay in the processor's cache, and looking ahead would only cost time.
+const FEW_ENTRIES: usize = 1 << 15;
 
 /// Keeps each copy's entries in the order that a policy evicts them.
 pub(super) trait Policy {
@@ -54,7 +56,7 @@ impl Capacity {
     #[inline]
     pub fn victim(&mut self, copy: usize, store: &Store) -> Option<Slot> {
         // Several copies take turns at random, so only a single one's next victims come soon.
-        if self.room.len() == 1 && self.foreseen.pop().is_none() {
+        if self.room.len() == 1 && store.len() > FEW_ENTRIES && self.foreseen.pop().is_none() {
             self.policy.foresee(copy, &mut self.foreseen);
             store.touch_all(&self.foreseen);
         }
