@@ -4,11 +4,13 @@ use crate::time::Span;
 
 /// Each doubling has 2¹⁰ buckets.
 const BITS: u32 = 10;
+const PAGE: usize = 64;
 
 /// The buckets are HdrHistogram's. Its crate takes a tenth of a run's time to find one.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Distribution {
-    counts: Vec<u64>,
+    /// Only the pages that have a count, since each of a thousand groups may use few.
+    pages: Vec<Option<Box<[u64; PAGE]>>>,
     max: Span,
 }
 
@@ -34,10 +36,25 @@ impl Distribution {
 
     #[inline(always)]
     fn add(&mut self, bucket: usize, count: u64) {
-        if bucket >= self.counts.len() {
-            self.counts.resize(bucket + 1, 0);
+        match self.pages.get_mut(bucket / PAGE) {
+            Some(Some(page)) => page[bucket % PAGE] += count,
+            _ => self.add_on_new_page(bucket, count),
         }
-        self.counts[bucket] += count;
+    }
+
+    #[cold]
+    fn add_on_new_page(&mut self, bucket: usize, count: u64) {
+        self.pages
+            .resize(self.pages.len().max(bucket / PAGE + 1), None);
+        self.pages[bucket / PAGE].insert(Box::new([0; PAGE]))[bucket % PAGE] = count;
+    }
+
+    /// The buckets that have a count, rising.
+    fn counts(&self) -> impl Iterator<Item = (u64, u64)> {
+        let pages = (0..).step_by(PAGE).zip(&self.pages);
+        let pages =
+            pages.filter_map(|(first, page)| Some((first..).zip(page.as_deref()?.iter().copied())));
+        pages.flatten().filter(|&(_, count)| count > 0)
     }
 
     /// Makes `value` the maximum if it is greater, without giving it a sample's weight.
@@ -47,12 +64,14 @@ impl Distribution {
 
     pub fn absorb(&mut self, other: &Self) {
         self.raise_max(other.max);
-        (other.counts.iter().enumerate()).for_each(|(bucket, &count)| self.add(bucket, count));
+        other
+            .counts()
+            .for_each(|(bucket, count)| self.add(bucket as usize, count));
     }
 
     pub fn quantiles(&self) -> Quantiles {
         let (mut ranks, mut rank) = (Vec::new(), 0);
-        for (bucket, &count) in (0_u64..).zip(&self.counts).filter(|it| *it.1 > 0) {
+        for (bucket, count) in self.counts() {
             rank += count;
             let shift = (bucket >> BITS).saturating_sub(1);
             let low = (bucket - (shift << BITS)) << shift;
