@@ -74,6 +74,31 @@ pub(crate) fn duration(span: Span) -> String {
     }
 }
 
+/// An estimate of a wait, to two digits: `40 ms`, `12 s`, `2.5 min`, `3.2 days`.
+pub(crate) fn rough_time(seconds: f64) -> String {
+    let (size, unit) = match seconds {
+        ..1.0 => (1e-3, "ms"),
+        ..90.0 => (1.0, "s"),
+        ..5_400.0 => (60.0, "min"),
+        ..172_800.0 => (3_600.0, "h"),
+        _ => (86_400.0, "days"),
+    };
+    format!("{} {unit}", two_digits(seconds / size))
+}
+
+/// An estimate of memory, to two digits: `9.5 MB`, `120 MB`, `4.1 GB`.
+pub(crate) fn megabytes(bytes: f64) -> String {
+    match bytes {
+        ..1e9 => two_digits(bytes / 1e6) + " MB",
+        _ => two_digits(bytes / 1e9) + " GB",
+    }
+}
+
+fn two_digits(value: f64) -> String {
+    let step = 10_f64.powf(value.log10().floor() - 1.0).max(0.1);
+    grouped(significant((value / step).round() * step, 2))
+}
+
 /// A moment of a run, to the second after the first minute: `6.2s`, `5m00s`, `24h00m05s`.
 pub(crate) fn clock(at: Instant) -> String {
     let whole = at.seconds() as i64;

@@ -40,7 +40,10 @@ impl AdviseArgs {
             .study
             .reproduce(CommandLine::new("advise").file(&self.file));
         let (work, quiet) = (&self.study.work, self.output.folder.quiet);
-        let advice = work.with_runner(quiet, |runner| runner.advise(&subjects[0], command))?;
+        let workload = work.workload().advising(&base[0].scenario);
+        let advice = work.with_runner(quiet, &workload, |runner| {
+            runner.advise(&subjects[0], command)
+        })?;
         self.output.publish(&[(input.folder(), advice)], &shown)
     }
 }

@@ -4,7 +4,7 @@ use super::output::FolderFlags;
 use super::work::{JobsFlag, WorkFlags};
 use super::{Error, Exit, console};
 use crate::report::{FileSet, Lang, Report, chapter};
-use crate::study::Comparison;
+use crate::study::{Chapter, Comparison};
 
 /// Draw the six figures of the chapter on TTL strategies, each beside the CSV of its data
 ///
@@ -27,7 +27,11 @@ impl ChapterArgs {
             jobs: self.jobs,
             ..WorkFlags::default()
         };
-        let results = work.with_runner(self.folder.quiet, |runner| runner.chapter())?;
+        let files = Chapter::candidates();
+        let workload = work
+            .workload()
+            .comparing(files.iter().flat_map(|(_, it)| it));
+        let results = work.with_runner(self.folder.quiet, &workload, |it| it.chapter(files))?;
         let folder = self.folder.out.join(match self.lang {
             Lang::En => "chapter",
             Lang::Zh => "chapter/zh",

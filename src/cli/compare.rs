@@ -52,7 +52,8 @@ impl CompareArgs {
         let command = files.fold(CommandLine::new("compare"), |line, path| line.file(path));
         let command = self.study.reproduce(command);
         let quiet = self.output.folder.quiet;
-        let comparison = self.study.work.with_runner(quiet, |runner| {
+        let workload = self.study.work.workload().comparing(&candidates);
+        let comparison = self.study.work.with_runner(quiet, &workload, |runner| {
             let mut comparison = runner.compare(names.join(" vs "), command, candidates)?;
             runner.try_remedies(&mut comparison.variants)?;
             Ok::<_, Error>(comparison)

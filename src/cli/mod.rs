@@ -12,7 +12,9 @@ mod chapter;
 mod compare;
 mod completions;
 mod init;
+mod memory;
 mod merge;
+mod progress;
 mod run;
 mod schema;
 #[cfg(feature = "redis")]

@@ -34,7 +34,11 @@ impl RunArgs {
         self.output.ready(has_checks)?;
 
         let quiet = self.output.folder.quiet;
-        let results = self.study.work.with_runner(quiet, |runner| {
+        let work = &self.study.work;
+        let workload = work
+            .workload()
+            .comparing(jobs.iter().flat_map(|(_, it)| it));
+        let results = work.with_runner(quiet, &workload, |runner| {
             let results = jobs.into_iter().map(|(input, candidates)| {
                 let command = CommandLine::new("run").file(&input.path);
                 let command = self.study.reproduce(command);

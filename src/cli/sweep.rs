@@ -66,12 +66,13 @@ impl SweepArgs {
             self.require.unwrap_or_default(),
         );
         let (work, quiet) = (&self.study.work, self.output.folder.quiet);
+        let workload = grid.sweeping(self.shard, work.workload())?;
         match self.shard {
-            Some(share) => {
-                self.hand_over(&work.with_runner(quiet, |it| it.shard(&grid, plan, share))?)
-            }
+            Some(share) => self
+                .hand_over(&work.with_runner(quiet, &workload, |it| it.shard(&grid, plan, share))?),
             None => {
-                let sweep = work.with_runner(quiet, |runner| runner.sweep(&grid, plan))?;
+                let sweep =
+                    work.with_runner(quiet, &workload, |runner| runner.sweep(&grid, plan))?;
                 self.output.publish(&[(input.folder(), sweep)], &shown)
             }
         }

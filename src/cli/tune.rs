@@ -55,7 +55,9 @@ impl TuneArgs {
             .flag("--confirm", [self.confirm]);
         let command = self.study.reproduce(command);
         let (work, quiet) = (&self.study.work, self.output.folder.quiet);
-        let tuning = work.with_runner(quiet, |it| it.tune(&grid, command, self.confirm))?;
+        let workload = grid.tuning(self.confirm, work.workload())?;
+        let tuning =
+            work.with_runner(quiet, &workload, |it| it.tune(&grid, command, self.confirm))?;
         self.output.publish(&[(input.folder(), tuning)], &shown)
     }
 }

@@ -1,15 +1,14 @@
-//! How the runs are made: their flags, the threads, the progress bar and Ctrl-C.
+//! How the runs are made: their flags, the threads and Ctrl-C.
 
-use std::io::{self, IsTerminal};
+use std::fmt::Display;
 use std::num::NonZero;
-use std::sync::Once;
-use std::time::Duration;
+use std::sync::mpsc;
+use std::thread;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-
-use super::{Error, Exit, console};
-use crate::report::pause_writing;
-use crate::study::{Progress, Runner};
+use super::progress::Meter;
+use super::{Error, Exit, console, memory};
+use crate::report::{cost, pause_writing};
+use crate::study::{Runner, Workload};
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Runs")]
@@ -41,68 +40,41 @@ pub(super) fn counting_number(text: &str) -> Result<u32, String> {
 }
 
 impl WorkFlags {
-    /// Lends `work` a runner. The progress bar is gone again by the time this returns.
+    /// One with no runs yet.
+    pub fn workload(&self) -> Workload {
+        Workload::new(self.every_request, self.run.is_some())
+    }
+
+    /// Lends `work` a runner, unless the `workload` cannot fit in memory. The progress bar is gone
+    /// again by the time this returns.
     pub fn with_runner<T: Send, E: Send + Into<Error>>(
         &self,
         quiet: bool,
+        workload: &Workload,
         work: impl Send + FnOnce(Runner<'_>) -> Result<T, E>,
     ) -> Result<T, Error> {
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let threads = self
-            .jobs
-            .jobs
-            .map_or(cores, |jobs| cores.min(jobs as usize));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool =
-            pool.map_err(|cause| Error::unfinished(format!("cannot start a job: {cause}")))?;
-        let bar = Bar::new(!quiet && io::stderr().is_terminal());
-        let runner = Runner {
-            every_request: self.every_request,
-            only_run: self.run,
-            most_steps: None,
-            progress: &bar,
-        };
-        pool.install(|| work(runner)).map_err(Into::into)
-    }
-}
-
-/// A progress bar that appears once the work has proved long.
-struct Bar {
-    bar: ProgressBar,
-    is_wanted: bool,
-    reveal: Once,
-}
-
-impl Bar {
-    const PATIENCE: Duration = Duration::from_secs(1);
-
-    fn new(is_wanted: bool) -> Self {
-        let style = ProgressStyle::with_template("simulating {bar:40} {percent}%, {eta} left");
-        let bar = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden())
-            .with_style(style.expect("the template is valid"))
-            .with_finish(ProgressFinish::AndClear);
-        Self {
-            bar,
-            is_wanted,
-            reveal: Once::new(),
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let wanted = (self.jobs.jobs).map_or(cores, |jobs| cores.min(jobs as usize));
+        let wanted = wanted.min(workload.runs.ceil().max(1.0) as usize);
+        let jobs = memory::jobs_within(&memory::limits(), workload, wanted)?;
+        for notice in cost::notices(workload, jobs, wanted).filter(|_| !quiet) {
+            console::note(format_args!("note: {notice}"));
         }
-    }
-}
-
-impl Progress for Bar {
-    fn expect(&self, ticks: u64) {
-        self.bar.inc_length(ticks);
-    }
-
-    fn advance(&self, ticks: u64) {
-        if !self.is_wanted {
-            return;
-        }
-        if self.bar.elapsed() >= Self::PATIENCE {
-            let reveal = || self.bar.set_draw_target(ProgressDrawTarget::stderr());
-            self.reveal.call_once(reveal);
-        }
-        self.bar.inc(ticks);
+        let cannot_start =
+            |cause: &dyn Display| Error::unfinished(format!("cannot start a job: {cause}"));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
+        let pool = pool.map_err(|cause| cannot_start(&cause))?;
+        let meter = &Meter::new(workload.seconds, jobs);
+        let runner = Runner::new(self.every_request, self.run, meter);
+        thread::scope(|scope| {
+            let (_working, finished) = mpsc::channel();
+            if !quiet {
+                let shown =
+                    thread::Builder::new().spawn_scoped(scope, move || meter.show_until(finished));
+                shown.map_err(|cause| cannot_start(&cause))?;
+            }
+            pool.install(|| work(runner)).map_err(Into::into)
+        })
     }
 }
 

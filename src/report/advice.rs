@@ -29,6 +29,7 @@ impl Report for Advice {
             variant: &variant.label,
             effect: effect_name(remedy.effect),
             over_budget: remedy.excess.is_some(),
+            dropped: remedy.is_dropped,
             set: remedy.settings.iter().map(Override::to_string).collect(),
             toml: remedy.toml.join("\n") + "\n",
         });
@@ -90,6 +91,7 @@ struct RemedyJson<'a> {
     variant: &'a str,
     effect: &'static str,
     over_budget: bool,
+    dropped: bool,
     set: Vec<String>,
     toml: String,
 }

@@ -10,6 +10,7 @@ use super::{
     sentence,
 };
 use crate::metrics::Pace;
+use crate::scenario::Scenario;
 use crate::study::{CommandLine, Comparison, Variant};
 
 impl Report for Comparison {
@@ -95,33 +96,35 @@ pub(super) struct VariantJson<'a> {
 }
 
 #[derive(Serialize)]
-struct PaceJson<'a> {
+pub(super) struct PaceJson<'a> {
     group: Option<&'a str>,
     fast_forward: bool,
     reason: Option<&'a str>,
 }
 
-impl<'a> From<&'a Variant> for VariantJson<'a> {
-    fn from(variant: &'a Variant) -> Self {
-        let groups = variant
-            .scenario
-            .groups()
-            .iter()
-            .zip(&variant.runs[0].groups);
-        let pace = groups.map(|(group, run)| PaceJson {
+impl<'a> PaceJson<'a> {
+    pub fn of(scenario: &'a Scenario, paces: impl Iterator<Item = Pace>) -> Vec<Self> {
+        let groups = scenario.groups().iter().zip(paces);
+        Vec::from_iter(groups.map(|(group, pace)| Self {
             group: group.name.as_deref(),
-            fast_forward: run.pace == Pace::FastForward,
-            reason: match run.pace {
+            fast_forward: pace == Pace::FastForward,
+            reason: match pace {
                 Pace::FastForward => None,
                 Pace::EveryRequest(reason) => Some(reason),
             },
-        });
+        }))
+    }
+}
+
+impl<'a> From<&'a Variant> for VariantJson<'a> {
+    fn from(variant: &'a Variant) -> Self {
+        let paces = variant.runs[0].groups.iter().map(|it| it.pace);
         Self {
             variant: &variant.label,
             replay: &variant.replay,
             settings: variant.scenario.settings(),
             warnings: variant.warnings(),
-            pace: pace.collect(),
+            pace: PaceJson::of(&variant.scenario, paces),
             findings: findings::json(variant),
             causes: causes::rows(variant),
             outcome: (&variant.outcome).into(),

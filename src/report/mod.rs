@@ -6,6 +6,7 @@ pub(crate) mod chapter;
 mod chart;
 mod checks;
 mod comparison;
+pub(crate) mod cost;
 mod csv;
 mod files;
 mod findings;

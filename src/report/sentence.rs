@@ -184,14 +184,9 @@ pub(super) fn by_variant<'a>(sentences: impl Iterator<Item = (&'a str, String)>)
         .collect()
 }
 
-fn pace(variant: &Variant) -> String {
-    let groups = variant
-        .scenario
-        .groups()
-        .iter()
-        .zip(&variant.runs[0].groups);
-    let clauses = groups.map(|(group, run)| {
-        let pace = match run.pace {
+pub(super) fn paces(scenario: &Scenario, paces: impl Iterator<Item = Pace>) -> String {
+    let clauses = scenario.groups().iter().zip(paces).map(|(group, pace)| {
+        let pace = match pace {
             Pace::FastForward => "fast-forward".to_owned(),
             Pace::EveryRequest(reason) => format!("every request in turn, because {reason}"),
         };
@@ -200,6 +195,14 @@ fn pace(variant: &Variant) -> String {
             None => pace,
         }
     });
+    clauses.collect::<Vec<_>>().join("; ")
+}
+
+fn pace(variant: &Variant) -> String {
+    let paces = paces(
+        &variant.scenario,
+        variant.runs[0].groups.iter().map(|it| it.pace),
+    );
     let shares = variant
         .runs
         .iter()
@@ -209,5 +212,5 @@ fn pace(variant: &Variant) -> String {
         ..0.9 => ", but every request in turn while hits might have had to wait",
         _ => ", but every request in turn nearly throughout, since hits might have had to wait",
     };
-    format!("Pace: {}{stepped}.", clauses.collect::<Vec<_>>().join("; "))
+    format!("Pace: {paces}{stepped}.")
 }

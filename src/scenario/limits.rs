@@ -1,9 +1,9 @@
 //! The limits that keep a run within memory and time, checked before any work is done. Those on
 //! single values are declared with the settings; those on values together are checked here.
 
-use super::error::{Result, Site};
-use super::{Action, Demand, Group, Level, Phase, Scenario, Scope, picked};
-use crate::text::grouped;
+use super::error::{Result, ScenarioError, Site};
+use super::{Action, Demand, Group, Level, Phase, Scenario, Scope, Start, picked};
+use crate::text::{count, grouped};
 use crate::time::{Instant, Span};
 
 pub(super) const MAX_FILE_BYTES: usize = 1 << 20;
@@ -15,7 +15,7 @@ pub(super) const MAX_GROUPS: usize = 1_000;
 pub(super) const MAX_EVENTS: usize = 10_000;
 pub(super) const MAX_RULES: usize = 100;
 pub(super) const MAX_RUNS: u64 = 100_000;
-/// Keys over all groups, and entries over all layers and copies.
+/// Keys over all groups, and the entries expected over all layers and copies.
 pub(super) const MAX_ENTRIES: u64 = 100_000_000;
 /// Instances, and sites.
 pub(super) const MAX_COPIES: u64 = 1_000_000;
@@ -41,6 +41,9 @@ const MAX_TIMELINE_ROWS: u64 = 1_000_000;
 const MAX_GROUP_ROWS: f64 = 2e7;
 /// Each kind of work that a run does with no request asking for it.
 const MAX_UNPROMPTED: f64 = 1e10;
+
+const FEWER_ENTRIES: &str =
+    "lower `traffic.keys`, `app.instances`, `edge.sites` or a layer's `capacity` or `ttl`";
 
 pub(super) fn check(scenario: &Scenario) -> Result<()> {
     timeline(scenario)?;
@@ -103,31 +106,52 @@ fn size(scenario: &Scenario) -> Result<()> {
         Budget::new(MAX_POOLS, "pools")
             .spend(pools * f64::from(scenario.most_instances()), place)?;
     }
-    let layers = Level::ALL.into_iter().filter_map(|level| {
-        let storage = scenario.storage(level)?;
-        let keys = scenario.keys_in(level);
-        Some((
-            level.name(),
-            storage.copies,
-            keys.min(storage.capacity.unwrap_or(keys)),
-        ))
-    });
-    let entries = |&(_, copies, held): &(&str, u32, u32)| u64::from(copies) * u64::from(held);
-    let Some((name, copies, held)) = layers.clone().max_by_key(entries) else {
+    entries(scenario)
+}
+
+fn entries(scenario: &Scenario) -> Result<()> {
+    let room = Level::ALL.map(|level| scenario.room_in(level));
+    if room.iter().sum::<f64>() <= MAX_ENTRIES as f64 {
         return Ok(());
-    };
-    let total: u64 = layers.map(|layer| entries(&layer)).sum();
+    }
+    let held = scenario.most_entries();
+    let largest = Level::ALL
+        .into_iter()
+        .max_by_key(|&it| held[it as usize] as u64);
+    let largest = largest.expect("there are layers");
+    let place = |level: Level| &scenario.written.root.nearest(&[level.name()]).place;
     Budget::new(MAX_ENTRIES as f64, "entries over all layers and copies")
-        .spend(total as f64, &scenario.written.root.section(name).place)
+        .spend(held.iter().sum(), place(largest))
         .map_err(|error| {
+            let (name, held) = (largest.name(), count(held[largest as usize]));
             error
-                .note(format!(
-                    "[{name}] holds {} × {} entries",
-                    grouped(copies),
-                    grouped(held)
-                ))
-                .help("lower `traffic.keys`, `app.instances` or `edge.sites`, or set a `capacity`")
-        })
+                .note(format!("[{name}] is expected to hold {held} of them"))
+                .help(FEWER_ENTRIES)
+        })?;
+    let mut drawn = Budget::new(MAX_UNPROMPTED, "entries to draw at the start");
+    for level in Level::ALL {
+        let mut layers = scenario.groups().iter().filter_map(|it| it.layer(level));
+        if layers.any(|it| !matches!(it.start, Start::Cold)) {
+            (drawn.spend(room[level as usize], place(level)))
+                .map_err(|error| error.help("start it cold, or set a `capacity`"))?;
+        }
+    }
+    Ok(())
+}
+
+impl Scenario {
+    /// The refusal of a scenario that the machine cannot hold, which begins with the setting at `path`.
+    pub(crate) fn too_large(&self, path: &[&str], predicate: &str) -> ScenarioError {
+        let groups = self.groups().iter().zip(&self.written.groups);
+        let tree = match groups.max_by_key(|(group, _)| group.traffic.keys) {
+            Some((_, largest)) if path[0] == "traffic" => &largest.tree,
+            _ => &self.written.root,
+        };
+        let place = &tree.nearest(path).place;
+        place
+            .error(format!("`{}` {predicate}", path.join(".")))
+            .help(FEWER_ENTRIES)
+    }
 }
 
 fn demand(scenario: &Scenario, phase: &Phase) -> Result<()> {

@@ -5,15 +5,13 @@ use super::path::Path;
 use super::random::Seed;
 use super::system::System;
 use super::traffic::{Act, Ingress};
-use super::{Options, RunError};
+use super::{BACKLOG_LIMIT, Options, RunError};
 use crate::fact::{Level, Observer, Place};
 use crate::import::OperationKind;
 use crate::metrics::{Ending, Frame, Recorder, Run, Status};
 use crate::scenario::Scenario;
 use crate::time::{Instant, Span};
 
-/// With more requests and loads under way than this, a run stops as overloaded.
-const BACKLOG_LIMIT: usize = 10_000_000;
 const STEPS_BETWEEN_REPORTS: u64 = 1 << 16;
 
 /// Plays one run. `observer` is shown every fact that the metrics are made of.

@@ -3,6 +3,7 @@
 mod agenda;
 mod app;
 mod calendar;
+mod cost;
 mod database;
 mod engine;
 mod keys;
@@ -17,7 +18,11 @@ mod source;
 mod system;
 mod traffic;
 
+pub(crate) use cost::Cost;
 pub(crate) use engine::simulate;
+
+/// With more requests and loads under way than this, a run stops as overloaded.
+const BACKLOG_LIMIT: usize = 10_000_000;
 
 /// How to simulate.
 #[derive(Clone, Copy, Default)]

@@ -29,20 +29,35 @@ impl Chapter {
             &self.tiers,
         ]
     }
-}
 
-impl Runner<'_> {
-    pub fn chapter(&self) -> Result<Chapter, RunError> {
-        let names = [
+    /// The variants of each file, with its name.
+    pub fn candidates() -> [(String, Vec<Candidate>); 6] {
+        const VALID: &str = "the chapter's scenarios are bundled and valid";
+        [
             "hot-key",
             "connections",
             "expiries",
             "jitter-range",
             "flow",
             "tiers",
-        ];
-        let comparisons = in_parallel(names, |name| {
-            self.compare_bundled(&format!("chapter/{name}"))
+        ]
+        .map(|name| {
+            let name = format!("chapter/{name}");
+            let file = ScenarioFile::parse(&name, bundled::text(&name).expect(VALID)).expect(VALID);
+            let candidates = file.variants().iter().map(|variant| Candidate {
+                label: variant.clone(),
+                scenario: file.resolve(variant, &[]).expect(VALID),
+                replay: CommandLine::new("chapter"),
+            });
+            (name, candidates.collect())
+        })
+    }
+}
+
+impl Runner<'_> {
+    pub fn chapter(&self, files: [(String, Vec<Candidate>); 6]) -> Result<Chapter, RunError> {
+        let comparisons = in_parallel(files, |(name, candidates)| {
+            self.compare(name, CommandLine::new("chapter"), candidates)
         })?;
         let [hot_key, connections, expiries, jitter_range, flow, tiers] = comparisons
             .try_into()
@@ -55,18 +70,6 @@ impl Runner<'_> {
             flow,
             tiers,
         })
-    }
-
-    fn compare_bundled(&self, name: &str) -> Result<Comparison, RunError> {
-        const VALID: &str = "the chapter's scenarios are bundled and valid";
-        let file = ScenarioFile::parse(name, bundled::text(name).expect(VALID)).expect(VALID);
-        let command = CommandLine::new("chapter");
-        let candidates = file.variants().iter().map(|variant| Candidate {
-            label: variant.clone(),
-            scenario: file.resolve(variant, &[]).expect(VALID),
-            replay: command.clone(),
-        });
-        self.compare(name.to_owned(), command.clone(), candidates.collect())
     }
 }
 

@@ -43,8 +43,6 @@ impl Runner<'_> {
         command: CommandLine,
         candidates: Vec<Candidate>,
     ) -> Result<Comparison, RunError> {
-        let runs = candidates.iter().map(|it| self.numbers(&it.scenario).len());
-        self.expect_runs(runs.sum());
         Ok(Comparison {
             title,
             command,
@@ -53,13 +51,21 @@ impl Runner<'_> {
     }
 
     pub(super) fn run_variant(&self, candidate: Candidate) -> Result<Variant, RunError> {
+        let numbers = self.numbers(&candidate.scenario);
+        self.run_numbers(candidate, &numbers)
+    }
+
+    pub(super) fn run_numbers(
+        &self,
+        candidate: Candidate,
+        numbers: &[u32],
+    ) -> Result<Variant, RunError> {
         let scenario = &candidate.scenario;
-        let numbers = self.numbers(scenario);
         let is_for_all = detail::is_for_all(scenario, numbers.len());
-        let runs = in_parallel(&numbers, |&number| {
+        let runs = in_parallel(numbers, |&number| {
             self.simulate(scenario, number, is_for_all || number == numbers[0])
         })?;
-        let mut variant = Variant::new(candidate, &numbers, runs);
+        let mut variant = Variant::new(candidate, numbers, runs);
         self.settle_detail(&mut variant)?;
         Ok(variant)
     }
@@ -70,14 +76,21 @@ impl Runner<'_> {
         candidate: Candidate,
         number: u32,
     ) -> Result<Variant, RunError> {
-        self.expect_runs(1);
-        let run = self.simulate(&candidate.scenario, number, false)?;
+        let scenario = &candidate.scenario;
+        // With its detail, a run that is kept can go into a report later.
+        let detail =
+            self.memo.is_some() && detail::is_worth_keeping(scenario, self.numbers(scenario).len());
+        let mut run = self.simulate(scenario, number, detail)?;
+        if let Some(memo) = self.memo {
+            memo.keep(scenario, number, &run, self.most_steps);
+        }
+        run.detail = None;
         Ok(Variant::new(candidate, &[number], vec![run]))
     }
 }
 
 impl Variant {
-    fn new(candidate: Candidate, numbers: &[u32], runs: Vec<Run>) -> Self {
+    pub(super) fn new(candidate: Candidate, numbers: &[u32], runs: Vec<Run>) -> Self {
         let scenario = candidate.scenario;
         let trials = numbers.iter().zip(&runs);
         let trials = trials.map(|(&number, run)| Trial::new(&scenario, number, run));
@@ -91,6 +104,20 @@ impl Variant {
         };
         variant.findings = findings(&variant);
         variant
+    }
+
+    /// As if it had made only this run.
+    pub(super) fn only(&self, number: u32) -> Self {
+        let mut numbered = self.outcome.trials.iter().zip(&self.runs);
+        let (_, run) = numbered
+            .find(|(it, _)| it.run == number)
+            .expect("it has that run");
+        let candidate = Candidate {
+            label: self.label.clone(),
+            scenario: self.scenario.clone(),
+            replay: self.replay.clone(),
+        };
+        Self::new(candidate, &[number], vec![run.clone()])
     }
 
     /// What makes it `short`: that of the run which needs the longest.

@@ -11,11 +11,18 @@ use crate::sim::RunError;
 const MANY_RUNS: usize = 12;
 /// The most rows of timelines that are recorded only to be dropped.
 const SPARE_ROWS: i64 = 1_000_000;
+/// The same for each candidate of a search.
+const KEPT_ROWS: i64 = 25_000;
 
 /// Whether each of so many `runs` is to record its detail.
 pub(super) fn is_for_all(scenario: &Scenario, runs: usize) -> bool {
     let rows = scenario.duration.nanos() / scenario.interval.nanos();
     runs < MANY_RUNS && rows * (runs as i64 - 2) <= SPARE_ROWS
+}
+
+/// Whether a search is to record the detail of the runs that it keeps, though it may report few of them.
+pub(super) fn is_worth_keeping(scenario: &Scenario, runs: usize) -> bool {
+    scenario.duration.nanos() / scenario.interval.nanos() * runs as i64 <= KEPT_ROWS
 }
 
 impl Runner<'_> {
@@ -27,7 +34,7 @@ impl Runner<'_> {
             if trial.run != worst {
                 run.detail = None;
             } else if run.detail.is_none() {
-                self.expect_runs(1);
+                self.progress.expect_more(self.seconds(&variant.scenario));
                 run.detail = self.simulate(&variant.scenario, worst, true)?.detail;
             }
         }

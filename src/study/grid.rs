@@ -12,11 +12,13 @@ use super::runner::in_parallel;
 use super::survey::Survey;
 use super::{
     Candidate, CommandLine, GridAxis, Outcome, Require, Runner, Share, Subject, Sweep, SweepPlan,
-    SweepShard, SweptVariant,
+    SweepShard, SweptVariant, Workload,
 };
 use crate::scenario::{MAX_SWEEP_POINTS, MAX_SWEEP_RUNS, ScenarioError};
 use crate::sim::RunError;
 use crate::text::grouped;
+
+const POINTS_ESTIMATED: usize = 200;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum StudyError {
@@ -144,6 +146,23 @@ impl<'a> Grid<'a> {
         self.runs.len()
     }
 
+    /// Adds the runs of a share of the points. Of very many, a sample stands for all.
+    pub fn sweeping(
+        &self,
+        share: Option<Share>,
+        mut workload: Workload,
+    ) -> Result<Workload, StudyError> {
+        workload.shortcut = Some("fewer values, or `--shard` on several machines");
+        let points = Vec::from_iter(share.unwrap_or(Share::WHOLE).points(self.size()));
+        // An odd stride meets each of two values that alternate.
+        let stride = (points.len() / POINTS_ESTIMATED) | 1;
+        for alike in points.rchunks(stride) {
+            let scenario = self.candidate(alike[alike.len() - 1])?.scenario;
+            workload.add(&scenario, workload.runs_of(&scenario) * alike.len() as f64);
+        }
+        Ok(workload)
+    }
+
     /// The most runs that any point asks for.
     pub(super) fn most_runs(&self) -> u32 {
         self.runs.iter().copied().max().unwrap_or(0)
@@ -179,8 +198,6 @@ impl Runner<'_> {
 
     fn outcomes(&self, grid: &Grid<'_>, share: Share) -> Result<Vec<Outcome>, StudyError> {
         let points: Vec<usize> = share.points(grid.size()).collect();
-        let runs = |&point: &usize| self.only_run.map_or(grid.runs[point] as usize, |_| 1);
-        self.expect_runs(points.iter().map(runs).sum());
         in_parallel(points, |point| {
             Ok(self.measure(&grid.candidate(point)?.scenario)?)
         })

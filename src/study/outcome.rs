@@ -96,6 +96,14 @@ impl Outcome {
         trial.status == Status::Ok && !self.checks.iter().any(broke)
     }
 
+    /// The lowest number of a run that broke a check.
+    pub(super) fn first_failure(&self) -> Option<u32> {
+        self.checks
+            .iter()
+            .filter_map(|it| it.failed_runs.first().copied())
+            .min()
+    }
+
     /// The number of runs that passed.
     pub fn passes(&self) -> usize {
         self.trials.iter().filter(|it| self.passed_in(it)).count()

@@ -1,16 +1,17 @@
 //! Numbered runs of a scenario, each with a seed of its own.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::Mutex;
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
+use super::screening::Memo;
 use super::{Outcome, Trial, short};
 use crate::fact::Observer;
 use crate::metrics::{Run, Status};
 use crate::scenario::Scenario;
-use crate::sim::{self, RunError};
+use crate::sim::{self, Cost, RunError};
 
 /// Simulates run `number` of `scenario`. Runs count from 1, and this is the very run that
 /// `stampede run --run NUMBER` makes.
@@ -65,14 +66,15 @@ pub(super) fn seed_of(scenario_seed: u64, number: u32) -> u64 {
     origin.wrapping_add(STRIDE.wrapping_mul(number.into())) % (1 << 53)
 }
 
-/// Hears how far the work has come, in ticks.
+/// Hears how far the work has come, in seconds of one core as [`Cost`] estimates them.
 pub(crate) trait Progress: Sync {
-    /// This much more work lies ahead.
-    fn expect(&self, ticks: u64);
-    fn advance(&self, ticks: u64);
+    /// About this much is still to begin, whatever was expected before.
+    fn expect(&self, seconds: f64);
+    fn expect_more(&self, seconds: f64);
+    fn begin(&self, seconds: f64);
+    /// This much of what has begun is done.
+    fn advance(&self, seconds: f64);
 }
-
-const TICKS_PER_RUN: u64 = 1_000;
 
 /// How a study makes its runs. They share rayon's pool, whose size changes no result.
 #[derive(Clone, Copy)]
@@ -82,10 +84,22 @@ pub(crate) struct Runner<'a> {
     pub only_run: Option<u32>,
     /// A run stops past so many steps.
     pub most_steps: Option<u64>,
+    /// For a search that may come back to a run.
+    pub memo: Option<&'a Memo>,
     pub progress: &'a dyn Progress,
 }
 
-impl Runner<'_> {
+impl<'a> Runner<'a> {
+    pub fn new(every_request: bool, only_run: Option<u32>, progress: &'a dyn Progress) -> Self {
+        Self {
+            every_request,
+            only_run,
+            most_steps: None,
+            memo: None,
+            progress,
+        }
+    }
+
     /// The numbers of the runs to make of `scenario`.
     pub(super) fn numbers(&self, scenario: &Scenario) -> Vec<u32> {
         match self.only_run {
@@ -94,8 +108,9 @@ impl Runner<'_> {
         }
     }
 
-    pub(super) fn expect_runs(&self, runs: usize) {
-        self.progress.expect(runs as u64 * TICKS_PER_RUN);
+    /// What one run should take.
+    pub(super) fn seconds(&self, scenario: &Scenario) -> f64 {
+        Cost::of(scenario, self.every_request).seconds
     }
 
     /// Makes the numbered runs and keeps only their metrics.
@@ -122,11 +137,15 @@ impl Runner<'_> {
         number: u32,
         detail: bool,
     ) -> Result<Run, RunError> {
-        let reported = AtomicU64::new(0);
+        let recall = |memo: &Memo| memo.recall(scenario, number, detail, self.most_steps);
+        if let Some(run) = self.memo.and_then(recall) {
+            return Ok(run);
+        }
+        let (seconds, reported) = (self.seconds(scenario), Mutex::new(0.0));
+        self.progress.begin(seconds);
         let watcher = |share: f64| {
-            let ticks = (share * TICKS_PER_RUN as f64) as u64;
-            let before = reported.fetch_max(ticks, Ordering::Relaxed);
-            self.progress.advance(ticks.saturating_sub(before));
+            let before = std::mem::replace(&mut *reported.lock().expect("no holder panics"), share);
+            self.progress.advance((share - before) * seconds);
         };
         let options = sim::Options {
             every_request: self.every_request,

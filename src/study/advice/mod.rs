@@ -9,13 +9,15 @@ use standing::Standing;
 
 use super::findings::{Excess, excesses};
 use super::harm::is_all_but_gone;
-use super::{CommandLine, Comparison, Runner, StudyError, Subject, Variant, cure};
-use crate::scenario::Override;
+use super::screening::Memo;
+use super::{CommandLine, Comparison, Runner, StudyError, Subject, Variant, Workload, cure};
+use crate::scenario::{Override, Scenario};
 use crate::time::Span;
 
 /// A run that is too short to judge the remedies by is lengthened so often, and at most so many fold.
 const MOST_EXTENSIONS: u32 = 3;
 const LONGEST_EXTENSION: f64 = 100.0;
+const USUAL_REMEDIES: usize = 8;
 
 #[derive(Debug)]
 pub(crate) struct Advice {
@@ -58,6 +60,8 @@ pub(crate) struct Remedy {
     pub is_more_than_needed: bool,
     /// It did worse with the fault at another time, and is ranked by that.
     pub dodges_fault: bool,
+    /// It did no good in the run that was worst without it, and made no other.
+    pub is_dropped: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,6 +120,19 @@ impl Advice {
 
 impl Runner<'_> {
     pub fn advise(
+        &self,
+        subject: &Subject<'_>,
+        command: CommandLine,
+    ) -> Result<Advice, StudyError> {
+        let memo = Memo::default();
+        let runner = Runner {
+            memo: Some(&memo),
+            ..*self
+        };
+        runner.search_for_advice(subject, command)
+    }
+
+    fn search_for_advice(
         &self,
         subject: &Subject<'_>,
         command: CommandLine,
@@ -179,9 +196,24 @@ impl Runner<'_> {
     fn run_base(&self, subject: &Subject<'_>) -> Result<Variant, StudyError> {
         let mut candidate = subject.candidate(&[])?;
         candidate.label = "base".to_owned();
-        self.expect_runs(self.numbers(&candidate.scenario).len());
+        let runs = expected_runs(self.numbers(&candidate.scenario).len() as f64);
+        self.progress
+            .expect(runs * self.seconds(&candidate.scenario));
         Ok(self.run_variant(candidate)?)
     }
+}
+
+impl Workload {
+    /// With the runs that advising on a scenario takes if it needs a remedy.
+    pub fn advising(mut self, scenario: &Scenario) -> Self {
+        self.add(scenario, expected_runs(self.runs_of(scenario)));
+        self
+    }
+}
+
+/// For a scenario with so many `runs` of its own.
+fn expected_runs(runs: f64) -> f64 {
+    runs + search::expected_runs(USUAL_REMEDIES, runs)
 }
 
 fn need(base: &Variant) -> Need {
@@ -214,5 +246,6 @@ fn remedy(subject: &Subject<'_>, base: &Variant, tried: &Tried) -> Result<Remedy
         breaks_budget: new.is_some(),
         is_more_than_needed: tried.is_more_than_needed,
         dodges_fault: tried.dodges_fault,
+        is_dropped: tried.variant.runs.len() < base.runs.len(),
     })
 }

@@ -2,6 +2,8 @@
 //! first, the one that was worst for the scenario as given, and on all only if it may be the answer.
 
 use std::cmp::Ordering;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Mutex;
 
 use super::ladder::{ROOM, ladders};
@@ -9,10 +11,12 @@ use super::{Effect, Need, Standing};
 use crate::metrics::Metric;
 use crate::scenario::Override;
 use crate::sim::RunError;
+use crate::study::findings::excesses;
 use crate::study::harm::{is_as_stuck, only_just_fits};
 use crate::study::remedy::{Ladder, spelt};
 use crate::study::retiming::other_timings;
 use crate::study::runner::in_parallel;
+use crate::study::screening::{led_by, until_lost};
 use crate::study::{Candidate, Finding, Proof, Runner, Subject, Variant};
 use crate::time::Span;
 
@@ -51,6 +55,11 @@ struct Pair {
 /// With whether it moves the expiries.
 type Step<'a> = (&'a [Override], Candidate, bool);
 
+/// To rank so many `remedies`: two steps of each and a few pairs, and all the `runs` for half of them.
+pub(super) fn expected_runs(remedies: usize, runs: f64) -> f64 {
+    remedies as f64 * (2.5 + (runs - 1.0) / 2.0)
+}
+
 impl<'a> Search<'a> {
     pub fn new(
         runner: Runner<'a>,
@@ -69,6 +78,7 @@ impl<'a> Search<'a> {
 
     pub fn ranking(&self) -> Result<Ranking, RunError> {
         let ladders = ladders(self.base);
+        self.expect(expected_runs(ladders.len(), self.base.runs.len() as f64));
         let climbed = in_parallel(&ladders, |ladder| self.climb(ladder))?;
         let singles = ladders.into_iter().zip(climbed);
         let singles: Vec<_> = singles
@@ -107,20 +117,29 @@ impl<'a> Search<'a> {
     /// The first step that is enough. Failing that, the mildest that does as well as any, or the
     /// strongest if none helps. `None` if no step makes a scenario that can be judged.
     fn climb(&self, ladder: &Ladder) -> Result<Option<Tried>, RunError> {
-        let mut screened = Vec::new();
-        let mut steps = self.steps(ladder);
-        while let Some(step) = steps.next() {
-            let Some(mut standing) = self.screen(&step)? else {
+        let steps = Vec::from_iter(self.steps(ladder));
+        // Room is sized from the demand, and more of it than that tells nothing.
+        let sized = Some(ladder.likely).filter(|_| ROOM.contains(&&*ladder.name));
+        let mut scouted = self.scout(&steps, sized)?;
+        let (mut screened, mut was_nearly_enough) = (Vec::new(), false);
+        for (position, step) in steps.iter().enumerate() {
+            let standing = match scouted.remove(&position) {
+                Some(standing) => standing,
+                None if was_nearly_enough => self.screen(step)?,
+                None => None,
+            };
+            let Some(mut standing) = standing else {
                 continue;
             };
             if self.effect(&standing) == Effect::Enough {
-                let tried = self.judge(step.clone())?;
-                if tried.effect == Effect::Enough {
-                    return self.with_margin(tried, steps.next()).map(Some);
+                standing = self.while_enough(step)?;
+                if self.effect(&standing) == Effect::Enough {
+                    let tried = self.judge(step.clone())?;
+                    return self.with_margin(tried, steps.get(position + 1)).map(Some);
                 }
-                standing = tried.standing;
+                was_nearly_enough = true;
             }
-            screened.push((step, standing));
+            screened.push((step.clone(), standing));
         }
         let standings = screened.iter().map(|&(_, standing)| standing);
         let Some(best) = standings.clone().min_by(Standing::rank) else {
@@ -133,7 +152,142 @@ impl<'a> Search<'a> {
             self.effect(&it) <= Effect::Helps && it.rank_beyond_chance(&best).is_le()
         }));
         let (step, _) = screened.swap_remove(chosen.unwrap_or(screened.len() - 1));
-        self.judge(step).map(Some)
+        match self.drop_early(ladder, &step)? {
+            Some(dropped) => Ok(Some(dropped)),
+            None => self.judge(step).map(Some),
+        }
+    }
+
+    /// Screens the steps that it takes to find the mildest that does as well as any, by their positions.
+    /// If the strongest changes nothing, no milder one will.
+    fn scout(
+        &self,
+        steps: &[Step<'_>],
+        sized: Option<usize>,
+    ) -> Result<BTreeMap<usize, Option<Standing>>, RunError> {
+        let mut seen = BTreeMap::new();
+        let look = |seen: &mut BTreeMap<_, _>, position: usize| {
+            if let Entry::Vacant(unseen) = seen.entry(position) {
+                unseen.insert(self.screen(&steps[position])?);
+            }
+            Ok::<_, RunError>(seen[&position].map(|it| self.effect(&it)))
+        };
+        let mut is_enough = false;
+        let is_promising = |&it: &usize| self.is_proven(steps[it].0) || sized == Some(it);
+        for position in (0..steps.len()).filter(is_promising) {
+            is_enough = is_enough || look(&mut seen, position)? == Some(Effect::Enough);
+        }
+        for position in (0..steps.len()).rev().filter(|_| !is_enough) {
+            let Some(effect) = look(&mut seen, position)? else {
+                continue;
+            };
+            // It may only be too strong.
+            if effect == Effect::Worse && look(&mut seen, 0)?.is_some_and(|it| it <= Effect::Helps)
+            {
+                (1..position).try_for_each(|it| look(&mut seen, it).map(drop))?;
+            }
+            break;
+        }
+        while let Some(high) = self.mildest_of_the_best(&seen) {
+            let low = seen.range(..high).next_back().map_or(0, |(it, _)| it + 1);
+            if low == high {
+                break;
+            }
+            let next = if is_promising(&high) {
+                high - 1
+            } else {
+                low.midpoint(high - 1)
+            };
+            look(&mut seen, next)?;
+        }
+        Ok(seen)
+    }
+
+    /// `None` if none helps.
+    fn mildest_of_the_best(&self, seen: &BTreeMap<usize, Option<Standing>>) -> Option<usize> {
+        let standings = seen
+            .iter()
+            .filter_map(|(&position, it)| Some((position, (*it)?)));
+        let mut helpful = standings.filter(|(_, it)| self.effect(it) <= Effect::Helps);
+        let best = helpful.clone().map(|(_, it)| it).min_by(Standing::rank)?;
+        let enough = helpful
+            .clone()
+            .find(|(_, it)| self.effect(it) == Effect::Enough);
+        Some(
+            enough
+                .or(helpful.find(|(_, it)| it.rank_beyond_chance(&best).is_le()))?
+                .0,
+        )
+    }
+
+    /// Its standing on all the runs, or else on those up to the first in which it is not enough.
+    fn while_enough(
+        &self,
+        (_, candidate, moves_expiries): &Step<'_>,
+    ) -> Result<Standing, RunError> {
+        let numbers = led_by(
+            self.base.worst_run().0,
+            self.runner.numbers(&candidate.scenario),
+        );
+        let mut runs = until_lost(&numbers, |number| {
+            let mut variant = self.runner.try_candidate(candidate.clone(), number)?;
+            let is_lost = !Standing::of(&variant, self.base).meets(self.need);
+            Ok(((number, variant.runs.remove(0)), is_lost))
+        })?;
+        runs.sort_by_key(|&(number, _)| number);
+        let (numbers, runs): (Vec<_>, _) = runs.into_iter().unzip();
+        self.standing(
+            &Variant::new(candidate.clone(), &numbers, runs),
+            *moves_expiries,
+        )
+    }
+
+    /// The step with its one run, if that is no better than the same run without it. A remedy that a
+    /// finding names must also be worse, since it may cure a lesser spell.
+    fn drop_early(
+        &self,
+        ladder: &Ladder,
+        (settings, candidate, _): &Step<'_>,
+    ) -> Result<Option<Tried>, RunError> {
+        let (number, runs) = (self.base.worst_run().0, self.base.runs.len());
+        if runs == 1 {
+            return Ok(None);
+        }
+        let (variant, base) = (
+            self.runner.try_candidate(candidate.clone(), number)?,
+            self.base.only(number),
+        );
+        let standing = Standing::of(&variant, &base);
+        let effect = self.effect_against(
+            &standing.repeated(runs),
+            &Standing::of(&base, &base).repeated(runs),
+        );
+        let is_lost = match effect {
+            Effect::Enough | Effect::Helps => false,
+            Effect::NoRelief => !is_named(self.base, ladder),
+            Effect::Worse => standing.harms_users && Standing::of(&variant, self.base).harms_users,
+        };
+        if !is_lost {
+            return Ok(None);
+        }
+        let candidate = Candidate {
+            replay: candidate.replay.clone().flag("--run", [number]),
+            ..candidate.clone()
+        };
+        Ok(Some(Tried {
+            variant: self.runner.run_numbers(candidate, &[number])?,
+            settings: settings.to_vec(),
+            effect,
+            is_more_than_needed: false,
+            dodges_fault: false,
+            standing,
+        }))
+    }
+
+    fn expect(&self, runs: f64) {
+        self.runner
+            .progress
+            .expect(runs * self.runner.seconds(&self.base.scenario));
     }
 
     /// Whether `run` gives these settings as enough for a cause.
@@ -146,7 +300,7 @@ impl<'a> Search<'a> {
     }
 
     /// A step that only just keeps the pool free would fail on other seeds, so the next is better.
-    fn with_margin(&self, tried: Tried, next: Option<Step<'_>>) -> Result<Tried, RunError> {
+    fn with_margin(&self, tried: Tried, next: Option<&Step<'_>>) -> Result<Tried, RunError> {
         let (connections, (_, worst)) = (
             tried.variant.scenario.initial.connections(),
             tried.variant.worst_run(),
@@ -154,26 +308,41 @@ impl<'a> Search<'a> {
         let is_close = !worst.shows_trouble()
             && only_just_fits(worst.figure(Metric::PeakDemand), connections as f64);
         let next = next.filter(|_| is_close && !self.is_proven(&tried.settings));
-        let stronger = next.map(|step| self.judge(step)).transpose()?;
-        Ok(stronger
-            .filter(|it| it.effect == Effect::Enough)
-            .unwrap_or(tried))
+        match next {
+            Some(step) if self.effect(&self.while_enough(step)?) == Effect::Enough => {
+                self.judge(step.clone())
+            }
+            _ => Ok(tried),
+        }
     }
 
     fn best_pair(&self, singles: &[(Ladder, Tried)]) -> Result<Option<Tried>, RunError> {
-        let pairs = pairs(singles);
-        let standings = in_parallel(&pairs, |pair| {
+        let pairs = pairs(singles, self.base);
+        self.expect((pairs.len() + self.base.runs.len()) as f64);
+        let screen = |pair: &Pair, is_retimed: bool| {
             let strongest = self.steps(&pair.ladder).next_back();
-            strongest.map_or(Ok(None), |it| self.screen(&it))
-        })?;
-        let screened = pairs.iter().zip(standings);
-        let screened = screened.filter_map(|(pair, standing)| Some((pair, standing?)));
-        let best = screened.min_by(|(_, one), (_, other)| {
-            let falls_short = |it: &Standing| !it.meets(self.need);
-            (falls_short(one).cmp(&falls_short(other))).then(one.rank_beyond_chance(other))
-        });
-        let Some((pair, _)) = best else {
-            return Ok(None);
+            strongest.map_or(Ok(None), |(settings, candidate, moves_expiries)| {
+                self.screen(&(settings, candidate, moves_expiries && is_retimed))
+            })
+        };
+        let mut standings = in_parallel(&pairs, |pair| screen(pair, false))?;
+        // Another timing of a fault can only set a pair back, so only the leader needs it.
+        let mut retimed = HashSet::new();
+        let pair = loop {
+            let screened = (0..)
+                .zip(&standings)
+                .filter_map(|(position, it)| Some((position, (*it)?)));
+            let best = screened.min_by(|(_, one), (_, other)| {
+                let falls_short = |it: &Standing| !it.meets(self.need);
+                (falls_short(one).cmp(&falls_short(other))).then(one.rank_beyond_chance(other))
+            });
+            match best {
+                None => return Ok(None),
+                Some((best, _)) if retimed.insert(best) => {
+                    standings[best] = screen(&pairs[best], true)?
+                }
+                Some((best, _)) => break &pairs[best],
+            }
         };
         Ok(self.climb(&pair.ladder)?.map(|tried| Tried {
             is_more_than_needed: pair.has_half_that_is_enough,
@@ -210,7 +379,6 @@ impl<'a> Search<'a> {
     }
 
     fn judge(&self, (settings, candidate, moves_expiries): Step<'_>) -> Result<Tried, RunError> {
-        self.runner.expect_runs(self.base.runs.len());
         let variant = self.runner.run_variant(candidate)?;
         let standing = self.standing(&variant, moves_expiries)?;
         Ok(Tried {
@@ -252,7 +420,11 @@ impl<'a> Search<'a> {
     }
 
     fn effect(&self, standing: &Standing) -> Effect {
-        match standing.against(&Standing::of(self.base, self.base)) {
+        self.effect_against(standing, &Standing::of(self.base, self.base))
+    }
+
+    fn effect_against(&self, standing: &Standing, base: &Standing) -> Effect {
+        match standing.against(base) {
             _ if standing.harms_users => Effect::Worse,
             _ if standing.meets(self.need) => Effect::Enough,
             Ordering::Less => Effect::Helps,
@@ -262,9 +434,15 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The pairs worth a try. Two remedies that are useless alone may cure two causes together, so all
-/// are tried unless one is enough. A larger pool is enough for most things, and does not count.
-fn pairs(singles: &[(Ladder, Tried)]) -> Vec<Pair> {
+/// Whether some finding calls for it.
+fn is_named(base: &Variant, ladder: &Ladder) -> bool {
+    let mut named = base.findings.iter().flat_map(|it| &it.remedies);
+    named.any(|it| it.name == ladder.name)
+}
+
+/// The pairs worth a try. Two remedies that are useless alone may cure two causes together, if a finding
+/// names one. One that is enough needs no useless partner, unless it is over budget. A larger pool is enough for most things, and does not count.
+fn pairs(singles: &[(Ladder, Tried)], base: &Variant) -> Vec<Pair> {
     let enough = || singles.iter().filter(|(_, it)| it.effect == Effect::Enough);
     let cures = enough().filter(|(ladder, _)| !ROOM.contains(&&*ladder.name));
     let leader = cures.min_by(|(_, one), (_, other)| one.standing.rank(&other.standing));
@@ -279,7 +457,13 @@ fn pairs(singles: &[(Ladder, Tried)]) -> Vec<Pair> {
             });
             let overlaps = (tried.settings.iter())
                 .any(|one| partner.settings.iter().any(|it| it.path() == one.path()));
+            let useless = [tried, partner].map(|it| it.effect > Effect::Helps);
+            let is_idle = match leader {
+                Some((_, it)) => useless.contains(&true) && excesses(&it.variant).is_empty(),
+                None => useless == [true; 2] && !is_named(base, first) && !is_named(base, second),
+            };
             if lacks_leader
+                || is_idle
                 || is_bad
                 || overlaps
                 || ROOM.into_iter().any(has) && enough().next().is_some()

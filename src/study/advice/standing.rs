@@ -75,6 +75,11 @@ impl Standing {
         }
     }
 
+    /// As if so many runs had all been alike, which leaves less to chance.
+    pub fn repeated(self, runs: usize) -> Self {
+        Self { runs, ..self }
+    }
+
     pub fn meets(&self, need: Need) -> bool {
         let is_calm = self.status == Status::Ok && !self.shows_trouble();
         self.failed_checks == 0 && (need == Need::PassChecks || is_calm)

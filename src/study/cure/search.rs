@@ -94,6 +94,9 @@ impl<'a> Search<'a> {
             most_steps: Some(most),
             ..self.runner
         };
+        runner
+            .progress
+            .expect_more(runner.seconds(&candidate.scenario));
         let variant = runner.try_candidate(candidate, number)?;
         let (run, steps) = (&variant.runs[0], variant.runs[0].evidence.steps);
         self.budget = self.budget.saturating_sub(steps);

@@ -11,7 +11,16 @@ use crate::study::{Advice, Variant};
 
 pub(super) fn legend(advice: &Advice) -> String {
     let runs = counted(advice.base().runs.len() as f64, "run");
-    format!("Remedies, ranked by checks, then harm to users, then peak demand (means of {runs}):")
+    let dropped = match advice.remedies.iter().any(|it| it.is_dropped) {
+        true => format!(
+            "; one that was dropped made only run {}, the worst of base",
+            advice.base().worst_run().0
+        ),
+        false => String::new(),
+    };
+    format!(
+        "Remedies, ranked by checks, then harm to users, then peak demand (means of {runs}{dropped}):"
+    )
 }
 
 pub(super) fn ranking(advice: &Advice) -> PageTable {
@@ -28,7 +37,11 @@ pub(super) fn ranking(advice: &Advice) -> PageTable {
     let figures: IndexSet<_> = figures.collect();
     let effects = advice.ranked().map(|(variant, remedy)| {
         let mark = remedy.excess.map_or("", |_| ", over budget");
-        (variant, format!("{}{mark}", words::effect(remedy.effect)))
+        let dropped = if remedy.is_dropped { ", dropped" } else { "" };
+        (
+            variant,
+            format!("{}{dropped}{mark}", words::effect(remedy.effect)),
+        )
     });
     let rows = std::iter::once((base, EMPTY.to_owned())).chain(effects);
     let rows = rows.map(|(variant, effect)| {
