@@ -112,3 +112,23 @@ pub(super) fn jobs_within(
     let fitting = limits.iter().map(|it| it.jobs(workload.job_bytes));
     Ok(fitting.fold(wanted, usize::min).max(1))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn there_are_as_many_jobs_as_fit_with_a_margin_and_at_least_one() {
+        let mut workload = Workload::default();
+        workload.job_bytes = 1e9;
+        let jobs = [1.2e9, 3.1e9, 1e12].map(|bytes| {
+            let limit = Limit {
+                bytes,
+                source: "",
+                counts_addresses: false,
+            };
+            jobs_within(&[limit], &workload, 8).unwrap()
+        });
+        assert_eq!(jobs, [1, 2, 8]);
+    }
+}

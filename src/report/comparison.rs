@@ -100,6 +100,7 @@ pub(super) struct PaceJson<'a> {
     group: Option<&'a str>,
     fast_forward: bool,
     reason: Option<&'a str>,
+    approximation: Option<&'a str>,
 }
 
 impl<'a> PaceJson<'a> {
@@ -107,11 +108,12 @@ impl<'a> PaceJson<'a> {
         let groups = scenario.groups().iter().zip(paces);
         Vec::from_iter(groups.map(|(group, pace)| Self {
             group: group.name.as_deref(),
-            fast_forward: pace == Pace::FastForward,
+            fast_forward: pace.sleeps(),
             reason: match pace {
-                Pace::FastForward => None,
                 Pace::EveryRequest(reason) => Some(reason),
+                _ => None,
             },
+            approximation: pace.approximation(),
         }))
     }
 }

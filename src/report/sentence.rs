@@ -187,8 +187,11 @@ pub(super) fn by_variant<'a>(sentences: impl Iterator<Item = (&'a str, String)>)
 pub(super) fn paces(scenario: &Scenario, paces: impl Iterator<Item = Pace>) -> String {
     let clauses = scenario.groups().iter().zip(paces).map(|(group, pace)| {
         let pace = match pace {
-            Pace::FastForward => "fast-forward".to_owned(),
             Pace::EveryRequest(reason) => format!("every request in turn, because {reason}"),
+            pace => match pace.approximation() {
+                Some(what) => format!("fast-forward, with {what}"),
+                None => "fast-forward".to_owned(),
+            },
         };
         match &group.name {
             Some(name) => format!("{name}, {pace}"),

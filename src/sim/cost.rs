@@ -1,15 +1,12 @@
 //! What a run will take in time and memory: counts of its work, times what one of each costs.
 //! `benches/estimates.py` holds it against real runs. Times are in seconds.
 
-use std::collections::VecDeque;
-
 use super::BACKLOG_LIMIT;
-use super::sleep::choose_pace;
+use super::backlog::{Wave, longest_queue, waves_of};
+use super::sleep::{choose_paces, witness_share};
 use super::traffic::RateCurve;
 use crate::metrics::Pace;
-use crate::scenario::{
-    Action, Band, Demand, Flow, Group, Level, OnTimeout, Phase, Scenario, Start, picked,
-};
+use crate::scenario::{Action, Demand, Flow, Group, Level, Phase, Scenario, Start, picked};
 use crate::time::{Instant, Span};
 
 /// Nanoseconds for one of each, on the machine of `docs/performance.md`.
@@ -51,6 +48,8 @@ mod bytes {
     pub const STREAM: f64 = 36.0;
     /// Its cell in the table that picks keys, and what building that takes.
     pub const PICKED_KEY: f64 = 16.0;
+    /// What a key needs for its local entries to be drawn.
+    pub const KEY_HISTORY: f64 = 40.0;
     pub const CLIENT: f64 = 40.0;
     pub const TIMELINE_ROW: f64 = 200.0;
     pub const WAITING_REQUEST: f64 = 290.0;
@@ -81,11 +80,11 @@ impl Cost {
     pub const PROCESS_BYTES: f64 = 9e6;
 
     pub fn of(scenario: &Scenario, every_request: bool) -> Self {
-        let groups = scenario.groups().iter().enumerate();
-        let paces = Vec::from_iter(groups.map(|(index, group)| match every_request {
-            true => Pace::EveryRequest("--every-request was given"),
-            false => choose_pace(scenario, index, group.traffic.popularity()),
-        }));
+        let groups = scenario.groups();
+        let paces = match every_request {
+            true => vec![Pace::EveryRequest("--every-request was given"); groups.len()],
+            false => choose_paces(scenario, |index| groups[index].traffic.popularity()),
+        };
         let mut work = Work::new(scenario, &paces);
         work.set_up();
         work.events();
@@ -130,13 +129,19 @@ fn tables(scenario: &Scenario, paces: &[Pace]) -> Vec<(&'static [&'static str], 
     for (level, entries) in Level::ALL.into_iter().zip(scenario.most_entries()) {
         let (keys, copies) = (f64::from(scenario.keys_in(level)), copies(scenario, level));
         let is_bounded = scenario.room_in(level) < keys * copies;
+        let is_full = is_bounded && entries > 0.9 * scenario.room_in(level);
+        let users =
+            (scenario.groups().iter().zip(paces)).filter(|(it, _)| it.layer(level).is_some());
+        let entries = entries
+            * users.fold(0.0, |most, (_, &pace)| {
+                played(scenario, level, pace).max(most)
+            });
         let listed = match copies {
             1.0 if !is_bounded => f64::INFINITY,
             1.0 => entries * bytes::LISTED_ENTRY + keys * bytes::DIRECTORY_CELL,
             _ => entries * (bytes::LISTED_ENTRY + bytes::HASHED_CELL),
         };
         let each = bytes::EXPIRY + bytes::EVICTION_LINK * f64::from(is_bounded);
-        let is_full = is_bounded && entries > 0.9 * scenario.room_in(level);
         let setting = if is_full {
             CAPACITIES[level as usize]
         } else {
@@ -149,8 +154,11 @@ fn tables(scenario: &Scenario, paces: &[Pace]) -> Vec<(&'static [&'static str], 
     }
     for (group, pace) in scenario.groups().iter().zip(paces) {
         let keys = f64::from(group.traffic.keys);
-        parts.push(match (pace, group.path().next()) {
-            (Pace::FastForward, Some((front, _))) => (
+        if *pace == Pace::ThroughLocals {
+            parts.push((KEYS, keys * bytes::KEY_HISTORY));
+        }
+        parts.push(match slept_on(group, *pace) {
+            Some(front) => (
                 copies_of(front),
                 keys * copies(scenario, front) * bytes::STREAM,
             ),
@@ -165,6 +173,23 @@ fn tables(scenario: &Scenario, paces: &[Pace]) -> Vec<(&'static [&'static str], 
 
 fn copies(scenario: &Scenario, level: Level) -> f64 {
     scenario.storage(level).map_or(0.0, |it| it.copies.into())
+}
+
+/// The layer that a group's streams sleep on, if it has any.
+fn slept_on(group: &Group, pace: Pace) -> Option<Level> {
+    match pace {
+        Pace::FastForward => group.path().next().map(|(level, _)| level),
+        Pace::ThroughLocals => Some(Level::Cache),
+        Pace::EveryRequest(_) => None,
+    }
+}
+
+/// The share of a layer's copies that are played for a group, and not drawn.
+fn played(scenario: &Scenario, level: Level, pace: Pace) -> f64 {
+    match (level, pace) {
+        (Level::Local, Pace::ThroughLocals) => witness_share(scenario, pace),
+        _ => 1.0,
+    }
 }
 
 /// The sum of a run's work.
@@ -222,11 +247,11 @@ impl<'a> Work<'a> {
                 .path()
                 .filter(|(_, it)| !matches!(it.start, Start::Cold))
             {
-                let share = keys / f64::from(scenario.keys_in(level));
+                let share = keys / f64::from(scenario.keys_in(level))
+                    * played(scenario, level, self.paces[index]);
                 self.add(share * scenario.room_in(level), nanos::SEEDED_ENTRY);
             }
-            if let (Pace::FastForward, Some((front, _))) = (self.paces[index], group.path().next())
-            {
+            if let Some(front) = slept_on(group, self.paces[index]) {
                 self.add(keys * copies(scenario, front), nanos::STREAM);
                 match group.traffic.fan_out.keys {
                     1 => self.add(reads.min(SAMPLED_HITS), nanos::SAMPLED_HIT),
@@ -234,15 +259,20 @@ impl<'a> Work<'a> {
                 }
             }
             if let Some(gap) = group.traffic.changes_every {
-                self.change(group, keys * self.duration / gap.seconds());
+                self.change(index, keys * self.duration / gap.seconds());
             }
         }
     }
 
-    fn change(&mut self, group: &Group, keys: f64) {
+    fn change(&mut self, index: usize, keys: f64) {
+        let (scenario, pace) = (self.scenario, self.paces[index]);
+        let group = &scenario.groups()[index];
         self.add(keys, nanos::SOURCE_CHANGE);
         for (level, _) in group.path().filter(|(_, it)| it.invalidation.is_some()) {
-            self.add(keys * copies(self.scenario, level), nanos::DELETE);
+            self.add(
+                keys * copies(scenario, level) * played(scenario, level, pace),
+                nanos::DELETE,
+            );
         }
     }
 
@@ -255,7 +285,7 @@ impl<'a> Work<'a> {
                 let keys = |share| repeats * f64::from(picked(share, group.traffic.keys));
                 let places = |share| keys(share) * copies(scenario, event.level);
                 match event.action {
-                    Action::Change { share } => self.change(group, keys(share)),
+                    Action::Change { share } => self.change(index, keys(share)),
                     Action::Write { share, .. } | Action::Flush { share } => {
                         self.add(places(share), nanos::TOUCHED_ENTRY)
                     }
@@ -284,7 +314,9 @@ impl<'a> Work<'a> {
         for (index, group) in phase.groups.iter().enumerate() {
             let flow_in = |level: Level| &flows[level as usize][index];
             let reads = self.reads[index] * self.duration;
-            for flow in group.path().map(|(level, _)| flow_in(level)) {
+            let pace = self.paces[index];
+            for (level, _) in group.path() {
+                let (flow, share) = (flow_in(level), share * played(scenario, level, pace));
                 self.add(share * flow.misses, nanos::MISS);
                 self.add(share * flow.fills, nanos::FILL);
             }
@@ -293,20 +325,14 @@ impl<'a> Work<'a> {
             busy += queries * group.query_time.mean_seconds() / self.duration;
             queries_in_all += queries;
 
-            let woken = group
-                .path()
-                .next()
-                .map_or(reads, |(front, _)| flow_in(front).misses);
-            match self.paces[index] {
-                Pace::FastForward => {
-                    self.wake(
-                        group,
-                        share * woken.min(reads / group.traffic.fan_out.reads()),
-                    );
-                    self.take_in_turn(group, share * reads * group.front_bypass());
-                }
-                Pace::EveryRequest(_) => self.take_in_turn(group, share * reads),
-            }
+            let Some(front) = slept_on(group, pace) else {
+                self.take_in_turn(group, share * reads);
+                continue;
+            };
+            let requests = reads / group.traffic.fan_out.reads();
+            self.wake(group, share * flow_in(front).misses.min(requests));
+            let in_turn = group.front_bypass() + witness_share(scenario, pace);
+            self.take_in_turn(group, share * reads * in_turn);
         }
         let capacity = scenario.capacity(phase);
         let excess = share * queries_in_all * (1.0 - capacity / busy).max(0.0);
@@ -359,233 +385,12 @@ impl<'a> Work<'a> {
             );
             self.add(wave.repeats * pile.misses, nanos::MISS);
             self.add(wave.repeats * pile.loads, nanos::QUERY);
-            if self.paces[wave.group] == Pace::FastForward {
+            if self.paces[wave.group].sleeps() {
                 let requests =
                     self.reads[wave.group] * self.duration / group.traffic.fan_out.reads();
                 self.wake(group, requests.min(wave.repeats * pile.misses));
             }
             self.most_waiting = self.most_waiting.max(pile.most_waiting);
         }
-    }
-}
-
-/// The most loads that can wait for a connection, if so many are asked for in a second.
-fn longest_queue(scenario: &Scenario, phase: &Phase, rate: f64) -> f64 {
-    let cancelled = (scenario.app.timeout).filter(|_| scenario.app.on_timeout == OnTimeout::Cancel);
-    let of_pools = phase.pools.iter().map(|pool| {
-        let patience = pool.wait_timeout.into_iter().chain(cancelled).min();
-        let cap = pool.queue.map_or(f64::INFINITY, |it| {
-            it as f64 * f64::from(phase.pool_copies())
-        });
-        patience.map_or(cap, |it| cap.min(rate * it.seconds()))
-    });
-    let clients = phase.groups.iter().map(|it| match it.traffic.demand {
-        Demand::Clients { count, .. } => f64::from(count) * it.traffic.fan_out.reads(),
-        _ => f64::INFINITY,
-    });
-    of_pools.sum::<f64>().min(clients.sum())
-}
-
-/// A share of one group's keys that the layer next to the database loses together.
-struct Wave {
-    group: usize,
-    level: Level,
-    share: f64,
-    at: Instant,
-    spread: Span,
-    repeats: f64,
-}
-
-fn waves_of(scenario: &Scenario, index: usize) -> Vec<Wave> {
-    let group = &scenario.groups()[index];
-    // Clients do not ask while they wait, so their misses do not pile up.
-    let (Some((level, layer)), false) = (
-        group.path().next_back(),
-        matches!(group.traffic.demand, Demand::Clients { .. }),
-    ) else {
-        return Vec::new();
-    };
-    let wave = |share, at: Instant, spread, repeats| Wave {
-        group: index,
-        level,
-        share,
-        at,
-        spread,
-        repeats,
-    };
-    let (shortest, longest) = layer
-        .ttl
-        .ranges(layer.ttl.base)
-        .next()
-        .unwrap_or((Span::FOREVER, Span::FOREVER));
-    let mut waves = match layer.start {
-        Start::Cold => vec![wave(1.0, Instant::START, Span::ZERO, 1.0)],
-        Start::Batch => {
-            let repeats = (scenario.duration.seconds() / longest.seconds())
-                .floor()
-                .max(1.0);
-            vec![wave(
-                1.0,
-                Instant::START + shortest,
-                longest - shortest,
-                repeats,
-            )]
-        }
-        Start::Steady | Start::Snapshot(_) => Vec::new(),
-    };
-    for event in scenario
-        .events
-        .iter()
-        .filter(|it| it.group.is_none_or(|it| it == index))
-    {
-        let (at, over) = (event.schedule.at, event.over);
-        let repeats = event.schedule.count_before(scenario.end()) as f64;
-        let is_here = event.level == level;
-        waves.push(match event.action {
-            Action::Write {
-                share,
-                ttl: Some(ttl),
-            } if is_here => wave(share, at + ttl, over, repeats),
-            Action::Write { share, .. } if is_here => {
-                wave(share, at + shortest, over + (longest - shortest), repeats)
-            }
-            Action::Flush { share } if is_here => wave(share, at, over, repeats),
-            Action::Change { share } if layer.invalidation.is_some() => {
-                wave(share, at, over, repeats)
-            }
-            Action::Restart { share, .. } if level == Level::Local => {
-                wave(share, at, over, repeats)
-            }
-            Action::ClockJump(jump) if is_here => wave(
-                (jump.seconds() / longest.seconds()).clamp(0.0, 1.0),
-                at,
-                over,
-                repeats,
-            ),
-            Action::Outage(outage) if level == Level::Cache && !outage.keeps_data => {
-                let shards = scenario.storage(level).map_or(1, |it| it.shards);
-                wave(
-                    f64::from(outage.shards) / f64::from(shards),
-                    at,
-                    over,
-                    repeats,
-                )
-            }
-            _ => continue,
-        });
-    }
-    waves.retain(|it| it.at < scenario.end());
-    waves
-}
-
-/// What a wave adds to the long-run flow, because its loads have to wait.
-#[derive(Default)]
-struct Pile {
-    misses: f64,
-    loads: f64,
-    most_waiting: f64,
-}
-
-/// The loads that were asked for in one step, and the reads a second that miss until they are done.
-struct Cohort {
-    asked: f64,
-    loads: f64,
-    blocked: f64,
-}
-
-impl Wave {
-    /// Plays the queue as a fluid, in ever longer steps.
-    fn pile_up(&self, scenario: &Scenario, bands: &[Band], connections: f64) -> Pile {
-        let (group, app) = (&scenario.groups()[self.group], &scenario.app);
-        let coalesces = group
-            .layer(self.level)
-            .is_some_and(|it| it.coalesce.is_some());
-        let query_time = group.query_time.mean_seconds();
-        let (horizon, spread) = ((scenario.end() - self.at).seconds(), self.spread.seconds());
-        let timeout = app.timeout.unwrap_or(Span::FOREVER).seconds();
-        let served_rate = connections / query_time;
-        let lost_by = |time: f64| self.share * if time < spread { time / spread } else { 1.0 };
-
-        // Queries beyond the cores wait too, though they have a connection.
-        let crowding =
-            scenario.initial.usable_connections() as f64 - scenario.capacity(&scenario.initial);
-        let most_queued = longest_queue(scenario, &scenario.initial, served_rate) + crowding;
-
-        let (mut pile, mut queue) = (Pile::default(), Queue::default());
-        let (mut now, mut lost, mut unasked) = (0.0, 0.0, vec![0.0; bands.len()]);
-        let mut is_busy = query_time > 0.0;
-        while is_busy && now < horizon && pile.most_waiting < BACKLOG_LIMIT as f64 {
-            let step = (query_time + now / 8.0).min(horizon - now);
-            let newly_lost =
-                lost_by(now + step) - std::mem::replace(&mut lost, lost_by(now + step));
-            unasked.iter_mut().for_each(|it| *it += newly_lost);
-            let asked = Vec::from_iter(
-                bands
-                    .iter()
-                    .zip(&unasked)
-                    .map(|(band, unasked)| unasked * -(-band.rate * step).exp_m1()),
-            );
-            let asked_keys = |weigh: fn(&Band) -> f64| {
-                bands
-                    .iter()
-                    .zip(&asked)
-                    .map(|(band, asked)| band.keys * asked * weigh(band))
-                    .sum::<f64>()
-            };
-
-            let queued = queue.sum(|it| it.loads);
-            let is_late = queued / served_rate > timeout;
-            let attempts = 1.0 + f64::from(app.retries) * f64::from(is_late);
-            let misses = queue.sum(|it| it.blocked) * step * attempts;
-            let (firsts, duplicates) = (asked_keys(|_| 1.0), misses * f64::from(!coalesces));
-            let admitted =
-                ((most_queued - queued + served_rate * step) / (firsts + duplicates)).min(1.0);
-            pile.misses += misses + firsts * (1.0 - admitted);
-            pile.loads += duplicates + firsts * (1.0 - admitted);
-            queue.0.push_back(Cohort {
-                asked: now,
-                loads: (firsts + duplicates) * admitted,
-                blocked: asked_keys(|it| it.rate) * admitted,
-            });
-            (unasked.iter_mut().zip(&asked)).for_each(|(it, asked)| *it -= asked * admitted);
-
-            let freed = queue.serve(served_rate * step);
-            if let Some(last) = queue
-                .0
-                .back_mut()
-                .filter(|_| is_late && app.on_timeout == OnTimeout::Discard)
-            {
-                last.blocked += freed;
-            }
-            now += step;
-            let behind_locks = queue.sum(|it| it.blocked * (now - it.asked).min(timeout));
-            let waiting = queue.sum(|it| it.loads) + behind_locks * f64::from(coalesces);
-            pile.most_waiting = pile.most_waiting.max(waiting);
-            is_busy = now < spread || admitted < 1.0 || !queue.0.is_empty();
-        }
-        pile
-    }
-}
-
-#[derive(Default)]
-struct Queue(VecDeque<Cohort>);
-
-impl Queue {
-    fn sum(&self, part: impl Fn(&Cohort) -> f64) -> f64 {
-        self.0.iter().map(part).sum()
-    }
-
-    /// Ends so many loads, and returns the reads a second that they blocked.
-    fn serve(&mut self, mut loads: f64) -> f64 {
-        let mut freed = 0.0;
-        while let Some(first) = self.0.pop_front_if(|it| it.loads <= loads) {
-            (loads, freed) = (loads - first.loads, freed + first.blocked);
-        }
-        if let Some(first) = self.0.front_mut() {
-            let part = first.blocked * loads / first.loads;
-            (first.loads, first.blocked, freed) =
-                (first.loads - loads, first.blocked - part, freed + part);
-        }
-        freed
     }
 }

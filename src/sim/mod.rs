@@ -2,6 +2,7 @@
 
 mod agenda;
 mod app;
+mod backlog;
 mod calendar;
 mod cost;
 mod database;

@@ -4,6 +4,7 @@ mod advise;
 mod bad_scenarios;
 mod browser;
 mod charts;
+mod cost;
 mod diagnosis;
 mod findings;
 mod gate;

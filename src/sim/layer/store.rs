@@ -29,8 +29,10 @@ pub(super) enum State {
     Expired,
 }
 
-/// Kept to 24 bytes: at a million keys, the cost of a run is memory latency.
+/// Kept to 24 bytes: at a million keys, the cost of a run is memory latency. With `stamp` last,
+/// its load cannot be widened over the `state` just stored, which would stall.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(super) struct Entry {
     pub expires: Instant,
     born: Instant,
@@ -242,6 +244,10 @@ impl<T: Copy + Default + PartialEq> Column<T> {
     /// The default, where nothing has been written.
     pub fn get(&self, slot: Slot) -> T {
         self.0.get(slot as usize).copied().unwrap_or_default()
+    }
+
+    pub fn as_slice(&self) -> &[T] {
+        &self.0
     }
 
     /// Takes no memory to write the default.

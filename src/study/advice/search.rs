@@ -6,12 +6,11 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Mutex;
 
-use super::ladder::{ROOM, ladders};
+use super::ladder::{FOR_TROUBLE, ROOM, ladders};
 use super::{Effect, Need, Standing};
 use crate::metrics::Metric;
 use crate::scenario::Override;
 use crate::sim::RunError;
-use crate::study::findings::excesses;
 use crate::study::harm::{is_as_stuck, only_just_fits};
 use crate::study::remedy::{Ladder, spelt};
 use crate::study::retiming::other_timings;
@@ -441,7 +440,7 @@ fn is_named(base: &Variant, ladder: &Ladder) -> bool {
 }
 
 /// The pairs worth a try. Two remedies that are useless alone may cure two causes together, if a finding
-/// names one. One that is enough needs no useless partner, unless it is over budget. A larger pool is enough for most things, and does not count.
+/// names one. One that leaves no trouble needs no partner that acts only then. A larger pool is enough for most things, and does not count.
 fn pairs(singles: &[(Ladder, Tried)], base: &Variant) -> Vec<Pair> {
     let enough = || singles.iter().filter(|(_, it)| it.effect == Effect::Enough);
     let cures = enough().filter(|(ladder, _)| !ROOM.contains(&&*ladder.name));
@@ -459,7 +458,7 @@ fn pairs(singles: &[(Ladder, Tried)], base: &Variant) -> Vec<Pair> {
                 .any(|one| partner.settings.iter().any(|it| it.path() == one.path()));
             let useless = [tried, partner].map(|it| it.effect > Effect::Helps);
             let is_idle = match leader {
-                Some((_, it)) => useless.contains(&true) && excesses(&it.variant).is_empty(),
+                Some((_, it)) => !it.standing.shows_trouble() && FOR_TROUBLE.into_iter().any(has),
                 None => useless == [true; 2] && !is_named(base, first) && !is_named(base, second),
             };
             if lacks_leader
