@@ -14,7 +14,9 @@ mod compare;
 mod completions;
 mod drill;
 mod init;
+mod memory;
 mod merge;
+mod progress;
 mod run;
 mod schema;
 #[cfg(feature = "redis")]

@@ -7,6 +7,7 @@ pub(crate) mod chapter;
 mod chart;
 mod checks;
 mod comparison;
+pub(crate) mod cost;
 mod csv;
 mod drill;
 mod drill_advice;

@@ -147,7 +147,13 @@ fn two_causes_need_a_pair_and_every_remedy_runs_again_from_its_toml_and_its_comm
             "t.toml",
             format!("{TWO_CAUSES}{}", remedy["toml"].as_str().unwrap()),
         );
-        let pasted = dir.stampede("run t.toml --json").json();
+        let only_run = match remedy["dropped"] == true {
+            true => format!("--run {}", advised["runs"][0]["run"]),
+            false => String::new(),
+        };
+        let pasted = dir
+            .stampede(&format!("run t.toml --json {only_run}"))
+            .json();
         assert_eq!(
             pasted["results"][0]["variants"][1]["runs"], advised["runs"],
             "{remedy}"

@@ -5,6 +5,7 @@ mod bad_scenarios;
 mod baseline;
 mod browser;
 mod charts;
+mod cost;
 mod diagnosis;
 mod drill;
 mod findings;

@@ -29,8 +29,10 @@ pub(super) enum State {
     Expired,
 }
 
-/// Kept to 24 bytes: at a million keys, the cost of a run is memory latency.
+/// Kept to 24 bytes: at a million keys, the cost of a run is memory latency. With `stamp` last,
+/// its load cannot be widened over the `state` just stored, which would stall.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(super) struct Entry {
     pub expires: Instant,
     born: Instant,
