@@ -70,7 +70,8 @@ impl AdviseArgs {
             .switch("--drill", true);
         let command = self.study.reproduce(self.only.reproduce(command));
         let (work, quiet) = (&self.study.work, self.output.folder.quiet);
-        let advice = work.with_runner(quiet, |it| {
+        let workload = work.workload().advising_on_drills(&stage);
+        let advice = work.with_runner(quiet, &workload, |it| {
             it.advise_on_drills(subject, (&stage, only), command)
         })?;
         self.output.publish(&[(input.folder(), advice)], &shown)

@@ -65,9 +65,13 @@ impl BaselineFlags {
             .flag("--baseline", [old.display()])
             .flag("--baseline-set", &self.baseline_set);
         let command = study.reproduce(command);
-        let review = (study.work).with_runner(output.folder.quiet, |it| {
-            it.review(title, command, revisions)
-        })?;
+        let all = revisions
+            .iter()
+            .flat_map(|it| it.before.iter().chain([&it.after]));
+        let (work, quiet) = (&study.work, output.folder.quiet);
+        let workload = work.workload().comparing(all);
+        let review =
+            work.with_runner(quiet, &workload, |it| it.review(title, command, revisions))?;
         output.publish(&[(input.folder(), review)], &shown)
     }
 

@@ -74,7 +74,8 @@ impl DrillArgs {
 
         let title = input.title(stages.iter().map(|it| &it.premises.scenario));
         let (work, quiet) = (&self.study.work, self.output.folder.quiet);
-        let scorecard = work.with_runner(quiet, |it| {
+        let workload = work.workload().drilling(&stages, 1.0, !self.no_headroom);
+        let scorecard = work.with_runner(quiet, &workload, |it| {
             it.drill(title, command, &stages, !self.no_headroom)
         })?;
         self.output.publish(&[(input.folder(), scorecard)], &shown)

@@ -48,7 +48,7 @@ fn long_wait(workload: &Workload, jobs: usize) -> Option<String> {
     let ways = runs
         .into_iter()
         .chain(workload.shortcut)
-        .chain(["a shorter `duration`"]);
+        .chain((!workload.sets_own_duration).then_some("a shorter `duration`"));
     Some(format!(
         "this should take about {}, for about {} on {}. {why}To shorten it, try {}, or {less} with a \
          pool smaller in proportion.",

@@ -63,6 +63,20 @@ impl Scenario {
         settings
     }
 
+    /// The same for any two scenarios whose runs are the same, whatever else they check.
+    pub(crate) fn identity(&self) -> String {
+        let mut settings = self.settings();
+        let groups = settings.get_mut("group").and_then(Json::as_object_mut);
+        for group in groups.into_iter().flat_map(Map::values_mut) {
+            group.as_object_mut().map(|it| it.shift_remove("check"));
+        }
+        settings.as_object_mut().map(|it| it.shift_remove("check"));
+        format!(
+            "{settings}{:?}",
+            Self::LIMITING.map(|it| self.upper_bound(it))
+        )
+    }
+
     /// Every setting, defaults included, as a file that resolves to this scenario again.
     pub fn to_toml(&self) -> String {
         settings_to_toml(&self.settings())

@@ -73,7 +73,7 @@ impl Memo {
         detail: bool,
         most_steps: Option<u64>,
     ) -> Option<Run> {
-        let key = (scenario.settings().to_string(), number);
+        let key = (scenario.identity(), number);
         let mut run = self.0.lock().expect("no holder panics").get(&key)?.clone();
         run.detail = run.detail.filter(|_| detail);
         (run.detail.is_some() == detail && !may_be_stopped(&run, most_steps)).then_some(run)
@@ -87,7 +87,7 @@ impl Memo {
         most_steps: Option<u64>,
     ) {
         if run.status != Status::Overloaded || !may_be_stopped(run, most_steps) {
-            let key = (scenario.settings().to_string(), number);
+            let key = (scenario.identity(), number);
             (self.0.lock().expect("no holder panics")).insert(key, run.clone());
         }
     }

@@ -18,6 +18,8 @@ pub(crate) struct Workload {
     pub job_bytes: f64,
     /// What would shorten it, of what only this command offers.
     pub shortcut: Option<&'static str>,
+    /// Whether the file's `duration` has no bearing on it.
+    pub sets_own_duration: bool,
 }
 
 impl Workload {
@@ -46,8 +48,12 @@ impl Workload {
         self
     }
 
+    pub(super) fn cost(&self, scenario: &Scenario) -> Cost {
+        Cost::of(scenario, self.every_request)
+    }
+
     pub(super) fn add(&mut self, scenario: &Scenario, runs: f64) {
-        let cost = Cost::of(scenario, self.every_request);
+        let cost = self.cost(scenario);
         self.runs += runs;
         self.seconds += runs * cost.seconds;
         let keep_most = |most: &mut Option<(Scenario, Cost)>, size: fn(&Cost) -> f64| {

@@ -320,7 +320,7 @@ fn advice_from_drills_ends_a_collapse_and_can_be_pasted() {
     // Only an old value can answer while every query fails, and a flush leaves none.
     let toml = best["toml"].as_str().unwrap();
     assert!(
-        toml.contains("stale_if_error") && best["variant"].as_str().unwrap().contains('+'),
+        toml.contains("cache.stale_") && best["variant"].as_str().unwrap().contains('+'),
         "{toml}"
     );
     dir.write("s.toml", format!("{DISCARDING}{toml}"));

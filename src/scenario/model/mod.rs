@@ -230,6 +230,14 @@ impl Relation {
 }
 
 impl Scenario {
+    /// The only metrics whose checks bear on a run, since its forecast is held against them.
+    pub(super) const LIMITING: [Metric; 4] = [
+        Metric::PeakConnections,
+        Metric::PeakDemand,
+        Metric::PeakDbQps,
+        Metric::PeakWorkers,
+    ];
+
     pub(crate) fn end(&self) -> Instant {
         Instant::START + self.duration
     }
@@ -278,6 +286,7 @@ impl Scenario {
 
     /// The most that the checks allow of a metric.
     pub(crate) fn upper_bound(&self, metric: Metric) -> f64 {
+        debug_assert!(Self::LIMITING.contains(&metric));
         let checks = self
             .checks
             .iter()

@@ -11,10 +11,12 @@ use crate::study::advice::{ROOM, ladders};
 use crate::study::harm::{beyond_chance, harm};
 use crate::study::remedy::{Ladder, spelt};
 use crate::study::runner::in_parallel;
-use crate::study::{CommandLine, Effect, Runner, StudyError, Subject};
+use crate::study::{CommandLine, Effect, Runner, StudyError, Subject, Workload};
 
 /// Nobody would make more changes at once.
 const MOST_PARTS: usize = 4;
+/// For the estimate: the scorecards that a search tends to be worth.
+const USUAL_CARDS: f64 = 20.0;
 
 #[derive(Debug)]
 pub(crate) struct DrillAdvice {
@@ -121,6 +123,13 @@ impl Runner<'_> {
             base,
             remedies,
         })
+    }
+}
+
+impl Workload {
+    /// With the runs that advising by these drills takes if one needs a remedy.
+    pub fn advising_on_drills(self, stage: &Stage<'_>) -> Self {
+        self.drilling(std::slice::from_ref(stage), USUAL_CARDS, false)
     }
 }
 

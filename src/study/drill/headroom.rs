@@ -4,7 +4,10 @@ use super::Verdict;
 use super::limit::limit;
 use super::play::{Played, Question};
 use super::stage::Rehearsal;
-use crate::study::{Runner, StudyError};
+use crate::scenario::Scenario;
+use crate::sim::{Cost, RunError};
+use crate::study::screening::{led_by, until_lost};
+use crate::study::{Candidate, Runner, Workload};
 use crate::text::significant;
 use crate::time::Span;
 
@@ -17,6 +20,15 @@ const DOUBLING: i32 = 15;
 /// As in a [`Question`]. A run may always cost a few times as much as today's.
 const CHEAP: u64 = 1_000_000;
 const COSTLY: u64 = 30_000_000;
+const TIMES_TODAY: u64 = 4;
+/// The same for memory, which keys that grow could exhaust before the first step.
+const MOST_BYTES: f64 = 1e9;
+
+/// For the estimate: where a search tends to end, its runs there besides one for each seed, and about how
+/// long the costliest takes.
+const USUAL_HEADROOM: f64 = 10.0;
+const USUAL_PROBES: f64 = 4.0;
+const COSTLY_SECONDS: f64 = 3.0;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Headroom {
@@ -58,7 +70,7 @@ impl Runner<'_> {
         rehearsal: &Rehearsal<'_>,
         today: &Played,
         ceiling: Option<&Headroom>,
-    ) -> Result<Headroom, StudyError> {
+    ) -> Result<Headroom, RunError> {
         let search =
             |aim, floor, ceiling| Search::new(*self, rehearsal, today, aim, floor, ceiling);
         let holds = search(Verdict::Holds, None, ceiling.map(|it| &it.holds)).reach()?;
@@ -86,6 +98,15 @@ struct Search<'a> {
     reach: Reach,
     /// Of the last run that passed.
     steps: u64,
+    most_bytes: f64,
+}
+
+/// What came of one run on one rung.
+#[derive(Clone, Copy)]
+enum Probe {
+    Passed { steps: u64 },
+    Failed { limit: Option<&'static str> },
+    TooCostly,
 }
 
 impl<'a> Search<'a> {
@@ -99,9 +120,12 @@ impl<'a> Search<'a> {
     ) -> Self {
         let variant = &today.variant;
         let (worst, _) = variant.worst_run();
-        let mut numbers = Vec::from_iter(variant.outcome.trials.iter().map(|it| it.run));
-        numbers.sort_by_key(|&number| number != worst);
-        let costly = COSTLY.max(4 * today.steps());
+        let numbers = led_by(
+            worst,
+            variant.outcome.trials.iter().map(|it| it.run).collect(),
+        );
+        let bytes = Cost::of(&variant.scenario, runner.every_request).tables;
+        let costly = COSTLY.max(TIMES_TODAY * today.steps());
         let mut search = Self {
             runner: Runner {
                 most_steps: Some(costly),
@@ -124,6 +148,7 @@ impl<'a> Search<'a> {
             is_bounded: ceiling.is_some_and(|it| it.rung != Some(TOP)),
             reach: ceiling.cloned().unwrap_or_default(),
             steps: 0,
+            most_bytes: MOST_BYTES.max(2.0 * bytes),
         };
         if today.verdict <= aim {
             search.floor = floor.max(Some(0));
@@ -134,14 +159,14 @@ impl<'a> Search<'a> {
         search
     }
 
-    fn reach(mut self) -> Result<Reach, StudyError> {
+    fn reach(mut self) -> Result<Reach, RunError> {
         // Most systems recover from a fault at any traffic that they can bear without one.
         let is_hopeful = self.is_bounded && self.question.aim == Some(Verdict::Recovers);
         let top = self.above - 1;
         let floor = self.floor;
         let mut rung = match floor {
             _ if floor >= Some(top) => floor,
-            Some(_) if is_hopeful && self.passes(top, 0)? => Some(top),
+            Some(_) if is_hopeful && self.passes(top)? => Some(top),
             Some(floor) => Some(self.climb(floor)?),
             None => self.descend(DOUBLING)?,
         };
@@ -154,19 +179,21 @@ impl<'a> Search<'a> {
 
     /// The position of another run that does not pass on this rung. A collapse depends little on the
     /// seed, so the others are asked about one only if that is cheap.
-    fn dissenter(&mut self, rung: Option<i32>) -> Result<Option<usize>, StudyError> {
+    fn dissenter(&mut self, rung: Option<i32>) -> Result<Option<usize>, RunError> {
         let is_worth_it = self.question.aim == Some(Verdict::Holds) || self.steps <= CHEAP;
-        if let Some(rung) = rung.filter(|_| rung > self.floor && is_worth_it) {
-            for position in 1..self.numbers.len() {
-                if !self.passes(rung, position)? {
-                    return Ok(Some(position));
-                }
-            }
-        }
-        Ok(None)
+        let Some(rung) = rung.filter(|_| rung > self.floor && is_worth_it) else {
+            return Ok(None);
+        };
+        let mut probes = until_lost(&self.numbers[1..], |number| {
+            let probe = self.probe(rung, number)?;
+            Ok((probe, !matches!(probe, Probe::Passed { .. })))
+        })?;
+        let position = probes.len();
+        let lost = probes.pop().filter(|&last| !self.note(rung, last));
+        Ok(lost.map(|_| position))
     }
 
-    fn climb(&mut self, mut passed: i32) -> Result<i32, StudyError> {
+    fn climb(&mut self, mut passed: i32) -> Result<i32, RunError> {
         // With no fault, a system collapses soon after it stops holding.
         let mut stride = if passed > 0 && !self.is_bounded {
             1
@@ -175,7 +202,7 @@ impl<'a> Search<'a> {
         };
         while passed + 1 < self.above {
             let next = (passed + stride).min(self.above - 1);
-            if !self.passes(next, 0)? {
+            if !self.passes(next)? {
                 return self.bisect(passed);
             }
             (passed, stride) = (next, (2 * stride).min(DOUBLING));
@@ -183,12 +210,12 @@ impl<'a> Search<'a> {
         Ok(passed)
     }
 
-    fn descend(&mut self, mut stride: i32) -> Result<Option<i32>, StudyError> {
+    fn descend(&mut self, mut stride: i32) -> Result<Option<i32>, RunError> {
         while self.above > -TOP {
             let next = (self.above - stride).max(-TOP);
             if let Some(floor) = self.floor.filter(|&floor| floor >= next) {
                 return self.bisect(floor).map(Some);
-            } else if self.passes(next, 0)? {
+            } else if self.passes(next)? {
                 return self.bisect(next).map(Some);
             }
             stride = (2 * stride).min(DOUBLING);
@@ -196,36 +223,76 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    fn bisect(&mut self, mut passed: i32) -> Result<i32, StudyError> {
+    fn bisect(&mut self, mut passed: i32) -> Result<i32, RunError> {
         while passed + 1 < self.above && !self.reach.is_cut_short {
             let middle = passed.midpoint(self.above);
-            if self.passes(middle, 0)? {
+            if self.passes(middle)? {
                 passed = middle;
             }
         }
         Ok(passed)
     }
 
-    /// Whether the run at `position` has the verdict on this rung. If not, the search stays below it.
-    fn passes(&mut self, rung: i32, position: usize) -> Result<bool, StudyError> {
-        let numbers = [self.numbers[position]];
-        let played =
-            match (self.runner).play(self.rehearsal, multiple(rung), &numbers, self.question) {
-                Err(StudyError::Scenario(_)) => None,
-                played => Some(played?),
-            };
-        let played = played.filter(|it| it.doubt.is_none());
-        if let Some(played) = played
-            .as_ref()
-            .filter(|it| Some(it.verdict) <= self.question.aim)
-        {
-            self.steps = played.steps();
-            return Ok(true);
-        }
+    /// Whether the run that is searched with has the verdict on this rung.
+    fn passes(&mut self, rung: i32) -> Result<bool, RunError> {
+        let probe = self.probe(rung, self.numbers[0])?;
+        Ok(self.note(rung, probe))
+    }
+
+    fn probe(&self, rung: i32, number: u32) -> Result<Probe, RunError> {
+        let (runner, rehearsal, multiple) = (self.runner, self.rehearsal, multiple(rung));
+        let fits =
+            |it: &Candidate| Cost::of(&it.scenario, runner.every_request).tables <= self.most_bytes;
+        let Some(first) = rehearsal
+            .candidate(multiple, rehearsal.shortest)
+            .ok()
+            .filter(fits)
+        else {
+            return Ok(Probe::TooCostly);
+        };
+        let played = runner.play(rehearsal, (multiple, first), &[number], self.question)?;
+        Ok(match played.doubt {
+            Some(_) => Probe::TooCostly,
+            None if Some(played.verdict) <= self.question.aim => Probe::Passed {
+                steps: played.steps(),
+            },
+            None => Probe::Failed {
+                limit: limit(&played.variant),
+            },
+        })
+    }
+
+    /// Tells whether it passed. If not, the search stays below its rung.
+    fn note(&mut self, rung: i32, probe: Probe) -> bool {
+        (self.reach.limit, self.reach.is_cut_short) = match probe {
+            Probe::Passed { steps } => {
+                self.steps = steps;
+                return true;
+            }
+            Probe::Failed { limit } => (limit, false),
+            Probe::TooCostly => (None, true),
+        };
         self.above = rung;
-        self.reach.is_cut_short = played.is_none();
-        self.reach.limit = played.and_then(|it| limit(&it.variant));
-        Ok(false)
+        false
+    }
+}
+
+impl Workload {
+    /// With a guess at one drill's search, whose cost depends on where it ends.
+    pub(super) fn add_headroom(&mut self, rehearsal: &Rehearsal<'_>, today: &Scenario) {
+        let Ok(usual) = rehearsal.candidate(USUAL_HEADROOM, rehearsal.shortest) else {
+            return;
+        };
+        let (today_s, cost) = (self.cost(today).seconds, self.cost(&usual.scenario));
+        let probes = USUAL_PROBES + self.runs_of(today);
+        self.runs += probes;
+        self.seconds += probes
+            * cost
+                .seconds
+                .min(COSTLY_SECONDS.max(TIMES_TODAY as f64 * today_s));
+        self.job_bytes = self
+            .job_bytes
+            .max(cost.tables.min(MOST_BYTES) + cost.backlog);
     }
 }
 

@@ -16,7 +16,8 @@ pub(crate) use stage::Stage;
 use itertools::Itertools;
 
 use super::runner::in_parallel;
-use super::{CommandLine, Runner, StudyError, Variant};
+use super::screening::Memo;
+use super::{CommandLine, Runner, StudyError, Variant, Workload};
 use crate::metrics::Metric;
 use crate::scenario::Drill;
 use play::Played;
@@ -121,15 +122,31 @@ impl Runner<'_> {
         stages: &[Stage<'_>],
         with_headroom: bool,
     ) -> Result<Scorecard, StudyError> {
-        let cards = in_parallel(stages, |stage| {
-            let mut card = self.card(stage, with_headroom)?;
-            self.try_remedies_of(&mut card)?;
-            Ok::<_, StudyError>(card)
+        // Variants that differ only in their checks take turns, and so share most of their runs.
+        let systems = (stages.iter().enumerate())
+            .into_group_map_by(|(_, it)| it.premises.scenario.identity());
+        let systems = systems
+            .into_values()
+            .sorted_by_key(|it| it[0].0)
+            .collect_vec();
+        let cards = in_parallel(systems, |stages| {
+            let memo = Memo::default();
+            let runner = Runner {
+                memo: Some(&memo),
+                ..*self
+            };
+            let cards = stages.into_iter().map(|(position, stage)| {
+                let mut card = runner.card(stage, with_headroom)?;
+                self.try_remedies_of(&mut card)?;
+                Ok((position, card))
+            });
+            cards.collect::<Result<Vec<_>, StudyError>>()
         })?;
+        let cards = cards.into_iter().flatten().sorted_by_key(|it| it.0);
         Ok(Scorecard {
             title,
             command,
-            cards,
+            cards: cards.map(|(_, card)| card).collect(),
         })
     }
 
@@ -189,6 +206,31 @@ impl Runner<'_> {
             doubt: today.doubt,
             headroom,
         })
+    }
+}
+
+impl Workload {
+    /// With the runs that these drills take, played so many `times`.
+    pub fn drilling(mut self, stages: &[Stage<'_>], times: f64, with_headroom: bool) -> Self {
+        let systems = stages
+            .iter()
+            .unique_by(|it| it.premises.scenario.identity());
+        let rehearsals = systems.flat_map(|it| &it.rehearsals);
+        for rehearsal in rehearsals.filter_map(|(_, it)| it.as_ref().ok()) {
+            let Ok(today) = rehearsal.candidate(1.0, rehearsal.shortest) else {
+                continue;
+            };
+            self.add(&today.scenario, times * self.runs_of(&today.scenario));
+            if with_headroom {
+                self.add_headroom(rehearsal, &today.scenario);
+            }
+        }
+        self.shortcut = Some(match with_headroom {
+            true => "`--no-headroom`, `--only`",
+            false => "`--only`",
+        });
+        self.sets_own_duration = true;
+        self
     }
 }
 

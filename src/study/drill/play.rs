@@ -4,8 +4,9 @@
 use super::Verdict;
 use super::health::{CALM, Health, health};
 use super::stage::Rehearsal;
-use crate::metrics::{Run, Status};
+use crate::metrics::{Metric, Run, Status};
 use crate::scenario::{MAX_DURATION, Scenario};
+use crate::sim::RunError;
 use crate::study::runner::in_parallel;
 use crate::study::{Candidate, Runner, StudyError, Variant, short};
 use crate::text::duration;
@@ -14,6 +15,8 @@ use crate::time::{Instant, Span};
 /// Trouble that looks as if it will last is watched for this long after the fault, if that is cheap.
 const WATCH: Span = Span::from_secs(600);
 const MOST_ROUNDS: usize = 8;
+/// A run of fewer steps is quicker to make again than its timeline is worth in memory.
+const WORTH_KEEPING: u64 = 200_000;
 
 /// What is asked of a drill, and what that may cost. Costs are in steps, so that no verdict depends on
 /// the machine.
@@ -61,22 +64,23 @@ impl Runner<'_> {
             costly: 100_000_000,
         };
         let first = rehearsal.candidate(1.0, rehearsal.shortest)?;
-        self.play(rehearsal, 1.0, &self.numbers(&first.scenario), question)
+        let numbers = self.numbers(&first.scenario);
+        Ok(self.play(rehearsal, (1.0, first), &numbers, question)?)
     }
 
-    /// Fails with a [`StudyError::Scenario`] if so much traffic breaks a limit.
+    /// `candidate` is the shortest at that `multiple` of today's traffic.
     pub(super) fn play(
         &self,
         rehearsal: &Rehearsal<'_>,
-        multiple: f64,
+        (multiple, mut candidate): (f64, Candidate),
         numbers: &[u32],
         question: Question,
-    ) -> Result<Played, StudyError> {
-        let mut candidate = rehearsal.candidate(multiple, rehearsal.shortest)?;
+    ) -> Result<Played, RunError> {
         let mut first_to_fail = None;
         for round in 1.. {
             let variant = self.play_once(candidate, numbers)?;
             let (scenario, passed) = (&variant.scenario, variant.outcome.passed());
+            let is_lost = has_failed_for_good(&variant);
             let nexts = (variant.runs.iter()).map(|run| next(scenario, run, rehearsal, question));
             let next = nexts.max_by_key(|it| match it {
                 Next::Well => (Verdict::Holds, Span::ZERO),
@@ -87,7 +91,7 @@ impl Runner<'_> {
                 Next::Well => (Verdict::Holds, None, None),
                 Next::Collapsed => (Verdict::Collapses, None, None),
                 // Only its checks were asked about.
-                Next::Longer(_, verdict, _) if !passed && question.aim == Some(Verdict::Holds) => {
+                Next::Longer(_, verdict, _) if is_lost && question.aim == Some(Verdict::Holds) => {
                     (verdict, None, None)
                 }
                 Next::Longer(duration, verdict, doubt) => (verdict, doubt, Some(duration)),
@@ -105,8 +109,9 @@ impl Runner<'_> {
                 .filter(|&it| round < MOST_ROUNDS && cost(it) <= question.costly as f64)
                 .and_then(|it| rehearsal.candidate(multiple, it).ok());
             if let Some(longer) = longer {
+                (self.progress).expect_more(numbers.len() as f64 * self.seconds(&longer.scenario));
                 candidate = longer;
-                first_to_fail = first_to_fail.or((!passed).then_some(played.variant));
+                first_to_fail = first_to_fail.or(is_lost.then_some(played.variant));
                 continue;
             }
             if !passed || first_to_fail.is_some() {
@@ -122,15 +127,31 @@ impl Runner<'_> {
         unreachable!("the rounds are bounded")
     }
 
-    fn play_once(&self, mut candidate: Candidate, numbers: &[u32]) -> Result<Variant, StudyError> {
+    fn play_once(&self, mut candidate: Candidate, numbers: &[u32]) -> Result<Variant, RunError> {
         let scenario = &mut candidate.scenario;
         // Health is read from the last seconds, and the timeline's step changes no metric.
         let finest = scenario.duration.scaled(1e-5).rounded_up_to(Span::SECOND);
         scenario.interval = scenario.interval.min(finest);
-        self.expect_runs(numbers.len());
-        let runs = in_parallel(numbers, |&number| self.simulate(scenario, number, true))?;
+        let runs = in_parallel(numbers, |&number| {
+            let run = self.simulate(scenario, number, true)?;
+            if let Some(memo) = self.memo.filter(|_| run.evidence.steps >= WORTH_KEEPING) {
+                memo.keep(scenario, number, &run, self.most_steps);
+            }
+            Ok::<_, RunError>(run)
+        })?;
         Ok(Variant::new(candidate, numbers, runs))
     }
+}
+
+/// Whether a check has failed that a longer run would not put right, as it may an empty `recovery_s`.
+fn has_failed_for_good(variant: &Variant) -> bool {
+    let troubles = variant.runs.iter().filter_map(|it| it.evidence.trouble);
+    let so_far = troubles.map(|it| it.length().seconds()).fold(0.0, f64::max);
+    let mut checks = variant.scenario.checks.iter().zip(&variant.outcome.checks);
+    checks.any(|(check, outcome)| match check.metric {
+        Metric::RecoveryS => check.relation.is_upper() && !check.holds(so_far),
+        _ => !outcome.passed(),
+    })
 }
 
 fn next(scenario: &Scenario, run: &Run, rehearsal: &Rehearsal<'_>, question: Question) -> Next {

@@ -17,6 +17,9 @@ const LEAD: Span = Span::from_secs(10);
 /// After it, in the shortest run.
 const AFTERMATH: Span = Span::from_secs(30);
 
+/// The metric is empty if a run ends in trouble. So the replay of a collapse fails, however lax the other checks.
+const ENDS_WELL: &str = "recovery_s >= 0";
+
 /// They count ordinary work, so a bound on one means nothing for a run of another length.
 const TOTALS: [Metric; 4] = [
     Metric::Requests,
@@ -154,7 +157,13 @@ fn settled<'a>(
     }
     let checks = match kept[..] {
         [] => usual_checks(given),
-        _ => kept.iter().filter_map(|it| windowed(given, it)).collect(),
+        _ => {
+            let windowed = kept.iter().filter_map(|it| windowed(given, it));
+            let bounds_recovery = kept.iter().any(|it| it.metric == Metric::RecoveryS);
+            windowed
+                .chain((!bounds_recovery).then(|| ENDS_WELL.to_owned()))
+                .collect()
+        }
     };
     let checks: Vec<_> = checks.iter().map(|it| Override::check(it)).try_collect()?;
     subject = subject.with(&checks);
