@@ -124,25 +124,25 @@ fn a_slow_recovery_is_played_to_its_end_and_a_steady_overload_is_none() {
 
 #[test]
 fn the_calm_around_a_fault_dilutes_no_check() {
-    // 200 requests wait for the one key: 2% of a window, and under 1% of any longer run of a drill.
+    // 150 requests wait for the one key: 1.5% of a window, and under 1% of any longer run of a drill.
     let dir = Sandbox::with(
         "duration = '1h'
         traffic = { keys = 1, rate = 1000 }
         cache = { ttl = 'never' }
-        db = { pool = 500, latency = '200ms' }",
+        db = { pool = 500, latency = '150ms' }",
     );
     let verdict = |flags: &str| {
         drills(&dir, &format!("--only hot-key --no-headroom {flags}"), 0)[0]["verdict"].to_owned()
     };
-    assert_eq!(verdict("--check 'latency_p99_ms < 100ms'"), "recovers");
-    assert_eq!(verdict("--check 'latency_p99_ms < 201ms'"), "holds");
-    let failing = "--set app.timeout=100ms --check";
+    assert_eq!(verdict("--check 'latency_p99_ms < 10ms'"), "recovers");
+    assert_eq!(verdict("--check 'latency_p99_ms < 151ms'"), "holds");
+    let failing = "--set app.timeout=1ms --check";
     assert_eq!(
-        verdict(&format!("{failing} 'error_ratio < 0.5%'")),
+        verdict(&format!("{failing} 'error_ratio < 1%'")),
         "recovers"
     );
     assert_eq!(
-        verdict(&format!("{failing} 'success_ratio > 99.5%'")),
+        verdict(&format!("{failing} 'success_ratio > 99%'")),
         "recovers"
     );
     assert_eq!(

@@ -51,7 +51,7 @@ pub(in crate::report) fn remedies(advice: &DrillAdvice) -> Vec<Block> {
     let spoilers = advice.remedies.iter().filter(|it| !it.spoils.is_empty());
     let remarks =
         spoilers.map(|it| format!("{} makes {} worse.", it.card.label, listed(&it.spoils)));
-    let legend = "Remedies, ranked by collapses, then by the drills that hold, then by harm to users. Failed \
+    let legend = "Remedies, ranked by collapses, then by the drills that hold, then by harm to users. A gain that chance could explain is no relief. Failed \
                   requests are summed over the drills, and the oldest value that any served is the price:";
     vec![
         Block::Paragraph(legend.to_owned()),

@@ -6,9 +6,8 @@ use crate::report::outline::drill::times;
 use crate::scenario::BASE;
 use crate::study::{Card, Headroom, Verdict};
 
-/// They differ in grey too.
 const ZONES: [(Verdict, Color); 3] = [
-    (Verdict::Holds, Color::BLUE),
+    (Verdict::Holds, Color::TEAL),
     (Verdict::Recovers, Color::GOLD),
     (Verdict::Collapses, Color::RED),
 ];
@@ -36,8 +35,9 @@ fn rows(card: &Card) -> Vec<(&str, &Headroom)> {
 /// It spans the powers of ten from `lowest` to 2.
 fn panel(card: &Card, lowest: i32) -> Panel {
     let (rows, left, right) = (rows(card), f64::from(lowest), 2.0);
+    let multiples = (lowest..=2).flat_map(|power| [1.0, 3.0].map(|it| it * 10_f64.powi(power)));
     let marks =
-        (lowest..=2).map(|power| (power.into(), format!("{}×", number(10_f64.powi(power)))));
+        (multiples.filter(|&it| it <= 100.0)).map(|it| (it.log10(), format!("{}×", number(it))));
     let x = PlotAxis::marked(left, right, marks.collect()).titled("multiple of today's traffic");
     let y = PlotAxis::named(rows.iter().map(|it| it.0)).reversed();
     let heading = if card.label == BASE {

@@ -54,8 +54,8 @@ static HOT_KEY: Section = Section::new("hot-key", Options, &[&[
 #[rustfmt::skip]
 static DEPLOY: Section = Section::new("deploy", Options, &[&[
     setting("share", SHARE, "Share of the instances that restart at once").or("25%"),
-    setting("down", Duration(Span::ZERO, LONGEST), "How long each takes no new requests").or("10s"),
-    setting("every", LENGTH, "Time from one batch of instances to the next").or("15s"),
+    setting("down", Duration(Span::ZERO, LONGEST), "How long each takes no new requests").or("5s"),
+    setting("every", LENGTH, "Time from one batch of instances to the next").or("10s"),
 ]]);
 
 #[rustfmt::skip]

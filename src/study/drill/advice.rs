@@ -1,11 +1,11 @@
 //! Ranks the remedies by whole scorecards, since one that cures a drill may spoil another.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 
 use itertools::Itertools;
 
-use super::{Card, Stage, Verdict};
-use crate::metrics::Metric;
+use super::{Card, Drilled, Stage, Verdict};
+use crate::metrics::{Metric, Unit};
 use crate::scenario::Override;
 use crate::study::advice::{ROOM, ladders};
 use crate::study::harm::{beyond_chance, harm};
@@ -87,7 +87,40 @@ fn harm_in(card: &Card) -> f64 {
 fn against(one: &Card, other: &Card) -> Ordering {
     let runs = one.played().map(|(_, it)| it.variant.runs.len()).max();
     let harms = beyond_chance(harm_in(one), harm_in(other), runs.unwrap_or(1));
-    verdicts(one).cmp(&verdicts(other)).then(harms)
+    let ([collapses, _], [others, _]) = (verdicts(one), verdicts(other));
+    (collapses.cmp(&others))
+        .then(clear_gains(other, one).cmp(&clear_gains(one, other)))
+        .then(harms)
+}
+
+/// The drills that hold in `card` and not in `other`, unless a check that was only just missed is now only just met.
+fn clear_gains(card: &Card, other: &Card) -> usize {
+    let pairs = card.played().zip(other.played());
+    let gains = pairs.filter(|((_, new), (_, old))| {
+        new.verdict == Verdict::Holds && old.verdict != Verdict::Holds
+    });
+    let is_clear = |((_, new), (_, old)): &((_, &Drilled), (_, &Drilled))| {
+        let mut broken = old.variant.outcome.checks.iter().filter(|it| !it.passed());
+        old.verdict == Verdict::Collapses
+            || broken.any(|check| {
+                let [new, old] = [new, old].map(|it| {
+                    it.variant
+                        .outcome
+                        .group_stats(check.group.as_deref(), check.metric)
+                });
+                new.zip(old).is_none_or(|(new, old)| {
+                    let [gain, spread] = [(new.mean - old.mean).abs(), old.max - old.min];
+                    // A ratio near the whole changes by little of itself.
+                    let size = if check.metric.unit() == Unit::Ratio {
+                        old.mean.min(1.0 - old.mean)
+                    } else {
+                        old.mean
+                    };
+                    new.mean == 0.0 || gain > (0.1 * size).max(spread / 2.0)
+                })
+            })
+    };
+    gains.filter(is_clear).count()
 }
 
 struct Search<'a> {
@@ -112,7 +145,9 @@ impl Runner<'_> {
             only,
             base: &base,
         };
-        let singles = in_parallel(search.ladders(), |ladder| search.climb(&ladder))?;
+        let singles = in_parallel(search.ladders(), |(ladder, drills)| {
+            search.climb(&ladder, &drills)
+        })?;
         let mut remedies = Vec::from_iter(singles.into_iter().flatten());
         remedies.sort_by(Treatment::rank);
         if let Some(together) = search.combine(&remedies)? {
@@ -134,21 +169,30 @@ impl Workload {
 }
 
 impl Search<'_> {
-    /// Those of every drill that does not hold, without the steps that would change the drill itself.
-    fn ladders(&self) -> Vec<Ladder> {
+    /// Those of every drill that does not hold, without the steps that would change the drill itself. Each comes
+    /// with the drills whose findings call for it, and with the gravest that it applies to.
+    fn ladders(&self) -> Vec<(Ladder, Vec<&'static str>)> {
+        let mut all: Vec<(Ladder, Vec<_>)> = Vec::new();
         let troubled = self
             .base
             .played()
             .filter(|(_, it)| it.verdict != Verdict::Holds);
-        let mut all: Vec<Ladder> = Vec::new();
-        for ladder in troubled.flat_map(|(_, it)| ladders(&it.variant)) {
-            match all.iter_mut().find(|it| it.name == ladder.name) {
-                Some(known) => known.steps.extend(ladder.steps),
-                None => all.push(ladder),
+        for (drill, played) in troubled.sorted_by_key(|(_, it)| Reverse(it.verdict)) {
+            let named = played.variant.findings.iter().flat_map(|it| &it.remedies);
+            for ladder in ladders(&played.variant) {
+                let is_named = named.clone().any(|it| it.name == ladder.name);
+                match all.iter_mut().find(|(it, _)| it.name == ladder.name) {
+                    Some((known, drills)) if is_named => {
+                        known.steps.extend(ladder.steps);
+                        drills.push(drill);
+                    }
+                    Some(_) => {}
+                    None => all.push((ladder, vec![drill])),
+                }
             }
         }
         let is_staged = |it: &Override| it.is_within("event") || it.path().ends_with(".start");
-        for ladder in &mut all {
+        for (ladder, _) in &mut all {
             let steps = ladder
                 .steps
                 .drain(..)
@@ -158,18 +202,14 @@ impl Search<'_> {
         all
     }
 
-    /// The mildest step that does as well as any in one run of the troubled drills, then played in full.
-    fn climb(&self, ladder: &Ladder) -> Result<Option<Treatment>, StudyError> {
-        let troubled = self
-            .base
-            .played()
-            .filter(|(_, it)| it.verdict != Verdict::Holds);
-        let worst = troubled.clone().max_by_key(|(_, it)| it.verdict);
+    /// The mildest step that does as well as any in one run of these drills, then played in all.
+    fn climb(&self, ladder: &Ladder, drills: &[&str]) -> Result<Option<Treatment>, StudyError> {
+        let first = self.base.played().find(|(name, _)| *name == drills[0]);
         let runner = Runner {
-            only_run: worst.map(|(_, it)| it.variant.worst_run().0),
+            only_run: first.map(|(_, it)| it.variant.worst_run().0),
             ..self.runner
         };
-        let drills = Vec::from_iter(troubled.map(|(name, _)| name.to_owned()));
+        let drills = Vec::from_iter(drills.iter().map(ToString::to_string));
         let mut best: Option<(&Vec<Override>, Card)> = None;
         for step in &ladder.steps {
             // A step that breaks a limit is left out.
@@ -241,7 +281,7 @@ impl Search<'_> {
             {
                 Effect::Worse
             }
-            _ if verdicts(&card) == [0, 0] => Effect::Enough,
+            Ordering::Less if verdicts(&card) == [0, 0] => Effect::Enough,
             Ordering::Less => Effect::Helps,
             Ordering::Equal => Effect::NoRelief,
             Ordering::Greater => Effect::Worse,

@@ -1,6 +1,7 @@
 //! The greatest multiples of today's traffic at which a drill holds, and at which it recovers.
 
 use super::Verdict;
+use super::health::CALM;
 use super::limit::limit;
 use super::play::{Played, Question};
 use super::stage::Rehearsal;
@@ -168,11 +169,11 @@ impl<'a> Search<'a> {
             _ if floor >= Some(top) => floor,
             Some(_) if is_hopeful && self.passes(top)? => Some(top),
             Some(floor) => Some(self.climb(floor)?),
-            None => self.descend(DOUBLING)?,
+            None => self.descend(DOUBLING, None)?,
         };
         while let Some(position) = self.dissenter(rung)? {
             self.numbers[..=position].rotate_right(1);
-            rung = self.descend(1)?;
+            rung = self.descend(1, floor)?;
         }
         Ok(Reach { rung, ..self.reach })
     }
@@ -193,28 +194,36 @@ impl<'a> Search<'a> {
         Ok(lost.map(|_| position))
     }
 
+    /// In doublings up to the likely answer, and in small strides around it.
     fn climb(&mut self, mut passed: i32) -> Result<i32, RunError> {
-        // With no fault, a system collapses soon after it stops holding.
-        let mut stride = if passed > 0 && !self.is_bounded {
-            1
-        } else {
-            DOUBLING
+        let crowding = self.rehearsal.crowding.min(100.0).log10() * f64::from(RUNGS_PER_DECADE);
+        let likely = match (self.is_bounded, self.question.aim) {
+            (true, Some(Verdict::Holds)) => self.above - 1 - crowding as i32,
+            // With no fault, a system collapses soon after it stops holding.
+            (false, Some(Verdict::Recovers)) if passed > 0 => passed,
+            _ => TOP + 1,
         };
         while passed + 1 < self.above {
-            let next = (passed + stride).min(self.above - 1);
+            let next = match passed < likely {
+                true => (passed + DOUBLING).min(likely),
+                false => passed + (passed - likely).clamp(1, DOUBLING),
+            };
+            let next = next.min(self.above - 1);
             if !self.passes(next)? {
-                return self.bisect(passed);
+                let stride = if next == likely { 1 } else { DOUBLING };
+                return Ok(self.descend(stride, Some(passed))?.unwrap_or(passed));
             }
-            (passed, stride) = (next, (2 * stride).min(DOUBLING));
+            passed = next;
         }
         Ok(passed)
     }
 
-    fn descend(&mut self, mut stride: i32) -> Result<Option<i32>, RunError> {
+    /// In growing strides, down to a rung that has `passed` at most.
+    fn descend(&mut self, mut stride: i32, passed: Option<i32>) -> Result<Option<i32>, RunError> {
         while self.above > -TOP {
             let next = (self.above - stride).max(-TOP);
-            if let Some(floor) = self.floor.filter(|&floor| floor >= next) {
-                return self.bisect(floor).map(Some);
+            if let Some(passed) = passed.filter(|&it| it >= next || self.reach.is_cut_short) {
+                return self.bisect(passed).map(Some);
             } else if self.passes(next)? {
                 return self.bisect(next).map(Some);
             }
@@ -243,11 +252,14 @@ impl<'a> Search<'a> {
         let (runner, rehearsal, multiple) = (self.runner, self.rehearsal, multiple(rung));
         let fits =
             |it: &Candidate| Cost::of(&it.scenario, runner.every_request).tables <= self.most_bytes;
-        let Some(first) = rehearsal
-            .candidate(multiple, rehearsal.shortest)
-            .ok()
-            .filter(fits)
-        else {
+        // Queues that drain slowly take a little longer to show it.
+        let duration = match self.question.aim {
+            Some(Verdict::Recovers) => rehearsal
+                .shortest
+                .max(rehearsal.fault_ends + CALM.scaled(3.0)),
+            _ => rehearsal.shortest,
+        };
+        let Some(first) = rehearsal.candidate(multiple, duration).ok().filter(fits) else {
             return Ok(Probe::TooCostly);
         };
         let played = runner.play(rehearsal, (multiple, first), &[number], self.question)?;

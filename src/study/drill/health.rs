@@ -61,7 +61,12 @@ fn time_to_drain(run: &Run, fault_ends: Instant) -> Option<Span> {
         waiting.sum::<u64>() as f64 / rows.len().max(1) as f64
     });
     let (earlier, later) = (first - middle, middle - last);
-    let is_steady = earlier.min(later) > 2.0 * first.sqrt() && later >= 0.7 * earlier;
+    // A queue strays by the root of its length if something bounds it, and never by more than its arrivals do.
+    let arrivals = rows(run, run.ended - quarter, run.ended)
+        .iter()
+        .map(|it| it.requests);
+    let chance = first.min(arrivals.sum::<u64>() as f64).sqrt();
+    let is_steady = earlier.min(later) > 2.0 * chance && later + chance >= 0.7 * earlier;
     is_steady.then(|| quarter.scaled(last / later))
 }
 

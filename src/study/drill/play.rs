@@ -12,8 +12,10 @@ use crate::study::{Candidate, Runner, StudyError, Variant, short};
 use crate::text::duration;
 use crate::time::{Instant, Span};
 
-/// Trouble that looks as if it will last is watched for this long after the fault, if that is cheap.
-const WATCH: Span = Span::from_secs(600);
+/// Trouble that looks as if it will last is watched for this long after the fault, if that is cheap. A
+/// verdict always waits a minute.
+const WATCH: Span = Span::from_secs(540);
+const LEAST_WATCH: Span = Span::from_secs(60);
 const MOST_ROUNDS: usize = 8;
 /// A run of fewer steps is quicker to make again than its timeline is worth in memory.
 const WORTH_KEEPING: u64 = 200_000;
@@ -200,10 +202,10 @@ fn next(scenario: &Scenario, run: &Run, rehearsal: &Rehearsal<'_>, question: Que
             let thrice = rehearsal.fault_ends + aftermath.scaled(3.0);
             // Entries that are wrong, or absent, are put right within their life if at all.
             let patience = WATCH.max(run.evidence.forecast.life.scaled(2.0));
+            let may_stop = run.evidence.steps * 3 > question.cheap
+                && (question.aim.is_some() || aftermath >= LEAST_WATCH);
             match short::lasting(scenario, run) {
-                Some(_) if aftermath >= WATCH || run.evidence.steps * 3 > question.cheap => {
-                    Next::Collapsed
-                }
+                Some(_) if aftermath >= WATCH || may_stop => Next::Collapsed,
                 Some(_) => longer(thrice, Verdict::Collapses, None),
                 None if aftermath >= patience => Next::Collapsed,
                 None => longer(

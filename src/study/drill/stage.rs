@@ -15,7 +15,7 @@ use crate::time::Span;
 /// Before the fault, so that connections open and requests are under way.
 const LEAD: Span = Span::from_secs(10);
 /// After it, in the shortest run.
-const AFTERMATH: Span = Span::from_secs(30);
+const AFTERMATH: Span = Span::from_secs(20);
 
 /// The metric is empty if a run ends in trouble. So the replay of a collapse fails, however lax the other checks.
 const ENDS_WELL: &str = "recovery_s >= 0";
@@ -57,6 +57,8 @@ pub(super) struct Rehearsal<'a> {
     scale: f64,
     pub says: String,
     pub fault_ends: Span,
+    /// How many times its usual load the fault puts on each instance.
+    pub crowding: f64,
     pub shortest: Span,
 }
 
@@ -116,6 +118,11 @@ fn rehearsal<'a>(
         scale: settled.scale,
         says: script.says,
         fault_ends,
+        crowding: match fault {
+            Fault::Surge { factor, .. } => factor,
+            Fault::Deploy { share, .. } => (1.0 - share).recip(),
+            _ => 1.0,
+        },
         shortest: match fault {
             Fault::None { lasts } => fault_ends + lasts,
             _ => fault_ends + AFTERMATH,
