@@ -38,6 +38,7 @@ pub(super) enum Concern {
     SleptPages,
     SleptWorkers,
     SleptWaits,
+    LastHits,
     Locals,
     LocalSample,
 }

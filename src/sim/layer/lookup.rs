@@ -91,6 +91,7 @@ impl Layer<'_> {
         observer: &mut impl Observer,
     ) -> Verdict {
         let Some(slot) = self.store.find(place) else {
+            self.touch_order(place);
             let never_held = || match place.copy < self.first_copies {
                 true => self.tenants[place.key.group()].absent_at_start.by(None),
                 false => Reason::Cold.by(None),

@@ -18,6 +18,7 @@ mod versions;
 mod xfetch;
 
 use eviction::Capacity;
+pub(super) use eviction::Sleeper;
 pub(super) use expiry_cycle::Server;
 pub(super) use lookup::{Held, Outlook, Verdict};
 pub(super) use shards::{Downtime, Lookup, Shards};
@@ -295,7 +296,7 @@ impl<'a> Layer<'a> {
             return Some(slot);
         }
         if self.is_full(place.copy) {
-            let victim = self.capacity.as_mut()?.evict(copy, &self.store)?;
+            let victim = self.capacity.as_mut()?.victim(copy, &self.store)?;
             self.discard(victim, Reason::Evicted.by(None), now, observer);
         }
         let slot = self.store.claim(place);

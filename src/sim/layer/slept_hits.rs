@@ -2,25 +2,69 @@
 //! once the entry is about to go.
 
 use super::Layer;
+use super::eviction::{Sleeper, TimedLru};
 use crate::fact::{Observer, Place};
 use crate::time::Instant;
 
 impl Layer<'_> {
-    /// The entry that storing at `place` would evict, if that can depend on a hit not yet heard of.
-    /// `preview` is shown places a little before their turn.
-    #[inline]
-    pub fn eviction_candidate(&mut self, place: Place, preview: impl Fn(Place)) -> Option<Place> {
-        let capacity = self.capacity.as_mut().filter(|it| it.is_timed)?;
-        if capacity.room[place.copy as usize] > 0 || self.store.find(place).is_some() {
-            return None;
-        }
-        let slot = capacity.candidate(place.copy as usize, &self.store, preview)?;
-        Some(self.store.place(slot))
+    #[inline(always)]
+    fn timed_lru(&mut self) -> Option<&mut TimedLru> {
+        self.capacity
+            .as_mut()
+            .filter(|it| it.is_timed)?
+            .policy
+            .as_timed()
     }
 
+    /// Whether storing at `place` would evict an entry, and which can depend on hits not yet heard of.
+    #[inline(always)]
+    pub fn needs_victim(&self, place: Place) -> bool {
+        self.capacity.as_ref().is_some_and(|it| it.is_timed)
+            && self.is_full(place.copy)
+            && self.store.find(place).is_none()
+    }
+
+    /// See [`TimedLru::candidate`].
     #[inline]
-    pub fn holds(&self, place: Place) -> bool {
-        self.store.find(place).is_some()
+    pub fn eviction_candidate(
+        &mut self,
+        copy: u32,
+        now: Instant,
+        last_hit: impl FnMut(Sleeper, Instant) -> Option<Instant>,
+        preview: impl Fn(Place),
+    ) -> Option<(Place, Instant)> {
+        let (store, lru) = (&self.store, self.capacity.as_mut()?.policy.as_timed()?);
+        let (slot, checked) = lru.candidate(copy as usize, now, last_hit, |slot| {
+            store.touch(slot);
+            preview(store.place(slot));
+        })?;
+        Some((store.place(slot), checked))
+    }
+
+    /// See [`TimedLru::judge`].
+    #[inline]
+    pub fn is_victim(&mut self, copy: u32, sleeper: Sleeper, now: Instant) -> bool {
+        (self.timed_lru()).is_none_or(|it| it.judge(copy as usize, sleeper, now))
+    }
+
+    /// Prepares for a fill. It changes nothing but how soon memory answers.
+    #[inline(always)]
+    pub(super) fn touch_order(&mut self, place: Place) {
+        if let Some(lru) = self.capacity.as_mut().filter(|it| it.is_timed)
+            && let Some(slot) = self.store.fixed_slot(place)
+        {
+            lru.policy.as_timed().inspect(|it| it.prefetch(slot));
+        }
+    }
+
+    /// The span of the stream that reads `place` is about to end. Tells whether an entry is there.
+    #[inline]
+    pub fn expect_hit(&mut self, place: Place) -> bool {
+        let slot = self.store.find(place);
+        if let (Some(slot), Some(lru)) = (slot, self.timed_lru()) {
+            lru.touch(slot);
+        }
+        slot.is_some()
     }
 
     /// The entry at `place`, or one that it has replaced, had a hit at `time`.
@@ -47,7 +91,7 @@ impl Layer<'_> {
     }
 
     /// In an LRU that is slept on: when the entry last evicted had been used.
-    pub fn evicted_until(&self) -> Option<Instant> {
-        self.capacity.as_ref()?.evicted_until
+    pub fn evicted_until(&mut self) -> Option<Instant> {
+        self.timed_lru()?.evicted_until
     }
 }

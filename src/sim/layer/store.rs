@@ -103,7 +103,13 @@ impl Store {
         place.key.id * self.copies + place.copy
     }
 
+    /// The slot that a place has whenever it is held, if there is one.
     #[inline]
+    pub fn fixed_slot(&self, place: Place) -> Option<Slot> {
+        self.directory.is_none().then(|| self.flat_slot(place))
+    }
+
+    #[inline(always)]
     pub fn find(&self, place: Place) -> Option<Slot> {
         match &self.directory {
             None => Some(self.flat_slot(place)).filter(|&slot| self[slot].state != State::Absent),

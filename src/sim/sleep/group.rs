@@ -17,6 +17,9 @@ use crate::sim::random::{Concern, Rng, Seed};
 use crate::sim::traffic::{Heat, RateCurve};
 use crate::time::{Instant, Span};
 
+/// Among this many entries, the greatest age hardly depends on when any one had its last hit.
+const LARGE_LRU: u32 = 1_000;
+
 pub(super) struct SleepingGroup {
     pub index: usize,
     pub frame: Frame,
@@ -36,6 +39,8 @@ pub(super) struct SleepingGroup {
     /// Only where it sleeps through the local layers too. Its streams are then those of the shared cache.
     pub locals: Option<Box<Locals>>,
     pub needs_last_hits: bool,
+    /// Whether an LRU may draw them by itself, unknown to a sliding TTL and to the ledger.
+    pub lets_lru_draw: bool,
     /// Only where lookups wait for the expiry cycle.
     pub at_shards: Option<ShardShares>,
     /// How much longer than usual some of the `untimed` took, and how many.
@@ -147,10 +152,11 @@ impl SleepingGroup {
             ledger.stop_sampling();
             Locals::new(scenario, index, most_hits, seed).map(Box::new)
         });
-        let is_lru = demand_on(scenario, front).1.is_some() && storage.eviction == Eviction::Lru;
+        let lru = (demand_on(scenario, front).1).filter(|_| storage.eviction == Eviction::Lru);
         Some(Self {
             locals: locals.flatten(),
-            needs_last_hits: layer.sliding || is_lru,
+            needs_last_hits: layer.sliding || lru.is_some(),
+            lets_lru_draw: !layer.sliding && lru >= Some(LARGE_LRU),
             at_shards: (storage.expire_cost > Span::ZERO).then(|| ShardShares::new(storage.shards)),
             delayed: Vec::new(),
             index,

@@ -2,8 +2,10 @@
 //! came before it stays undrawn, and nothing came after it.
 
 use super::Sleep;
+use super::rate::SleptRate;
 use crate::fact::{Level, Observer, Place};
-use crate::sim::random::Draw;
+use crate::sim::layer::Sleeper;
+use crate::sim::random::{Draw, Rng};
 use crate::time::Instant;
 
 impl Sleep {
@@ -28,14 +30,13 @@ impl Sleep {
         if !stream.is_asleep() || until <= stream.since {
             return None;
         }
-        let before = group.slept.mass(stream.since, until)
-            - self.rng.exponential() / f64::from(stream.share);
-        let hit = (before > 0.0).then(|| {
-            group
-                .slept
-                .after(stream.since, before)
-                .clamp(stream.since, until)
-        });
+        let hit = last_hit(
+            &group.slept,
+            stream.share,
+            stream.since,
+            until,
+            &mut self.rng,
+        );
         if let Some(hit) = hit {
             group.settle(stream, rank, hit, now, observer);
             group.enter_hit(stream, hit, now, observer);
@@ -43,4 +44,50 @@ impl Sleep {
         stream.since = until;
         hit
     }
+
+    /// The same draw for an LRU, which keeps track of it by itself.
+    #[inline(always)]
+    pub fn last_hit_of(
+        &self,
+        sleeper: Sleeper,
+        since: Instant,
+        now: Instant,
+        rng: &mut Rng,
+    ) -> Option<Instant> {
+        let group = self.groups[usize::from(sleeper.group)].as_ref()?;
+        last_hit(&group.slept, sleeper.share, since, now, rng)
+    }
+
+    /// An LRU has done so `until` then. Returns what it needs to go on, if it may.
+    #[inline]
+    pub fn pass_over_hits(
+        &mut self,
+        place: Place,
+        until: Instant,
+        now: Instant,
+        observer: &mut impl Observer,
+    ) -> Sleeper {
+        let Some(group) = &mut self.groups[place.key.group()] else {
+            return Sleeper::default();
+        };
+        let rank = place.key.id - group.first_key;
+        let stream = &mut self.streams[group.streams_of(rank).start + place.copy as usize];
+        group.settle(stream, rank, until, now, observer);
+        Sleeper {
+            group: place.key.group,
+            share: stream.share * f32::from(group.lets_lru_draw && stream.is_asleep()),
+        }
+    }
+}
+
+#[inline(always)]
+fn last_hit(
+    rate: &SleptRate,
+    share: f32,
+    from: Instant,
+    to: Instant,
+    rng: &mut Rng,
+) -> Option<Instant> {
+    let before = rate.mass(from, to) - rng.exponential() / f64::from(share);
+    (before > 0.0).then(|| rate.after(from, before).clamp(from, to))
 }

@@ -249,7 +249,7 @@ mod tests {
             );
             let file = ScenarioFile::parse("test", &text).unwrap();
             let scenario = file.resolve("base", &[]).unwrap();
-            let pace = choose_pace(&scenario, 0, scenario.groups()[0].traffic.popularity());
+            let pace = choose_paces(&scenario, |_| scenario.groups()[0].traffic.popularity())[0];
             assert_eq!(pace == Pace::FastForward, sleeps, "{text}");
         }
     }

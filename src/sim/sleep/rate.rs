@@ -80,10 +80,16 @@ impl SleptRate {
     }
 
     /// When `mass` requests are expected since `from`.
+    #[inline(always)]
     pub fn after(&self, from: Instant, mass: f64) -> Instant {
-        if self.gaps.is_empty() {
-            return self.arrivals.after(from, mass);
+        match self.gaps.is_empty() {
+            true => self.arrivals.after(from, mass),
+            false => self.after_between_gaps(from, mass),
         }
+    }
+
+    #[inline(never)]
+    fn after_between_gaps(&self, from: Instant, mass: f64) -> Instant {
         let target = self.mass_until(from - self.delay) + mass;
         match &self.gaps[self.gaps.partition_point(|gap| gap.mass_before <= target) - 1] {
             gap if gap.to == Instant::NEVER => (gap.from + self.delay).max(from),

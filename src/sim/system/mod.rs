@@ -19,7 +19,7 @@ use super::app::App;
 use super::database::Database;
 use super::keys::Keyspace;
 use super::layer::{Fill, Layer, Notice, Shards, Term, Ticket, Verdict};
-use super::random::Seed;
+use super::random::{Concern, Rng, Seed};
 use super::script::Script;
 use super::sleep::{Sleep, choose_paces, witness_share};
 use super::source::Source;
@@ -50,6 +50,7 @@ pub(super) struct System<'a, O> {
     pub paces: Vec<Pace>,
     frame: Frame,
     pub next_tick: Instant,
+    hit_rng: Rng,
 }
 
 impl<'a, O: Observer> System<'a, O> {
@@ -99,6 +100,7 @@ impl<'a, O: Observer> System<'a, O> {
             paces,
             frame,
             next_tick: Instant::START,
+            hit_rng: seed.rng(Concern::LastHits),
         };
         system.start(seed);
         Ok(system)

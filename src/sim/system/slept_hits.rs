@@ -3,33 +3,28 @@
 
 use super::System;
 use crate::fact::{Key, Level, Observer, Place};
+use crate::sim::layer::Sleeper;
 use crate::time::{Instant, Span};
 
 impl<O: Observer> System<'_, O> {
     /// Tells the layer of an entry's last hit before `until`, where that matters. It must come before
     /// anything else closes the span of the entry's stream.
     #[inline(always)]
-    pub(super) fn catch_up(&mut self, level: Level, place: Place, until: Instant) -> bool {
-        self.sleep.needs_last_hits(level, place.key.group())
-            && self.enter_last_hit(level, place, until)
+    pub(super) fn catch_up(&mut self, level: Level, place: Place, until: Instant) {
+        if self.sleep.needs_last_hits(level, place.key.group()) {
+            self.enter_last_hit(level, place, until);
+        }
     }
 
-    /// Tells whether there was one.
     #[inline(never)]
-    fn enter_last_hit(&mut self, level: Level, place: Place, until: Instant) -> bool {
+    fn enter_last_hit(&mut self, level: Level, place: Place, until: Instant) {
         let (now, layer) = (self.agenda.now, &mut self.layers[level as usize]);
-        if !layer.holds(place) {
-            return false;
+        if layer.expect_hit(place)
+            && let Some(hit) = (self.sleep).draw_last_hit(place, until, now, &mut self.observer)
+        {
+            layer.note_hit(place, hit, now, &mut self.observer);
+            self.heat.add_reads(place.key, 1);
         }
-        let Some(hit) = self
-            .sleep
-            .draw_last_hit(place, until, now, &mut self.observer)
-        else {
-            return false;
-        };
-        layer.note_hit(place, hit, now, &mut self.observer);
-        self.heat.add_reads(place.key, 1);
-        true
     }
 
     pub(super) fn catch_up_on_key(&mut self, key: Key, until: Instant) {
@@ -41,13 +36,28 @@ impl<O: Observer> System<'_, O> {
         }
     }
 
-    /// If storing at `place` will evict an entry, makes sure that the next in line has had no hit.
+    /// Must come before anything is stored at `place`.
     #[inline(always)]
     pub(super) fn find_victim(&mut self, level: Level, place: Place) {
-        while let Some(candidate) =
-            self.layers[level as usize].eviction_candidate(place, |it| self.sleep.touch(level, it))
-            && self.catch_up(level, candidate, self.now())
-        {}
+        if self.layers[level as usize].needs_victim(place) {
+            while self.examine_candidate(level, place.copy) == Some(false) {}
+        }
+    }
+
+    /// Tells whether the entry that is next in line for eviction has had no hit.
+    #[inline(never)]
+    fn examine_candidate(&mut self, level: Level, copy: u32) -> Option<bool> {
+        let (now, sleep, rng) = (self.agenda.now, &self.sleep, &mut self.hit_rng);
+        let last_hit = |sleeper, since| sleep.last_hit_of(sleeper, since, now, rng);
+        let preview = |place| sleep.touch(level, place);
+        let (place, checked) =
+            self.layers[level as usize].eviction_candidate(copy, now, last_hit, preview)?;
+        let mut sleeper = Sleeper::default();
+        if self.sleep.needs_last_hits(level, place.key.group()) {
+            sleeper = (self.sleep).pass_over_hits(place, checked, now, &mut self.observer);
+            self.enter_last_hit(level, place, now);
+        }
+        Some(self.layers[level as usize].is_victim(copy, sleeper, now))
     }
 
     /// The forecast needs the true expiries, and the metrics the last waits.

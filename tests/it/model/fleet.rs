@@ -35,7 +35,8 @@ const ALLOWANCES: [(&str, f64); 17] = [
 /// By Student's t, chance alone gets through all three less than once in a million.
 const ROUNDS: [(u32, f64); 3] = [(3, 2.0), (8, 2.5), (24, 4.0)];
 
-const LOCAL: &str = "app.instances = 20, local = { ttl = '2s', capacity = 250 }";
+const LONGEST_LOCAL_TTL: f64 = 4.8;
+const LOCAL: &str = "app.instances = 20, local = { ttl = '4s', capacity = 250 }";
 const DELETES: &str = "traffic.changes_every = '40s', cache.invalidation = {}, \
     local.invalidation.delay = { p50 = '50ms', p99 = '500ms' }";
 
@@ -45,17 +46,20 @@ fn fleet() -> Model {
         .with("db = { pool = 40, latency = { p50 = '20ms', p99 = '100ms' } }")
 }
 
-fn differences(model: &Model) -> Vec<String> {
-    let (scenario, mut suspects, mut next) = (model.scenario(), ALLOWANCES.to_vec(), 1);
+/// Between `model` under fast-forward and `exact` with every request.
+fn differences(model: &Model, exact: &Model) -> Vec<String> {
+    let (scenario, exact) = (model.scenario(), exact.scenario());
+    let (mut suspects, mut next) = (ALLOWANCES.to_vec(), 1);
     assert!(
         checked_run(model, &scenario, Mode::FastForward, 1).fast_forwarded(),
         "{model}"
     );
-    let mut findings = Vec::new();
+    let (is_approximated, mut findings) = (model.run().approximated(), Vec::new());
     for (count, errors) in ROUNDS {
-        let runs =
-            |mode: Mode| Vec::from_iter((next..next + count).map(|it| mode.run(&scenario, it)));
-        let sides = [Mode::FastForward, Mode::EveryRequest].map(runs);
+        let runs = |(mode, scenario): (Mode, _)| {
+            Vec::from_iter((next..next + count).map(|it| mode.run(scenario, it)))
+        };
+        let sides = [(Mode::FastForward, &scenario), (Mode::EveryRequest, &exact)].map(runs);
         next += count;
         findings.clear();
         suspects.retain(|&(name, allowance)| {
@@ -69,7 +73,11 @@ fn differences(model: &Model) -> Vec<String> {
             let [slept, stepped] = sides.each_ref().map(sample);
             let chance = errors * slept.standard_error().hypot(stepped.standard_error());
             let (slept, stepped) = (slept.mean(), stepped.mean());
-            let differs = (slept - stepped).abs() > allowance * stepped + chance;
+            // Entries that a restart cuts short are taken to have lived out their local TTL.
+            let is_cautious =
+                name == "age_max_s" && (0.0..LONGEST_LOCAL_TTL).contains(&(slept - stepped));
+            let differs = (slept - stepped).abs() > allowance * stepped + chance
+                && !(is_cautious && is_approximated);
             findings
                 .extend(differs.then(|| format!("{name} is {slept}, not {stepped}, in\n{model}")));
             differs
@@ -82,7 +90,10 @@ fn differences(model: &Model) -> Vec<String> {
 }
 
 fn assert_all_agree(models: Vec<Model>) {
-    let found: Vec<_> = models.par_iter().flat_map(differences).collect();
+    let found: Vec<_> = models
+        .par_iter()
+        .flat_map(|it| differences(it, it))
+        .collect();
     assert!(found.is_empty(), "{}", found.join("\n"));
 }
 
@@ -115,6 +126,18 @@ fn a_full_lru() {
 }
 
 #[test]
+fn a_full_lru_whose_entries_change_and_outlive_their_ttl() {
+    let lru = fleet().with("cache.capacity = 3000, traffic.changes_every = '5s'");
+    let others = [
+        "cache.stale_while_revalidate = '5s'",
+        "cache = { sliding = true, ttl = '4s' }",
+        "cache.shards = 2, event.e = { at = '9s', outage = 1, for = '3s', data = 'kept' }",
+        "app = { work = '2ms', workers = 60 }, traffic.rate = [['4s', 500], ['12s', 5000]]",
+    ];
+    assert_all_agree(others.map(|it| lru.with(it)).into());
+}
+
+#[test]
 fn local_lrus() {
     agrees_through_faults(fleet().with(LOCAL), true);
 }
@@ -126,14 +149,9 @@ fn local_lrus_with_deletes() {
 
 #[test]
 fn the_comparison_finds_an_lru_that_is_off_by_a_tenth() {
-    let [small, large] = [250, 275].map(|entries| {
-        let model = fleet()
-            .with(LOCAL)
-            .with(&format!("local.capacity = {entries}"));
-        model.sample("local_hit_ratio", 3)
-    });
-    let chance = 4.0 * small.standard_error().hypot(large.standard_error());
-    assert!(large.mean() - small.mean() > 0.01 * small.mean() + chance);
+    let model = fleet().with(LOCAL);
+    let found = differences(&model, &model.with("local.capacity = 275"));
+    assert!(found.iter().any(|it| it.starts_with("local_hit_ratio")));
 }
 
 /// Each is drawn for one scenario in three.

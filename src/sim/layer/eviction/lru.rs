@@ -50,7 +50,7 @@ impl Policy for Lru {
         self.links[copy as u32].newer.checked_sub(self.copies)
     }
 
-    fn foresee(&mut self, copy: usize, victims: &mut Vec<Slot>) {
+    fn foresee(&self, copy: usize, victims: &mut Vec<Slot>) {
         let links = std::iter::successors(Some(copy as u32), |&link| Some(self.links[link].newer));
         let slots = links
             .skip(1)

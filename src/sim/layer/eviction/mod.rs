@@ -6,8 +6,10 @@ mod random;
 mod timed_lru;
 mod volatile_ttl;
 
+pub(in crate::sim) use timed_lru::Sleeper;
+pub(super) use timed_lru::TimedLru;
+
 use super::store::{Slot, Store};
-use crate::fact::Place;
 use crate::scenario::{Eviction, Storage};
 use crate::sim::random::Rng;
 use crate::time::Instant;
@@ -22,12 +24,11 @@ pub(super) trait Policy {
     /// `None` if no entry may be evicted.
     fn victim(&mut self, copy: usize) -> Option<Slot>;
     /// Adds the likely next victims, where they are known, so that their entries can be fetched.
-    fn foresee(&mut self, _copy: usize, _victims: &mut Vec<Slot>) {}
+    fn foresee(&self, _copy: usize, _victims: &mut Vec<Slot>) {}
     fn hit(&mut self, _copy: usize, _slot: Slot, _time: Instant) {}
     fn overwritten(&mut self, _copy: usize, _slot: Slot, _now: Instant) {}
     fn expiry_set(&mut self, _copy: usize, _slot: Slot, _expires: Instant) {}
-    /// Only from a policy that keeps times.
-    fn last_use(&self, _slot: Slot) -> Option<Instant> {
+    fn as_timed(&mut self) -> Option<&mut TimedLru> {
         None
     }
 }
@@ -39,10 +40,8 @@ pub(super) struct Capacity {
     pub policy: Box<dyn Policy>,
     /// One for each eviction until it is time to look ahead again.
     foreseen: Vec<Slot>,
-    /// Whether it is an LRU that keeps the times of use.
+    /// Whether the policy is a [`TimedLru`].
     pub is_timed: bool,
-    /// If so, when the entry last evicted had been used.
-    pub evicted_until: Option<Instant>,
 }
 
 impl Capacity {
@@ -51,11 +50,10 @@ impl Capacity {
         let is_timed = is_slept_on && eviction == Eviction::Lru;
         Self {
             is_timed,
-            evicted_until: None,
             room: vec![entries; copies],
             foreseen: Vec::new(),
             policy: match eviction {
-                Eviction::Lru if is_timed => Box::new(timed_lru::TimedLru::new(copies)),
+                Eviction::Lru if is_timed => Box::new(TimedLru::new(copies)),
                 Eviction::Lru => Box::new(lru::Lru::new(copies)),
                 Eviction::Lfu => Box::new(lfu::Lfu::new(copies)),
                 Eviction::Random => Box::new(random::Random::new(copies, rng)),
@@ -66,31 +64,11 @@ impl Capacity {
 
     /// `None` if no entry may be evicted.
     #[inline]
-    pub fn evict(&mut self, copy: usize, store: &Store) -> Option<Slot> {
+    pub fn victim(&mut self, copy: usize, store: &Store) -> Option<Slot> {
         // Several copies take turns at random, so only a single one's next victims come soon.
-        if self.room.len() == 1 && !self.is_timed && self.foreseen.pop().is_none() {
+        if self.room.len() == 1 && self.foreseen.pop().is_none() {
             self.policy.foresee(copy, &mut self.foreseen);
             store.touch_all(&self.foreseen);
-        }
-        let victim = self.policy.victim(copy)?;
-        if self.is_timed {
-            self.evicted_until = self.policy.last_use(victim);
-        }
-        Some(victim)
-    }
-
-    /// The next victim, unless it turns out to have had a hit. `preview` is shown those after it.
-    #[inline]
-    pub fn candidate(
-        &mut self,
-        copy: usize,
-        store: &Store,
-        preview: impl Fn(Place),
-    ) -> Option<Slot> {
-        self.policy.foresee(copy, &mut self.foreseen);
-        for slot in self.foreseen.drain(..) {
-            store.touch(slot);
-            preview(store.place(slot));
         }
         self.policy.victim(copy)
     }
