@@ -47,6 +47,14 @@ impl Layer<'_> {
         (self.timed_lru()).is_none_or(|it| it.judge(copy as usize, sleeper, now))
     }
 
+    /// See [`TimedLru::note_sleeper`].
+    #[inline]
+    pub fn note_sleeper(&mut self, place: Place, sleeper: Sleeper, now: Instant) {
+        if let (Some(slot), Some(lru)) = (self.store.find(place), self.timed_lru()) {
+            lru.note_sleeper(slot, sleeper, now);
+        }
+    }
+
     /// Prepares for a fill. It changes nothing but how soon memory answers.
     #[inline(always)]
     pub(super) fn touch_order(&mut self, place: Place) {

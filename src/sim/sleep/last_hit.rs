@@ -58,7 +58,21 @@ impl Sleep {
         last_hit(&group.slept, sleeper.share, since, now, rng)
     }
 
-    /// An LRU has done so `until` then. Returns what it needs to go on, if it may.
+    /// What an LRU needs to do so, if it may.
+    #[inline]
+    pub fn sleeper(&self, Place { key, copy }: Place) -> Sleeper {
+        let share = self.groups[key.group()].as_ref().and_then(|group| {
+            let stream =
+                &self.streams[group.streams_of(key.id - group.first_key).start + copy as usize];
+            (group.lets_lru_draw && stream.is_asleep()).then_some(stream.share)
+        });
+        Sleeper {
+            group: key.group,
+            share: share.unwrap_or(0.0),
+        }
+    }
+
+    /// An LRU has done so `until` then.
     #[inline]
     pub fn pass_over_hits(
         &mut self,
@@ -66,16 +80,11 @@ impl Sleep {
         until: Instant,
         now: Instant,
         observer: &mut impl Observer,
-    ) -> Sleeper {
-        let Some(group) = &mut self.groups[place.key.group()] else {
-            return Sleeper::default();
-        };
-        let rank = place.key.id - group.first_key;
-        let stream = &mut self.streams[group.streams_of(rank).start + place.copy as usize];
-        group.settle(stream, rank, until, now, observer);
-        Sleeper {
-            group: place.key.group,
-            share: stream.share * f32::from(group.lets_lru_draw && stream.is_asleep()),
+    ) {
+        if let Some(group) = &mut self.groups[place.key.group()] {
+            let rank = place.key.id - group.first_key;
+            let stream = &mut self.streams[group.streams_of(rank).start + place.copy as usize];
+            group.settle(stream, rank, until, now, observer);
         }
     }
 }

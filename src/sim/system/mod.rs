@@ -347,6 +347,13 @@ impl<'a, O: Observer> System<'a, O> {
             self.agenda.now,
             &mut self.observer,
         );
+        if outlook.is_some() && self.sleep.needs_last_hits(front, place.key.group()) {
+            self.layers[front as usize].note_sleeper(
+                place,
+                self.sleep.sleeper(place),
+                self.agenda.now,
+            );
+        }
         if let Some(shard) = shard {
             self.update_shard(shard);
         }

@@ -54,7 +54,8 @@ impl<O: Observer> System<'_, O> {
             self.layers[level as usize].eviction_candidate(copy, now, last_hit, preview)?;
         let mut sleeper = Sleeper::default();
         if self.sleep.needs_last_hits(level, place.key.group()) {
-            sleeper = (self.sleep).pass_over_hits(place, checked, now, &mut self.observer);
+            (self.sleep).pass_over_hits(place, checked, now, &mut self.observer);
+            sleeper = self.sleep.sleeper(place);
             self.enter_last_hit(level, place, now);
         }
         Some(self.layers[level as usize].is_victim(copy, sleeper, now))

@@ -4,7 +4,8 @@
 //! Most entries that reach the end of the line have had a hit since, and go back. Their listing holds all
 //! that it takes to draw that hit, so no other memory is waited for.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use prefetch_index::prefetch_index;
 
@@ -18,8 +19,8 @@ const LEAD: Span = Span::SECOND;
 /// In place of a time: the slot is free, and is in line or is not.
 const GONE: Instant = Instant::NEVER;
 const UNLISTED: Instant = Instant::START;
-/// So many candidates are found together, so that the waits for them in memory overlap.
-const AHEAD: usize = 12;
+/// Listings are kept in order only to this many nanoseconds, until they are candidates.
+const GRAIN: i64 = 1 << 24;
 
 /// The stream that sleeps on an entry, with its share of its group's requests. That is 0 for none.
 #[derive(Clone, Copy, Default)]
@@ -32,6 +33,7 @@ pub(in crate::sim) struct Sleeper {
 struct Listing {
     slot: Slot,
     sleeper: Sleeper,
+    within_grain: u32,
     /// The time that it is listed under takes in all uses until this moment.
     checked: Instant,
 }
@@ -39,8 +41,29 @@ struct Listing {
 /// One copy's slots. Each is in it once, under a time no later than its last use.
 #[derive(Default)]
 struct Line {
-    candidates: VecDeque<(Instant, Listing)>,
+    /// Each with the moment until which it was checked.
+    candidates: BinaryHeap<Reverse<(Instant, Slot, Instant)>>,
     others: Calendar<Listing>,
+}
+
+impl Line {
+    #[inline(always)]
+    fn list(&mut self, used: Instant, slot: Slot, sleeper: Sleeper, checked: Instant) {
+        let within_grain = (used.nanos() & (GRAIN - 1)) as u32;
+        let listing = Listing {
+            slot,
+            sleeper,
+            within_grain,
+            checked,
+        };
+        self.others
+            .push(Instant::from_nanos(used.nanos() & -GRAIN), listing);
+    }
+
+    #[inline(always)]
+    fn first(&self) -> Instant {
+        self.candidates.peek().map_or(Instant::NEVER, |it| it.0.0)
+    }
 }
 
 pub(in crate::sim::layer) struct TimedLru {
@@ -49,6 +72,9 @@ pub(in crate::sim::layer) struct TimedLru {
     used: Column<Instant>,
     /// A bit for each slot to which anything has happened since it was listed.
     touched: Column<u64>,
+    /// The slot last added, with its copy, until it is known who sleeps on it.
+    newest: Option<(usize, Slot)>,
+    found: Vec<Slot>,
     last_seeded: Instant,
     /// When the entry last evicted had been used.
     pub evicted_until: Option<Instant>,
@@ -60,6 +86,8 @@ impl TimedLru {
             lines: Vec::from_iter((0..copies).map(|_| Line::default())),
             used: Column::default(),
             touched: Column::default(),
+            newest: None,
+            found: Vec::new(),
             last_seeded: UNLISTED,
             evicted_until: None,
         }
@@ -95,29 +123,33 @@ impl TimedLru {
         mut last_hit: impl FnMut(Sleeper, Instant) -> Option<Instant>,
         preview: impl Fn(Slot),
     ) -> Option<(Slot, Instant)> {
-        let Line { candidates, others } = &mut self.lines[copy];
+        self.list_newest();
+        let line = &mut self.lines[copy];
         loop {
-            while (candidates.len() < AHEAD || others.next() < candidates[0].0)
-                && let Some((listed, mut listing)) = others.pop_through(Instant::NEVER)
-            {
+            while let Some((grain, listing)) = line.others.pop_through(line.first()) {
                 let Listing {
                     slot,
                     sleeper,
-                    checked,
+                    mut checked,
+                    ..
                 } = listing;
                 if sleeper.share > 0.0 && self.touched.get(slot / 64) & 1 << (slot % 64) == 0 {
-                    listing.checked = now;
                     if let Some(hit) = last_hit(sleeper, checked) {
-                        others.push(hit + LEAD, listing);
+                        line.list(hit + LEAD, slot, sleeper, now);
                         continue;
                     }
+                    checked = now;
                 }
+                let listed = grain + Span::from_nanos(listing.within_grain.into());
+                line.candidates.push(Reverse((listed, slot, checked)));
+                self.found.push(slot);
+            }
+            // Together, so that the waits for memory overlap.
+            for slot in self.found.drain(..) {
                 prefetch_index(self.used.as_slice(), slot as usize);
                 preview(slot);
-                let position = candidates.iter().rposition(|it| it.0 <= listed);
-                candidates.insert(position.map_or(0, |it| it + 1), (listed, listing));
             }
-            let &(listed, Listing { slot, checked, .. }) = candidates.front()?;
+            let &Reverse((listed, slot, checked)) = line.candidates.peek()?;
             let used = &mut self.used[slot];
             if *used != GONE {
                 // A hit drawn for another purpose may lie where the listing knows better.
@@ -127,58 +159,65 @@ impl TimedLru {
                 return Some((slot, checked));
             }
             *used = UNLISTED;
-            candidates.pop_front();
+            line.candidates.pop();
         }
     }
 
     /// Now that all its hits are known, tells whether the candidate is the victim, or else puts it back.
     #[inline]
     pub fn judge(&mut self, copy: usize, sleeper: Sleeper, now: Instant) -> bool {
-        let line = &mut self.lines[copy];
-        let has_moved = |(listed, it): &mut (Instant, Listing)| self.used[it.slot] > *listed;
-        let Some((_, Listing { slot, .. })) = line.candidates.pop_front_if(has_moved) else {
+        let candidates = &mut self.lines[copy].candidates;
+        let has_moved = |it: &&Reverse<(Instant, Slot, _)>| self.used[it.0.1] > it.0.0;
+        let Some(&Reverse((_, slot, _))) = candidates.peek().filter(has_moved) else {
             return true;
         };
-        self.touched[slot / 64] &= !(1 << (slot % 64));
-        let checked = now;
-        line.others.push(
-            self.used[slot],
-            Listing {
-                slot,
-                sleeper,
-                checked,
-            },
-        );
+        candidates.pop();
+        self.list(copy, slot, sleeper, now);
         false
+    }
+
+    /// A stream sleeps on the slot from now on.
+    #[inline]
+    pub fn note_sleeper(&mut self, slot: Slot, sleeper: Sleeper, now: Instant) {
+        if let Some((copy, _)) = self.newest.take_if(|it| it.1 == slot) {
+            self.list(copy, slot, sleeper, now);
+        }
+    }
+
+    #[inline]
+    fn list(&mut self, copy: usize, slot: Slot, sleeper: Sleeper, now: Instant) {
+        self.touched[slot / 64] &= !(1 << (slot % 64));
+        self.lines[copy].list(self.used[slot], slot, sleeper, now);
+    }
+
+    #[inline]
+    fn list_newest(&mut self) {
+        if let Some((copy, slot)) = self.newest.take() {
+            self.list(copy, slot, Sleeper::default(), Instant::START);
+        }
     }
 }
 
 impl Policy for TimedLru {
     fn add(&mut self, copy: usize, slot: Slot, now: Instant) {
+        self.list_newest();
         let used = self.order_of(now);
         if std::mem::replace(&mut self.used[slot], used) == UNLISTED {
-            let (sleeper, checked) = Default::default();
-            (self.lines[copy].others).push(
-                used,
-                Listing {
-                    slot,
-                    sleeper,
-                    checked,
-                },
-            );
+            self.newest = Some((copy, slot));
         }
     }
 
     fn remove(&mut self, _: usize, slot: Slot) {
+        self.list_newest();
         self.used[slot] = GONE;
         self.touch(slot);
     }
 
     /// The candidate that has just been judged to be it.
     fn victim(&mut self, copy: usize) -> Option<Slot> {
-        let &(used, listing) = self.lines[copy].candidates.front()?;
+        let &Reverse((used, slot, _)) = self.lines[copy].candidates.peek()?;
         self.evicted_until = Some(used - LEAD);
-        Some(listing.slot)
+        Some(slot)
     }
 
     fn hit(&mut self, _: usize, slot: Slot, time: Instant) {
