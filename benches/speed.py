@@ -102,6 +102,24 @@ def pages(bench: Bench) -> None:
     row("`page.toml`", f"{fast:.3g} s", f"{slow:.3g} s", f"{slow / fast:.1f}×", aim)
 
 
+def fleet(bench: Bench) -> None:
+    header("Variant", "Queries", "Time", "Memory", "Times `plain`", "Aim")
+    plain = None
+    for name, most in [
+        ("plain", 1),
+        ("sliding", 2),
+        ("expire-cost", 2),
+        ("full", 6),
+        ("local", 5),
+        ("deletes", 8),
+    ]:
+        run = bench.run("fleet", f"--variant={name}")
+        plain = plain or run
+        times = run.timing.seconds / plain.timing.seconds
+        aim = bench.aim(f"{most}×", times <= most and run.timing.megabytes <= 400)
+        row(f"`{name}`", *figures(run)[1:], f"{times:.1f}×", aim)
+
+
 def growth(bench: Bench) -> None:
     def day(*settings: str) -> tuple[Simulated, list[str]]:
         run = bench.run("day", *(f"--set={setting}" for setting in settings))
@@ -143,6 +161,7 @@ def jobs(bench: Bench) -> None:
 TABLES: dict[str, Callable[[Bench], None]] = {
     "speed": speed,
     "pages": pages,
+    "fleet": fleet,
     "growth": growth,
     "jobs": jobs,
 }

@@ -5,7 +5,7 @@
 
 use crate::fact::Level;
 use crate::metrics::Pace;
-use crate::scenario::{Action, FanOut, Group, Latency, Phase, Scenario};
+use crate::scenario::{Action, FanOut, Group, Latency, Layer, Phase, Scenario};
 use crate::sim::random::{Draw, Rng, at_tail, tail_beyond};
 use crate::time::Span;
 
@@ -17,12 +17,21 @@ const LONGEST_PAGE: f64 = 0.01;
 const STRATA: u64 = 32;
 const FEW: u64 = 2_048;
 
-/// The layer whose entries a group's streams sleep on, and how long it takes to get a hit from there.
+/// The layers that answer a group's slept requests.
+pub(in crate::sim) fn layers_slept_through(
+    group: &Group,
+    pace: Pace,
+) -> impl Iterator<Item = (Level, &Layer)> {
+    group.path().take(match pace {
+        Pace::EveryRequest(_) => 0,
+        Pace::FastForward => 1,
+        Pace::ThroughLocals => 2,
+    })
+}
+
+/// The last of those, on whose entries the streams sleep, and how long it takes to get a hit from there.
 pub(super) fn slept_on(group: &Group, pace: Pace) -> Option<(Level, Span)> {
-    let path = group
-        .path()
-        .take(1 + usize::from(pace == Pace::ThroughLocals));
-    path.fold(None, |above, (level, layer)| {
+    layers_slept_through(group, pace).fold(None, |above, (level, layer)| {
         Some((
             level,
             layer.latency + above.map_or(Span::ZERO, |(_, it)| it),

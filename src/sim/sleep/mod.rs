@@ -21,6 +21,7 @@ mod workers;
 
 use group::{SleepingGroup, Stream, StreamState};
 use hit_path::HitPath;
+pub(super) use hit_path::layers_slept_through;
 use locals::Witness;
 pub(super) use locals::witness_share;
 pub(super) use pace::choose_paces;

@@ -49,7 +49,7 @@ pub(in crate::sim) fn choose_paces<'a>(
     paces
 }
 
-fn peak_reads(scenario: &Scenario, index: usize) -> f64 {
+pub(super) fn peak_reads(scenario: &Scenario, index: usize) -> f64 {
     RateCurve::of(scenario, index, |it| it.traffic.fan_out.reads()).peak()
 }
 
@@ -61,7 +61,8 @@ fn pays_to_sleep_through_locals<'a>(
     let (mut saved, mut left) = (0.0, 0.0);
     for &index in groups {
         if !matches!(scenario.groups()[index].traffic.demand, Demand::Poisson(_))
-            || !can_be_slept_through(scenario, index)
+            || !can_be_slept_through(scenario, index, &popularity)
+            || obstacle_in_layer(scenario, index, Level::Cache).is_some()
             || obstacle_in_app(scenario, index, Pace::ThroughLocals).is_some()
         {
             return false;
@@ -91,7 +92,7 @@ fn obstacle(scenario: &Scenario, index: usize, popularity: Popularity<'_>) -> Op
         || (all_streams <= MOST_STREAMS && rate >= streams * RATE_PER_STREAM);
     let rate_per_copy = rate / f64::from(storage.copies);
 
-    if let Some(obstacle) = obstacle_in_layer(scenario, index, level, front) {
+    if let Some(obstacle) = obstacle_in_layer(scenario, index, level) {
         Some(obstacle)
     } else if storage.expire_cost > Span::ZERO && waits_matter(scenario, index, front, storage) {
         Some("a wait for the expiry cycle can hold up more than its own lookup")
@@ -107,13 +108,11 @@ fn obstacle(scenario: &Scenario, index: usize, popularity: Popularity<'_>) -> Op
 }
 
 /// Where more of an entry's hits matter than the last, or the last is needed at any moment.
-fn obstacle_in_layer(
-    scenario: &Scenario,
-    index: usize,
-    level: Level,
-    front: &Layer,
-) -> Option<&'static str> {
-    let storage = scenario.storage(level)?;
+fn obstacle_in_layer(scenario: &Scenario, index: usize, level: Level) -> Option<&'static str> {
+    let (storage, front) = (
+        scenario.storage(level)?,
+        scenario.groups()[index].layer(level)?,
+    );
     let eviction = demand_on(scenario, level).1.map(|_| storage.eviction);
     let has_pages = scenario.groups()[index].traffic.fan_out.keys > 1;
     let jumps = (scenario.events.iter())

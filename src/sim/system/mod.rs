@@ -21,7 +21,7 @@ use super::keys::Keyspace;
 use super::layer::{Fill, Layer, Notice, Shards, Term, Ticket, Verdict};
 use super::random::{Concern, Rng, Seed};
 use super::script::Script;
-use super::sleep::{Sleep, choose_paces, witness_share};
+use super::sleep::{Sleep, choose_paces, layers_slept_through, witness_share};
 use super::source::Source;
 use super::traffic::{Arrivals, Heat};
 use crate::fact::{EventId, Fact, Key, Level, Observer, Place};
@@ -69,9 +69,8 @@ impl<'a, O: Observer> System<'a, O> {
         };
         let layer = |level| {
             let mut groups = scenario.groups().iter().zip(&paces);
-            let is_slept_on = groups.any(|(group, pace)| {
-                pace.sleeps() && group.path().next().is_some_and(|it| it.0 == level)
-            });
+            let is_slept_on = groups
+                .any(|(group, &pace)| layers_slept_through(group, pace).any(|it| it.0 == level));
             Layer::new(
                 scenario,
                 level,

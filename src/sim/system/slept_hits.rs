@@ -64,7 +64,7 @@ impl<O: Observer> System<'_, O> {
     /// The forecast needs the true expiries, and the metrics the last waits.
     pub fn catch_up_at_end(&mut self) {
         for (index, group) in self.phase.groups.iter().enumerate() {
-            if group.path().next().is_some_and(|(_, it)| it.sliding) {
+            if group.path().any(|(_, it)| it.sliding) {
                 for rank in 0..group.traffic.keys {
                     self.catch_up_on_key(self.keys.key(index, rank), self.now());
                     self.layers.iter_mut().for_each(|it| it.notices.clear());

@@ -143,6 +143,18 @@ fn local_lrus() {
 }
 
 #[test]
+fn local_layers_before_a_shared_cache_that_drops_idle_entries() {
+    let locals = fleet().with("app.instances = 40, local.ttl = '1s'");
+    let idle = [
+        "cache.capacity = 3500",
+        "cache = { sliding = true, ttl = '6s' }",
+    ]
+    .map(|it| locals.with(it));
+    assert!(idle.iter().all(|it| it.run().approximated()));
+    assert_all_agree(idle.into());
+}
+
+#[test]
 fn local_lrus_with_deletes() {
     agrees_through_faults(fleet().with(LOCAL).with(DELETES), true);
 }

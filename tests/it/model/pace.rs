@@ -76,7 +76,11 @@ fn local_layers_are_approximated_only_where_that_is_close_and_saves_much() {
         ("local.ttl = '11s'", false),
         ("local.stale_while_revalidate = '1s'", false),
         ("local.start = 'batch'", false),
-        ("cache.capacity = 999", false),
+        // Nearly all of the 1,000 keys are read within a few local TTLs.
+        ("cache.capacity = 900", false),
+        ("cache = { capacity = 900, eviction = 'random' }", true),
+        ("cache.sliding = true", true),
+        ("cache = { sliding = true, ttl = '4s' }", false),
         ("cache.bypass = '1%'", false),
         ("traffic.rate = 900", false),
         ("traffic.fan_out = 2", false),

@@ -2,10 +2,10 @@
 
 use super::replay::Terms;
 use crate::fact::Level;
-use crate::scenario::{Action, Eviction, Group, Layer, Popularity, Scenario, Start};
+use crate::scenario::{Action, Demand, Eviction, Group, Layer, Popularity, Scenario, Start};
 use crate::sim::layer::demand_on;
 use crate::sim::random::Seed;
-use crate::sim::sleep::pace::like_keys;
+use crate::sim::sleep::pace::{like_keys, peak_reads};
 use crate::time::Span;
 
 const LEAST_INSTANCES: u32 = 4;
@@ -14,7 +14,11 @@ const LEAST_CAPACITY: u32 = 200;
 /// The lookups of a miss may take this share of a local TTL.
 const LONGEST_MISS: f64 = 0.01;
 
-pub(in crate::sim::sleep) fn can_be_slept_through(scenario: &Scenario, index: usize) -> bool {
+pub(in crate::sim::sleep) fn can_be_slept_through<'a>(
+    scenario: &'a Scenario,
+    index: usize,
+    popularity: impl Fn(usize) -> Popularity<'a>,
+) -> bool {
     let (group, instances) = (&scenario.groups()[index], scenario.initial.fleet.instances);
     let [None, Some(local), Some(_)] = &group.layers else {
         return false;
@@ -33,8 +37,7 @@ pub(in crate::sim::sleep) fn can_be_slept_through(scenario: &Scenario, index: us
         && !is_seeded
         && evicts(Level::Local)
             .is_none_or(|(by, entries)| by == Eviction::Lru && entries >= LEAST_CAPACITY)
-        && evicts(Level::Cache)
-            .is_none_or(|(by, _)| matches!(by, Eviction::Random | Eviction::VolatileTtl))
+        && keeps_idle_entries_long(scenario, index, popularity) == Some(true)
         && scenario
             .storage(Level::Cache)
             .is_some_and(|it| it.expire_cost == Span::ZERO)
@@ -47,12 +50,48 @@ pub(in crate::sim::sleep) fn can_be_slept_through(scenario: &Scenario, index: us
         })
 }
 
+/// A shared LRU or sliding TTL takes every slept request for a hit of its own, even one that a local layer
+/// answered. That takes less than 0.5% off its misses where an idle entry lasts so many local TTLs.
+fn keeps_idle_entries_long<'a>(
+    scenario: &'a Scenario,
+    index: usize,
+    popularity: impl Fn(usize) -> Popularity<'a>,
+) -> Option<bool> {
+    let (group, storage) = (&scenario.groups()[index], scenario.storage(Level::Cache)?);
+    let (local, cache) = (group.layer(Level::Local)?, group.layer(Level::Cache)?);
+    let ttls = (30.0 / f64::from(scenario.initial.fleet.instances).sqrt()).max(2.0);
+    let idle = local.ttl.longest(local.ttl.base)?.scaled(ttls);
+    let keys_read = |(index, group): (usize, &Group)| {
+        let (reads, popularity) = (
+            peak_reads(scenario, index) * idle.seconds(),
+            popularity(index),
+        );
+        let is_read = |first| match group.traffic.demand {
+            Demand::Poisson(_) => -(-reads * popularity.share(first)).exp_m1(),
+            _ => 1.0,
+        };
+        let counts =
+            like_keys(group.traffic.keys).map(|(first, count)| f64::from(count) * is_read(first));
+        counts.sum::<f64>()
+    };
+    let tenants =
+        (scenario.groups().iter().enumerate()).filter(|it| it.1.layer(Level::Cache).is_some());
+    let lru = demand_on(scenario, Level::Cache)
+        .1
+        .filter(|_| storage.eviction == Eviction::Lru);
+    let mut ttls = cache.ttl.ranges(cache.ttl.base);
+    Some(
+        (!cache.sliding || ttls.all(|(shortest, _)| shortest >= idle))
+            && lru.is_none_or(|entries| tenants.map(keys_read).sum::<f64>() <= f64::from(entries)),
+    )
+}
+
 fn has_plain_layers(group: &Group) -> Option<bool> {
     let (local, cache) = (group.layer(Level::Local)?, group.layer(Level::Cache)?);
     let reach = Terms::new(local, cache.latency, Seed(0))?.reach();
     Some(
         only_expires(local)
-            && (cache.bypass, cache.sliding) == (0.0, false)
+            && cache.bypass == 0.0
             && cache.latency <= cache.timeout
             && reach < Span::FOREVER
             && reach <= cache.ttl.base
