@@ -19,9 +19,9 @@ use super::app::App;
 use super::database::Database;
 use super::keys::Keyspace;
 use super::layer::{Fill, Layer, Notice, Shards, Term, Ticket, Verdict};
-use super::random::Seed;
+use super::random::{Concern, Rng, Seed};
 use super::script::Script;
-use super::sleep::{Sleep, choose_paces, witness_share};
+use super::sleep::{Sleep, choose_paces, layers_slept_through, witness_share};
 use super::source::Source;
 use super::traffic::{Arrivals, Heat};
 use crate::fact::{EventId, Fact, Key, Level, Observer, Place};
@@ -50,6 +50,7 @@ pub(super) struct System<'a, O> {
     pub paces: Vec<Pace>,
     frame: Frame,
     pub next_tick: Instant,
+    hit_rng: Rng,
 }
 
 impl<'a, O: Observer> System<'a, O> {
@@ -68,9 +69,8 @@ impl<'a, O: Observer> System<'a, O> {
         };
         let layer = |level| {
             let mut groups = scenario.groups().iter().zip(&paces);
-            let is_slept_on = groups.any(|(group, pace)| {
-                pace.sleeps() && group.path().next().is_some_and(|it| it.0 == level)
-            });
+            let is_slept_on = groups
+                .any(|(group, &pace)| layers_slept_through(group, pace).any(|it| it.0 == level));
             Layer::new(
                 scenario,
                 level,
@@ -99,6 +99,7 @@ impl<'a, O: Observer> System<'a, O> {
             paces,
             frame,
             next_tick: Instant::START,
+            hit_rng: seed.rng(Concern::LastHits),
         };
         system.start(seed);
         Ok(system)
@@ -345,6 +346,13 @@ impl<'a, O: Observer> System<'a, O> {
             self.agenda.now,
             &mut self.observer,
         );
+        if outlook.is_some() && self.sleep.needs_last_hits(front, place.key.group()) {
+            self.layers[front as usize].note_sleeper(
+                place,
+                self.sleep.sleeper(place),
+                self.agenda.now,
+            );
+        }
         if let Some(shard) = shard {
             self.update_shard(shard);
         }
