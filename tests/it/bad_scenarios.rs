@@ -177,7 +177,7 @@ fn each_limit_is_refused_by_name() {
         ("traffic.keys=1e12", "`traffic.keys` is above the limit of 100,000,000"),
         ("traffic={rate=none,clients=1e6,think=1us}", "requests/s, above the limit of 100,000,000"),
         ("traffic.keys=1e6;local={ttl=1s,start=batch};app.instances=200", "entries over all layers and copies, above the limit of 100,000,000"),
-        ("traffic.keys=1e6;local={ttl=never,start=steady};app.instances=100", "[local] is expected to hold 100,000,000 of them"),
+        ("traffic.keys=1e6;local={ttl=1s,start=batch};app.instances=100", "[local] is expected to hold 100,000,000 of them"),
         ("traffic.keys=1e6;local={ttl=1s,start=steady};app.instances=1e5", "entries to draw at the start"),
         ("local={ttl=10s,refresh_timer=9.999999999s}", "reloads by timers"),
         ("interval=1us", "`interval` leads to 25,000,000 timeline rows, above the limit of 1,000,000"),

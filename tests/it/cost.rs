@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use crate::support::{SMALL, Sandbox};
+use crate::support::Sandbox;
 
 const FLEET: &str = r#"
 duration = "1h"
@@ -13,10 +13,19 @@ cache = { ttl = "30m", jitter = "20%", start = "steady" }
 db = { pool = 200, latency = "3ms" }
 "#;
 
+const NO_TRAFFIC: &str = r#"
+duration = "25s"
+runs = 1
+cache = { ttl = "10s" }
+db = { pool = 1_000, latency = "50ms" }
+"#;
+
 #[test]
 fn validate_gives_the_pace_that_a_run_takes() {
-    let groups = "group.a = {}\ngroup.b.traffic = { rate = 'none', clients = 2, think = '1s' }";
-    let dir = Sandbox::with(&format!("{groups}{SMALL}"));
+    let dir = Sandbox::with(&format!(
+        "{NO_TRAFFIC}group.a.traffic = {{ keys = 9, rate = 9 }}
+         group.b.traffic = {{ keys = 9, clients = 2, think = '1s' }}"
+    ));
     dir.stampede("validate s.toml")
         .prints("# Pace: a, fast-forward; b, every request in turn, because clients wait")
         .prints("# One run should take about");
@@ -126,13 +135,10 @@ mod under_a_cap {
 
     #[test]
     fn a_thousand_small_groups_take_little_memory() {
-        let groups = String::from_iter((0..1_000).map(|name| format!("group.g{name} = {{}}\n")));
-        let dir = Sandbox::with(&format!("{groups}{SMALL}"));
-        within(
-            350,
-            &dir,
-            "run s.toml --runs 1 --set traffic.rate=4 --set db.pool=1000",
-        )
-        .exits(0);
+        let groups = String::from_iter(
+            (0..1_000).map(|name| format!("group.g{name}.traffic = {{ keys = 20, rate = 4 }}\n")),
+        );
+        let dir = Sandbox::with(&format!("{NO_TRAFFIC}{groups}"));
+        within(350, &dir, "run s.toml").exits(0);
     }
 }
