@@ -61,15 +61,18 @@ def main() -> None:
     parser.add_argument("stampede", type=Path, help="the binary")
     parser.add_argument("files", type=Path, nargs="*")
     options = parser.parse_args()
+    stampede = options.stampede.resolve()
     folders = [ROOT / "scenarios", ROOT / "benches/scenarios"]
     files = options.files or [it for at in folders for it in sorted(at.rglob("*.toml"))]
     held = []
     for file in files:
-        for variant, seconds, size in estimates(options.stampede, file):
+        for variant, seconds, size in estimates(stampede, file):
             runs = math.ceil(LEAST_SECONDS / seconds)
-            took, peak = measure(options.stampede, file, variant, runs)
+            took, peak = measure(stampede, file, variant, runs)
             time, memory = seconds / took, size / peak
-            held.append(is_within(time, TIME_FACTOR) and is_within(memory, MEMORY_FACTOR))
+            held.append(
+                is_within(time, TIME_FACTOR) and is_within(memory, MEMORY_FACTOR)
+            )
             print(
                 f"{file.stem + ' ' + variant:48}{took:9.3f} s, estimated {time:5.2f}×"
                 f"{peak / 1e6:7.0f} MB, estimated {memory:5.2f}×"

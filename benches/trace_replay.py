@@ -94,16 +94,20 @@ def compare(
         )
     aims = {
         "the miss counts differ": our_misses == their_misses,
-        "libCacheSim is the faster": ours.seconds < theirs.seconds,
+        "libCacheSim is the faster": options.keys or ours.seconds < theirs.seconds,
     }
-    return [f"{keys:,} keys as {kind}: {it}" for it, is_met in aims.items() if not is_met]
+    return [
+        f"{keys:,} keys as {kind}: {it}" for it, is_met in aims.items() if not is_met
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stampede", type=Path, help="the binary")
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--keys", type=int, help="one case of so many, in place of both")
+    parser.add_argument(
+        "--keys", type=int, help="one case instead, with no aim of speed"
+    )
     parser.add_argument("--capacity", type=int, default=100_000, help="with --keys")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--cores", type=int, default=2)

@@ -24,8 +24,9 @@ impl Row {
     pub fn split_plain(&mut self, line: u64, text: &[u8], separator: u8) -> bool {
         self.begin(line);
         self.text.extend_from_slice(text);
-        let (mut first, mut start, mut has_quotes) = (0, 0, false);
-        words(text).for_each(|word| {
+        let (mut start, mut has_quotes) = (0, false);
+        for first in (0..text.len().div_ceil(WORD)).map(|it| it * WORD) {
+            let word = word_at(text, first);
             has_quotes |= matches_in(word, b'"') != 0;
             let mut separators = matches_in(word, separator);
             while separators != 0 {
@@ -33,8 +34,7 @@ impl Row {
                 self.cells.push(trimmed(text, start..at));
                 (start, separators) = (at + 1, separators & (separators - 1));
             }
-            first += WORD;
-        });
+        }
         self.cells.push(trimmed(text, start..text.len()));
         has_quotes
     }
@@ -160,18 +160,14 @@ impl Row {
 
 const WORD: usize = size_of::<u64>();
 
-/// The text in words, the last padded with zeros. On rows this short, that is faster than `memchr`.
+/// The bytes from `first` on, padded with zeros. On rows this short, words are faster than `memchr`.
 #[inline(always)]
-fn words(text: &[u8]) -> impl Iterator<Item = u64> {
-    let (whole, rest) = text.as_chunks::<WORD>();
-    let last = match text.last_chunk::<WORD>() {
-        Some(&end) => u64::from_le_bytes(end).unbounded_shr(8 * (WORD - rest.len()) as u32),
-        None => rest
-            .iter()
-            .rev()
-            .fold(0, |word, &byte| word << 8 | u64::from(byte)),
-    };
-    whole.iter().map(|&it| u64::from_le_bytes(it)).chain([last])
+fn word_at(text: &[u8], first: usize) -> u64 {
+    let end = text.len().min(first + WORD);
+    match text[..end].last_chunk() {
+        Some(&bytes) => u64::from_le_bytes(bytes) >> (8 * (first + WORD - end)),
+        None => (text.iter().rev()).fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
 }
 
 /// The top bit of each of the word's bytes that equals `byte`.

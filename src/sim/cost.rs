@@ -14,7 +14,7 @@ mod nanos {
     pub const RUN: f64 = 1e6;
     pub const GROUP: f64 = 2e5;
     /// For each group.
-    pub const WINDOW: f64 = 300.0;
+    pub const WINDOW: f64 = 800.0;
     pub const SEEDED_ENTRY: f64 = 200.0;
     pub const STREAM: f64 = 60.0;
     /// A read that is taken in turn.
@@ -36,7 +36,10 @@ mod nanos {
 
 /// Bytes for one of each.
 mod bytes {
-    pub const GROUP: f64 = 1e5;
+    pub const GROUP: f64 = 6e4;
+    /// A group's distributions of age and latency grow with its first requests.
+    pub const DISTRIBUTIONS: f64 = 1.8e5;
+    pub const EARLY_REQUEST: f64 = 40.0;
     /// Where a layer has a place for every key.
     pub const FLAT_ENTRY: f64 = 24.0;
     pub const LISTED_ENTRY: f64 = 44.0;
@@ -55,6 +58,9 @@ mod bytes {
     pub const WAITING_REQUEST: f64 = 290.0;
 }
 
+/// Beyond so many bytes of tables, all work waits for memory, and by this share more with each doubling.
+const CACHED_BYTES: f64 = 2e7;
+const SLOWDOWN_PER_DOUBLING: f64 = 0.2;
 /// The most hits whose ages are sampled, and the most keys of sampled pages.
 const SAMPLED_HITS: f64 = 1e5;
 const SAMPLED_PAGE_KEYS: f64 = 1e6;
@@ -91,11 +97,13 @@ impl Cost {
         for (phase, share) in scenario.main_phases() {
             work.traffic(phase, share);
         }
-        let tables = tables(scenario, &paces);
-        let largest = tables.iter().max_by(|one, other| one.1.total_cmp(&other.1));
+        let parts = tables(scenario, &paces);
+        let tables: f64 = parts.iter().map(|(_, bytes)| bytes).sum();
+        let slowdown = 1.0 + SLOWDOWN_PER_DOUBLING * (tables / CACHED_BYTES).log2().max(0.0);
+        let largest = parts.iter().max_by(|one, other| one.1.total_cmp(&other.1));
         Self {
-            seconds: work.nanos / 1e9,
-            tables: tables.iter().map(|(_, bytes)| bytes).sum(),
+            seconds: work.nanos / 1e9 * slowdown,
+            tables,
             backlog: work.most_waiting.min(BACKLOG_LIMIT as f64) * bytes::WAITING_REQUEST,
             largest: largest.expect("there is a timeline").0,
             paces,
@@ -117,9 +125,13 @@ fn tables(scenario: &Scenario, paces: &[Pace]) -> Vec<(&'static [&'static str], 
         &["cache", "capacity"],
     ];
     let rows = scenario.duration.seconds() / scenario.interval.seconds();
+    let groups = scenario.groups().iter().map(|it| {
+        let requests = it.traffic.peak_until(scenario.end()) * scenario.duration.seconds();
+        bytes::GROUP + bytes::DISTRIBUTIONS.min(requests * bytes::EARLY_REQUEST)
+    });
     let mut parts = vec![
         (&["interval"][..], rows * bytes::TIMELINE_ROW),
-        (&["group"], paces.len() as f64 * bytes::GROUP),
+        (&["group"], groups.sum()),
     ];
     let copies_of = |level| match level {
         _ if copies(scenario, level) == 1.0 => KEYS,

@@ -22,7 +22,9 @@ pub(super) struct Value {
     pub content: Content,
 }
 
+/// It fills the rest of a [`Value`], since copying padding beside a byte just stored stalls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub(super) enum Content {
     Row,
     NoRow,

@@ -6,6 +6,8 @@ use std::io;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 
+use prefetch_index::prefetch_index;
+
 use super::OperationKind;
 use super::keys::{KeyBatch, KeyNumbers};
 use super::spool::{Spool, SpoolReader, SpoolWriter};
@@ -127,7 +129,10 @@ fn write_all(batches: Receiver<Batch>, mut spool: SpoolWriter) -> Result<Spooled
     for mut batch in batches {
         let numbers = keys.number(&batch.keys)?;
         reads_by_key.resize(keys.len(), 0);
-        // In a loop of its own, for the reason that keys are batched.
+        // In loops of their own, for the reason that keys are batched.
+        numbers
+            .iter()
+            .for_each(|&key| prefetch_index(&reads_by_key, key as usize));
         for (entry, key) in batch.entries.iter_mut().zip(numbers) {
             entry.key = key;
             if entry.kind == OperationKind::Read {

@@ -122,7 +122,10 @@ impl KeyNumbers {
         }));
         for (key, &home) in batch.keys.iter().zip(&numbers) {
             if let Batched::Short(_) = key {
-                prefetch_index(&self.short, self.cells[home as usize] as usize);
+                // A key may lie across two cache lines.
+                let number = self.cells[home as usize] as usize;
+                prefetch_index(&self.short, number);
+                prefetch_index(&self.short, number.wrapping_add(1));
             }
         }
         for (key, number) in batch.keys.iter().zip(&mut numbers) {

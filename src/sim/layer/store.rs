@@ -38,7 +38,8 @@ pub(super) struct Entry {
     born: Instant,
     /// If it is absent, the code of its tombstone.
     version: u32,
-    content: Content,
+    /// A [`Content`], in one byte.
+    content: u8,
     pub state: State,
     /// Changes whenever the timers set for this slot cease to apply.
     pub stamp: u16,
@@ -49,7 +50,7 @@ impl Entry {
         expires: Instant::START,
         born: Instant::START,
         version: 0,
-        content: Content::Row,
+        content: Content::Row as u8,
         state: State::Absent,
         stamp: 0,
     };
@@ -59,13 +60,17 @@ impl Entry {
         Value {
             born: self.born,
             version: self.version,
-            content: self.content,
+            content: match self.content {
+                0 => Content::Row,
+                1 => Content::NoRow,
+                _ => Content::Error,
+            },
         }
     }
 
     #[inline]
     pub fn set_value(&mut self, value: Value) {
-        (self.born, self.version, self.content) = (value.born, value.version, value.content);
+        (self.born, self.version, self.content) = (value.born, value.version, value.content as u8);
     }
 }
 
