@@ -68,7 +68,9 @@ def main() -> None:
     for file in files:
         for variant, seconds, size in estimates(stampede, file):
             runs = math.ceil(LEAST_SECONDS / seconds)
-            took, peak = measure(stampede, file, variant, runs)
+            took, peak = measure(stampede, file, variant, 1)
+            if runs > 1:
+                took, _ = measure(stampede, file, variant, runs)
             time, memory = seconds / took, size / peak
             held.append(
                 is_within(time, TIME_FACTOR) and is_within(memory, MEMORY_FACTOR)

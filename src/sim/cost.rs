@@ -6,13 +6,15 @@ use super::backlog::{Wave, longest_queue, waves_of};
 use super::sleep::{choose_paces, witness_share};
 use super::traffic::RateCurve;
 use crate::metrics::Pace;
-use crate::scenario::{Action, Demand, Flow, Group, Level, Phase, Scenario, Start, picked};
+use crate::scenario::{
+    Action, Demand, Flow, Group, Level, OnTimeout, Phase, Scenario, Start, picked,
+};
 use crate::time::{Instant, Span};
 
 /// Nanoseconds for one of each, on the machine of `docs/performance.md`.
 mod nanos {
-    pub const RUN: f64 = 1e6;
-    pub const GROUP: f64 = 2e5;
+    pub const RUN: f64 = 1e5;
+    pub const GROUP: f64 = 1.5e5;
     /// For each group.
     pub const WINDOW: f64 = 800.0;
     pub const SEEDED_ENTRY: f64 = 200.0;
@@ -27,6 +29,13 @@ mod nanos {
     pub const MISS: f64 = 150.0;
     /// With the expiry or eviction that ends it.
     pub const FILL: f64 = 200.0;
+    /// On top, in a full layer and under `expire_cost`.
+    pub const EVICTION: f64 = 400.0;
+    pub const CYCLED_EXPIRY: f64 = 250.0;
+    /// Drawing the last hit of an entry that was slept on, to slide or evict it.
+    pub const LAST_HIT: f64 = 300.0;
+    /// Drawing what an instance holds, for a miss or a sampled hit.
+    pub const LOCAL_ENTRY: f64 = 1_000.0;
     pub const QUERY: f64 = 300.0;
     pub const SOURCE_CHANGE: f64 = 100.0;
     pub const DELETE: f64 = 150.0;
@@ -48,6 +57,8 @@ mod bytes {
     pub const HASHED_CELL: f64 = 28.0;
     pub const EXPIRY: f64 = 26.0;
     pub const EVICTION_LINK: f64 = 12.0;
+    /// Of each copy of a full layer that streams sleep on.
+    pub const TIMED_ORDER: f64 = 5e5;
     pub const STREAM: f64 = 36.0;
     /// Its cell in the table that picks keys, and what building that takes.
     pub const PICKED_KEY: f64 = 16.0;
@@ -61,6 +72,8 @@ mod bytes {
 /// Beyond so many bytes of tables, all work waits for memory, and by this share more with each doubling.
 const CACHED_BYTES: f64 = 2e7;
 const SLOWDOWN_PER_DOUBLING: f64 = 0.2;
+/// A layer with so few places has a flat table, as has a single copy with room for a quarter of them.
+const ALWAYS_FLAT: f64 = (1 << 18) as f64;
 /// The most hits whose ages are sampled, and the most keys of sampled pages.
 const SAMPLED_HITS: f64 = 1e5;
 const SAMPLED_PAGE_KEYS: f64 = 1e6;
@@ -138,9 +151,15 @@ fn tables(scenario: &Scenario, paces: &[Pace]) -> Vec<(&'static [&'static str], 
         Level::Edge => &["edge", "sites"],
         _ => &["app", "instances"],
     };
+    // A layer's tables also have places for the keys of groups that do not use it.
+    let keys: f64 = scenario
+        .groups()
+        .iter()
+        .map(|it| f64::from(it.traffic.keys))
+        .sum();
     for (level, entries) in Level::ALL.into_iter().zip(scenario.most_entries()) {
-        let (keys, copies) = (f64::from(scenario.keys_in(level)), copies(scenario, level));
-        let is_bounded = scenario.room_in(level) < keys * copies;
+        let copies = copies(scenario, level);
+        let is_bounded = is_bounded(scenario, level);
         let is_full = is_bounded && entries > 0.9 * scenario.room_in(level);
         let users =
             (scenario.groups().iter().zip(paces)).filter(|(it, _)| it.layer(level).is_some());
@@ -149,10 +168,15 @@ fn tables(scenario: &Scenario, paces: &[Pace]) -> Vec<(&'static [&'static str], 
                 played(scenario, level, pace).max(most)
             });
         let listed = match copies {
-            1.0 if !is_bounded => f64::INFINITY,
+            _ if keys * copies <= ALWAYS_FLAT => f64::INFINITY,
+            1.0 if 4.0 * scenario.room_in(level) >= keys => f64::INFINITY,
             1.0 => entries * bytes::LISTED_ENTRY + keys * bytes::DIRECTORY_CELL,
             _ => entries * (bytes::LISTED_ENTRY + bytes::HASHED_CELL),
         };
+        let is_slept_on = |(group, &pace)| slept_on(group, pace) == Some(level);
+        if is_bounded && scenario.groups().iter().zip(paces).any(is_slept_on) {
+            parts.push((copies_of(level), copies * bytes::TIMED_ORDER));
+        }
         let each = bytes::EXPIRY + bytes::EVICTION_LINK * f64::from(is_bounded);
         let setting = if is_full {
             CAPACITIES[level as usize]
@@ -185,6 +209,10 @@ fn tables(scenario: &Scenario, paces: &[Pace]) -> Vec<(&'static [&'static str], 
 
 fn copies(scenario: &Scenario, level: Level) -> f64 {
     scenario.storage(level).map_or(0.0, |it| it.copies.into())
+}
+
+fn is_bounded(scenario: &Scenario, level: Level) -> bool {
+    scenario.room_in(level) < f64::from(scenario.keys_in(level)) * copies(scenario, level)
 }
 
 /// The layer that a group's streams sleep on, if it has any.
@@ -327,10 +355,27 @@ impl<'a> Work<'a> {
             let flow_in = |level: Level| &flows[level as usize][index];
             let reads = self.reads[index] * self.duration;
             let pace = self.paces[index];
-            for (level, _) in group.path() {
+            for (level, layer) in group.path() {
                 let (flow, share) = (flow_in(level), share * played(scenario, level, pace));
                 self.add(share * flow.misses, nanos::MISS);
                 self.add(share * flow.fills, nanos::FILL);
+                let is_slept_on = slept_on(group, pace) == Some(level);
+                if is_bounded(scenario, level) {
+                    self.add(
+                        share * flow.fills,
+                        nanos::EVICTION + nanos::LAST_HIT * f64::from(is_slept_on),
+                    );
+                }
+                if scenario
+                    .storage(level)
+                    .is_some_and(|it| it.expire_cost > Span::ZERO)
+                {
+                    self.add(share * flow.fills.max(flow.entries), nanos::CYCLED_EXPIRY);
+                }
+                if layer.sliding && is_slept_on {
+                    let looks = flow.entries * self.duration / layer.ttl.base.seconds();
+                    self.add(share * looks.min(reads), nanos::LAST_HIT);
+                }
             }
             let queries = group.last_level().map_or(reads, |it| flow_in(it).passed_on);
             self.add(share * queries, nanos::QUERY);
@@ -343,6 +388,12 @@ impl<'a> Work<'a> {
             };
             let requests = reads / group.traffic.fan_out.reads();
             self.wake(group, share * flow_in(front).misses.min(requests));
+            if pace == Pace::ThroughLocals {
+                self.add(
+                    share * (flow_in(front).misses + reads.min(SAMPLED_HITS)),
+                    nanos::LOCAL_ENTRY,
+                );
+            }
             let in_turn = group.front_bypass() + witness_share(scenario, pace);
             self.take_in_turn(group, share * reads * in_turn);
         }
@@ -353,9 +404,28 @@ impl<'a> Work<'a> {
             phase,
             queries_in_all / self.duration,
         )));
+        if excess > 0.0
+            && scenario.app.timeout.is_some()
+            && scenario.app.on_timeout == OnTimeout::Discard
+        {
+            self.collapse(phase);
+        }
         if std::ptr::eq(phase, &scenario.initial) {
             self.waves(&flows, (capacity - busy).max(capacity / 2.0));
         }
+    }
+
+    /// An overload whose late answers are thrown away lasts to the end, with every attempt a miss.
+    fn collapse(&mut self, phase: &Phase) {
+        let mut phases = self.scenario.phases();
+        let began = phases
+            .find(|(_, it)| std::ptr::eq(*it, phase))
+            .map_or(0.0, |(at, _)| at.seconds());
+        let reads = self.reads.iter().sum::<f64>() * (self.duration - began).max(0.0);
+        self.add(
+            reads * (1.0 + f64::from(self.scenario.app.retries)),
+            nanos::MISS + nanos::QUERY,
+        );
     }
 
     fn wake(&mut self, group: &Group, requests: f64) {
