@@ -123,6 +123,22 @@ fn a_slow_recovery_is_played_to_its_end_and_a_steady_overload_is_none() {
 }
 
 #[test]
+fn a_queue_that_grows_behind_what_a_fault_left_is_no_collapse() {
+    // The outage leaves 800 × 60 loads that store nothing, and take 4 minutes at 200 a second. All that time
+    // the cache stays empty and the queue grows, to 240,000. Then the keys are stored, for good, and it drains.
+    let dir = Sandbox::with(
+        "duration = '1m'
+        runs = 1
+        traffic = { keys = 100, rate = 1000 }
+        cache.ttl = 'never'
+        db = { pool = 20, latency = '100ms' }",
+    );
+    let rows = drills(&dir, "--only shard-down --no-headroom", 0);
+    // 300,000 ± 550 loads in all, and about 500 more while the keys are stored.
+    assert_within(rows[0].number("recovery_s"), 1_485.0, 1_520.0);
+}
+
+#[test]
 fn the_calm_around_a_fault_dilutes_no_check() {
     // 150 requests wait for the one key: 1.5% of a window, and under 1% of any longer run of a drill.
     let dir = Sandbox::with(

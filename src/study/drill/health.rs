@@ -15,6 +15,10 @@ pub(super) enum Health {
     Well,
     /// Its queues shrink steadily, and at that pace are gone after this long.
     Draining(Span),
+    /// It is still working off what the fault left, so how it goes on cannot be seen yet.
+    CatchingUp,
+    /// Its queues grow more slowly than they did.
+    Easing,
     Unwell,
     /// The steady load does not fit, or the backlog broke its limit.
     Hopeless,
@@ -27,7 +31,12 @@ pub(super) fn health(scenario: &Scenario, run: &Run, fault_ends: Instant) -> Hea
     } else if is_well(scenario, run) {
         Health::Well
     } else {
-        time_to_drain(run, fault_ends).map_or(Health::Unwell, Health::Draining)
+        match trend(run, fault_ends) {
+            Health::Easing | Health::Unwell if is_catching_up(run, fault_ends) => {
+                Health::CatchingUp
+            }
+            trend => trend,
+        }
     }
 }
 
@@ -50,9 +59,30 @@ fn is_well(scenario: &Scenario, run: &Run) -> bool {
         && rows(run, from, run.ended).iter().any(keeps_up)
 }
 
-/// `None` unless less was waiting after each of the aftermath's last two quarters, beyond chance, and the
-/// fall is not levelling off.
-fn time_to_drain(run: &Run, fault_ends: Instant) -> Option<Span> {
+/// The loads that refill a cache wait behind all that the fault left in the queue. A line at a shard is not in
+/// the timeline, but it is shrinking if it was longest long ago, and nothing turns lookups away or holds them back.
+fn is_catching_up(run: &Run, fault_ends: Instant) -> bool {
+    let aftermath = rows(run, fault_ends, run.ended);
+    let served: u64 = aftermath.iter().map(TimelineRow::db_queries).sum();
+    let halfway = fault_ends + (run.ended - fault_ends).scaled(0.5);
+    let is_unchecked = rows(run, halfway, run.ended)
+        .iter()
+        .all(|it| it.failed + it.backlog_max == 0);
+    let jam = open_spell(run)
+        .map(|it| it.jam)
+        .filter(|it| it.0.lookups > 0);
+    let is_jammed = run
+        .evidence
+        .shards
+        .trouble
+        .is_some_and(|it| it.to >= run.ended - CALM);
+    served < 3 * aftermath[0].queue_max
+        || is_jammed && is_unchecked && jam.is_some_and(|it| it.1 < halfway)
+}
+
+/// By how much was waiting around the aftermath's last two quarters. It drains if that fell in both, beyond
+/// chance, and the fall is not levelling off.
+fn trend(run: &Run, fault_ends: Instant) -> Health {
     let quarter = (run.ended - fault_ends).scaled(0.25);
     let [first, middle, last] = [2.0, 1.0, 0.0].map(|quarters| {
         let to = run.ended - quarter.scaled(quarters);
@@ -67,7 +97,13 @@ fn time_to_drain(run: &Run, fault_ends: Instant) -> Option<Span> {
         .map(|it| it.requests);
     let chance = first.min(arrivals.sum::<u64>() as f64).sqrt();
     let is_steady = earlier.min(later) > 2.0 * chance && later + chance >= 0.7 * earlier;
-    is_steady.then(|| quarter.scaled(last / later))
+    if is_steady {
+        Health::Draining(quarter.scaled(last / later))
+    } else if later - earlier > 3.0 * chance + 0.05 * earlier.abs() {
+        Health::Easing
+    } else {
+        Health::Unwell
+    }
 }
 
 /// Those that overlap the stretch.

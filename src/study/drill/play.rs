@@ -16,6 +16,7 @@ use crate::time::{Instant, Span};
 /// verdict always waits a minute.
 const WATCH: Span = Span::from_secs(540);
 const LEAST_WATCH: Span = Span::from_secs(60);
+const UNDECIDED: &str = "when it might yet have recovered";
 const MOST_ROUNDS: usize = 8;
 /// A run of fewer steps is quicker to make again than its timeline is worth in memory.
 const WORTH_KEEPING: u64 = 200_000;
@@ -158,6 +159,7 @@ fn has_failed_for_good(variant: &Variant) -> bool {
 
 fn next(scenario: &Scenario, run: &Run, rehearsal: &Rehearsal<'_>, question: Question) -> Next {
     let aftermath = scenario.duration - rehearsal.fault_ends;
+    let thrice = rehearsal.fault_ends + aftermath.scaled(3.0);
     let longer = |wanted: Span, verdict, doubt| {
         Next::Longer(wanted.rounded_up_to(CALM).min(MAX_DURATION), verdict, doubt)
     };
@@ -198,21 +200,17 @@ fn next(scenario: &Scenario, run: &Run, rehearsal: &Rehearsal<'_>, question: Que
                 duration(left)
             )),
         ),
-        Health::Unwell => {
-            let thrice = rehearsal.fault_ends + aftermath.scaled(3.0);
+        Health::CatchingUp => longer(thrice, Verdict::Collapses, watched(UNDECIDED)),
+        trend @ (Health::Easing | Health::Unwell) => {
             // Entries that are wrong, or absent, are put right within their life if at all.
             let patience = WATCH.max(run.evidence.forecast.life.scaled(2.0));
             let may_stop = run.evidence.steps * 3 > question.cheap
                 && (question.aim.is_some() || aftermath >= LEAST_WATCH);
-            match short::lasting(scenario, run) {
+            match short::lasting(scenario, run).filter(|_| trend == Health::Unwell) {
                 Some(_) if aftermath >= WATCH || may_stop => Next::Collapsed,
                 Some(_) => longer(thrice, Verdict::Collapses, None),
                 None if aftermath >= patience => Next::Collapsed,
-                None => longer(
-                    thrice,
-                    Verdict::Collapses,
-                    watched("when it might yet have recovered"),
-                ),
+                None => longer(thrice, Verdict::Collapses, watched(UNDECIDED)),
             }
         }
     }
