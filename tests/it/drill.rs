@@ -112,9 +112,12 @@ fn a_slow_recovery_is_played_to_its_end_and_a_steady_overload_is_none() {
     let dir = Sandbox::with(UNCACHED);
     // At 180 a second, the surge leaves 340 × 60 loads, which drain at 20 a second: 60 + 1,020 s. The
     // arrivals of that time have a standard deviation of 465, or 23 s.
-    let rows = drills(&dir, "--only surge --no-headroom --set scale=3.6", 0);
-    assert_eq!(&rows[0]["verdict"], "recovers");
-    assert_within(rows[0].number("recovery_s"), 1_080.0 - 92.0, 1_080.0 + 92.0);
+    let command = "drill s.toml --only surge --no-headroom --set scale=3.6 --json";
+    let printed = dir.stampede(command).exits(0).json();
+    let surge = &printed["results"][0]["variants"][0]["drills"][0];
+    assert_eq!(surge["verdict"], "recovers");
+    let queued = &surge["outcome"]["summary"]["longest_saturation_s"]["max"];
+    assert_within(queued.as_f64().unwrap(), 1_080.0 - 92.0, 1_080.0 + 92.0);
     let rows = drills(&dir, "--only as-is --no-headroom --set scale=4.2", 1);
     assert_eq!(
         [&rows[0]["verdict"], &rows[0]["limit"]],

@@ -4,7 +4,7 @@ use maud::html;
 
 use super::answer::{Tone, answer, remarks};
 use super::blocks::blocks;
-use super::comparison::opening_with;
+use super::comparison::charts_under;
 use crate::report::Report;
 use crate::report::outline::baseline::{changes, conclusions, headline};
 use crate::study::Review;
@@ -21,5 +21,5 @@ pub(crate) fn review(review: &Review) -> String {
         h2 { "What changed" }
         (blocks(&changes(review)))
     };
-    opening_with(opening, &review.comparison)
+    charts_under(opening, &review.comparison)
 }

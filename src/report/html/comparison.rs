@@ -33,17 +33,25 @@ pub(crate) fn comparison(comparison: &Comparison) -> String {
 
 /// The table, charts and settings of a comparison, under what is made of them.
 pub(super) fn opening_with(opening: Markup, comparison: &Comparison) -> String {
+    let table = metric_table::side_by_side(comparison);
+    let opening = html! {
+        (opening)
+        h2 { "Comparison" }
+        (table::table(&table))
+        (blocks::glossary(table.rows.iter().map(|row| row[0].as_str())))
+    };
+    charts_under(opening, comparison)
+}
+
+/// The same without the table.
+pub(super) fn charts_under(opening: Markup, comparison: &Comparison) -> String {
     let all = Series::all(comparison);
     let settings = comparison
         .variants
         .iter()
         .map(|it| (it.label.as_str(), it.scenario.to_toml()));
-    let table = metric_table::side_by_side(comparison);
     let body = html! {
         (opening)
-        h2 { "Comparison" }
-        (table::table(&table))
-        (blocks::glossary(table.rows.iter().map(|row| row[0].as_str())))
         @for premise in sentence::premises(comparison) { p.muted { (prose(&premise)) } }
         (over_time(comparison, &all))
         @if let Some(table) = causes::table(comparison) {
