@@ -29,7 +29,7 @@ pub(super) enum Timer {
     InstanceReturns(u32, EventId),
     /// Hits may have begun or ceased to matter.
     ReviewPace,
-    EstimateWorkers,
+    EstimateHits,
     /// One of the requests that a group sleeps through is looked at.
     SampleLocals {
         group: u16,
@@ -86,7 +86,7 @@ impl Timer {
         match self {
             QueryEnds(_) | CoresDue | LookupEnds(..) => Turn::Endings,
             Connected(_) | WorkEnds(_) | HitsEnd(_) | ShardServed(_) => Turn::Endings,
-            ShardChanges(_) | InstanceReturns(..) | ReviewPace | EstimateWorkers => Turn::Events,
+            ShardChanges(_) | InstanceReturns(..) | ReviewPace | EstimateHits => Turn::Events,
             SampleLocals { .. } => Turn::Events,
             SettingsChange(_) | Script | SourceChanges { .. } | Delete(_) | Refresh(..) => {
                 Turn::Events

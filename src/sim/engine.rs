@@ -112,7 +112,7 @@ fn dispatch(path: &mut Path<'_, impl Observer>) {
         Timer::ShardChanges(shard) => path.follow_shard(shard),
         Timer::InstanceReturns(instance, event) => system.bring_back(instance, event),
         Timer::ReviewPace => system.review_pace_if_due(),
-        Timer::EstimateWorkers => system.estimate_workers(true),
+        Timer::EstimateHits => system.estimate_hits(true),
         Timer::SampleLocals { group } => system.sample_locals(group),
         Timer::Steps { group, draw } => {
             if let Some((key, ingress)) = system.step(group, draw) {

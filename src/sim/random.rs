@@ -3,7 +3,7 @@
 use std::f64::consts::{SQRT_2, TAU};
 
 use rand::{RngExt, SeedableRng};
-use rand_distr::{Binomial, Distribution, Exp1, Poisson, StandardNormal};
+use rand_distr::{Binomial, Distribution, Exp1, Gamma, Poisson, StandardNormal};
 
 use statrs::function::erf::{erfc, erfc_inv};
 
@@ -110,6 +110,11 @@ pub(super) trait Draw: RngExt + Sized {
 
     fn normal(&mut self) -> f64 {
         self.sample(StandardNormal)
+    }
+
+    /// The sum of so many exponentials.
+    fn gamma(&mut self, count: f64) -> f64 {
+        Gamma::new(count, 1.0).map_or(0.0, |gamma| gamma.sample(self))
     }
 
     fn poisson(&mut self, mean: f64) -> u64 {

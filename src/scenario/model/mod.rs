@@ -227,6 +227,16 @@ impl Scenario {
         self.events.iter().find(|event| event.id == id)
     }
 
+    /// The TTLs that `write` events give the entries of a layer.
+    pub(crate) fn written_ttls(&self, level: Level) -> impl Iterator<Item = Span> {
+        self.events
+            .iter()
+            .filter_map(move |event| match event.action {
+                Action::Write { ttl, .. } if event.level == level => ttl,
+                _ => None,
+            })
+    }
+
     /// The loads that can run at full speed.
     pub(crate) fn capacity(&self, phase: &Phase) -> f64 {
         let cores = phase.db.cores.map_or(u64::MAX, u64::from);

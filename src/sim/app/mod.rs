@@ -79,6 +79,14 @@ impl<'a> App<'a> {
         self.instances.len() as u32
     }
 
+    /// The share of the instances that takes requests.
+    pub fn up_share(&self) -> f64 {
+        match self.instances.is_empty() {
+            true => 1.0,
+            false => self.serving.len() as f64 / f64::from(self.fleet.instances),
+        }
+    }
+
     pub fn restart(&mut self, index: u32, down: Span, now: Instant) {
         if let Some(instance) = self.instances.get_mut(index as usize) {
             instance.circuit = Circuit::default();

@@ -5,7 +5,7 @@
 
 use crate::fact::Level;
 use crate::metrics::Pace;
-use crate::scenario::{Action, FanOut, Group, Latency, Layer, Phase, Scenario};
+use crate::scenario::{FanOut, Group, Latency, Layer, Phase, Scenario};
 use crate::sim::random::{Draw, Rng, at_tail, tail_beyond};
 use crate::time::Span;
 
@@ -99,13 +99,7 @@ impl HitPath {
         else {
             return false;
         };
-        let written = scenario
-            .events
-            .iter()
-            .filter_map(|event| match event.action {
-                Action::Write { ttl, .. } if event.level == self.front => ttl,
-                _ => None,
-            });
+        let written = scenario.written_ttls(self.front);
         let deletes = group
             .traffic
             .changes_every

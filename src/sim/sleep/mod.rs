@@ -5,6 +5,7 @@
 //! in bulk. Once it would not, the stream's next request is one exponential draw away.
 
 mod count;
+mod demand;
 mod group;
 mod hit_path;
 mod last_hit;
@@ -240,7 +241,7 @@ impl Sleep {
         }
         let stream = &mut self.streams[position];
         if group.locals.is_some() && stream.is_asleep() {
-            group.linger(stream, rank, false, &self.witness, now, observer);
+            group.enter_leftovers(stream, rank, false, &self.witness, now, observer);
         }
         group.settle(stream, rank, now, now, observer);
         if plain.is_some() != stream.is_asleep() {
@@ -312,7 +313,7 @@ impl Sleep {
                 stream.outdated = true;
                 if let Some(locals) = &mut group.locals {
                     locals.note_change(key, rank, now, observer);
-                    group.linger(stream, rank, true, &self.witness, now, observer);
+                    group.enter_leftovers(stream, rank, true, &self.witness, now, observer);
                 }
             }
         }

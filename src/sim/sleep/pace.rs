@@ -1,11 +1,11 @@
 //! Decides, for each group, whether its hits can be slept through and whether that pays.
 
+use super::demand::{like_keys, peak_reads};
 use super::hit_path::{HitPath, slept_on};
 use super::locals::{can_be_slept_through, local_misses, witness_share};
 use crate::metrics::Pace;
 use crate::scenario::{Action, Demand, Eviction, Layer, Level, Popularity, Scenario, Storage};
 use crate::sim::layer::{Server, demand_on};
-use crate::sim::traffic::RateCurve;
 use crate::time::Span;
 
 /// Below this share of hits, keeping track of the streams costs more than it saves.
@@ -47,10 +47,6 @@ pub(in crate::sim) fn choose_paces<'a>(
         }
     }
     paces
-}
-
-pub(super) fn peak_reads(scenario: &Scenario, index: usize) -> f64 {
-    RateCurve::of(scenario, index, |it| it.traffic.fan_out.reads()).peak()
 }
 
 fn pays_to_sleep_through_locals<'a>(
@@ -186,14 +182,6 @@ fn obstacle_in_app(scenario: &Scenario, index: usize, pace: Pace) -> Option<&'st
     }
 }
 
-/// The first rank and the number of each run of keys that are nearly as popular.
-pub(super) fn like_keys(keys: u32) -> impl Iterator<Item = (u32, u32)> {
-    let firsts = std::iter::successors(Some(0), move |&first| {
-        Some(first + first / 16 + 1).filter(|&next| next < keys)
-    });
-    firsts.map(move |first| (first, (first / 16 + 1).min(keys - first)))
-}
-
 /// A generous estimate: each key hits λT / (1 + λT) of the time, with the longest TTL there is, and the
 /// hottest get the room.
 fn hit_share(
@@ -207,13 +195,7 @@ fn hit_share(
         .phases()
         .filter_map(|(_, phase)| Some(&phase.groups[group].layer(level)?.ttl));
     let drawn = policies.filter_map(|it| Some(it.longest(it.base)? + it.align.unwrap_or_default()));
-    let written = scenario
-        .events
-        .iter()
-        .filter_map(|event| match event.action {
-            Action::Write { ttl, .. } if event.level == level => ttl,
-            _ => None,
-        });
+    let written = scenario.written_ttls(level);
     let ttl = drawn.chain(written).max().unwrap_or_default().seconds();
     let keys = scenario.groups()[group].traffic.keys;
     let room = demand_on(scenario, level).1.unwrap_or(keys);

@@ -10,7 +10,7 @@ impl<O: Observer> System<'_, O> {
     pub(super) fn restart(&mut self, instance: u32, down: Span, event: &Event) {
         let cause = Reason::Restarted.by(Some(event.id));
         if event.group.is_some() {
-            return self.empty_local_layer(instance, event.group, cause);
+            return self.empty_local_layer(instance, event.group, Span::ZERO, cause);
         }
         self.reset(instance, down, cause);
         if down > Span::ZERO {
@@ -34,15 +34,19 @@ impl<O: Observer> System<'_, O> {
     }
 
     fn reset(&mut self, instance: u32, down: Span, cause: Cause) {
-        self.empty_local_layer(instance, None, cause);
+        self.empty_local_layer(instance, None, down, cause);
         self.app.restart(instance, down, self.agenda.now);
+        (self.sleep.witness).set_up_share(self.app.up_share(), self.agenda.now);
         self.database.restart(instance);
     }
 
-    fn empty_local_layer(&mut self, instance: u32, group: Option<usize>, cause: Cause) {
+    fn empty_local_layer(&mut self, instance: u32, group: Option<usize>, down: Span, cause: Cause) {
         if self.scenario.storage(Level::Local).is_some() {
             let local = &mut self.layers[Level::Local as usize];
             (self.sleep).empty_local(instance, group, self.agenda.now);
+            if instance == 0 {
+                self.sleep.witness.empty(down, self.agenda.now);
+            }
             local.empty(instance, group, cause, self.agenda.now, &mut self.observer);
         }
     }

@@ -11,6 +11,7 @@ mod slept_hits;
 mod start;
 mod steady;
 mod stepping;
+mod waits;
 
 use rustc_hash::FxHashMap;
 

@@ -44,7 +44,7 @@ impl<O: Observer> System<'_, O> {
             self.schedule_source_change(index as u16);
         }
         self.review_pace();
-        self.estimate_workers(true);
+        self.estimate_hits(true);
     }
 
     fn start_sleeping(&mut self, group: usize, front: Level) {
@@ -101,15 +101,16 @@ impl<O: Observer> System<'_, O> {
             return;
         };
         let ranked = self.rank_for_room(keys, &mut seeder);
-        if let (Level::Local, Some(&(idle, _))) = (level, ranked.get(capacity as usize)) {
-            self.sleep
-                .witness
-                .start_with(Span::from_seconds(f64::from(idle) * f64::from(live)));
-        }
         let played = ranked
             .first()
             .map_or(0, |&(_, key)| self.played_copies(level, key));
         (0..live.min(played)).for_each(|copy| self.seed_until_full(copy, &ranked, &mut seeder));
+        if level == Level::Local
+            && self.layers[level as usize].is_full(0)
+            && let Some(&(idle, _)) = ranked.get(capacity as usize)
+        {
+            (self.sleep.witness).start_with(Span::from_seconds(f64::from(idle) * f64::from(live)));
+        }
     }
 
     /// The order in which keys get room: by the seconds since they were read in a steady start, else by

@@ -26,7 +26,7 @@ impl<O: Observer> System<'_, O> {
         let exceeds = |most| (0..self.app.tracked()).any(|it| self.app.attempts_at(it) > most);
         if self.sleep.review(self.scenario, self.phase, now, exceeds) {
             (0..self.phase.groups.len()).for_each(|group| self.schedule_step(group as u16));
-            self.estimate_workers(false);
+            self.estimate_hits(false);
         }
         if self.sleep.next_review() != due {
             self.agenda.at(self.sleep.next_review(), Timer::ReviewPace);
@@ -48,7 +48,8 @@ impl<O: Observer> System<'_, O> {
         Some((self.keys.key(group.into(), rank), ingress))
     }
 
-    pub fn estimate_workers(&mut self, repeats: bool) {
+    /// Renews what is estimated of slept hits: the workers that they hold, and their rates at the shards.
+    pub fn estimate_hits(&mut self, repeats: bool) {
         let waiting = self.collect_waits();
         if let Some((workers, lasts)) =
             self.sleep
@@ -57,7 +58,7 @@ impl<O: Observer> System<'_, O> {
             self.update_shards(lasts);
             self.report(Fact::SleptWorkers(workers));
             if repeats {
-                self.agenda.after(lasts, Timer::EstimateWorkers);
+                self.agenda.after(lasts, Timer::EstimateHits);
             }
         }
     }

@@ -146,12 +146,46 @@ fn local_lrus() {
 fn local_layers_before_a_shared_cache_that_drops_idle_entries() {
     let locals = fleet().with("app.instances = 40, local.ttl = '1s'");
     let idle = [
-        "cache.capacity = 3500",
-        "cache = { sliding = true, ttl = '6s' }",
+        "cache.capacity = 3900",
+        "cache = { sliding = true, ttl = '8s' }",
     ]
     .map(|it| locals.with(it));
     assert!(idle.iter().all(|it| it.run().approximated()));
     assert_all_agree(idle.into());
+}
+
+#[test]
+fn local_layers_where_the_witness_sees_little() {
+    let few = fleet()
+        .with("traffic = { keys = 1000, rate = 8000, popularity = 'uniform' }, duration = '16s'")
+        .with("app.instances = 20, cache.ttl = '60s'");
+    let models = [
+        // Expiry keeps them just short of full.
+        few.with("local = { ttl = '4s', capacity = 660, start = 'steady' }"),
+        fleet()
+            .with("app.instances = 20, local = { ttl = '10s', capacity = 250 }")
+            .with("event.e = { at = '4s', restart = '50%', down = '12s' }"),
+        // The copies of each key expire in step, and an outage meets some of them.
+        few.with("traffic.keys = 120, app.instances = 10, local.ttl = '1s', cache.start = 'batch'")
+            .with("event.e = { at = '11s', outage = 1, for = '300ms' }"),
+    ];
+    assert!(models.iter().all(|it| it.run().approximated()));
+    assert_all_agree(models.into());
+}
+
+#[test]
+fn only_the_misses_of_local_layers_hold_workers() {
+    let model = fleet()
+        .with(LOCAL)
+        .with("traffic.popularity.zipf = 1.2, db.latency = 0")
+        .with("cache.latency = '20ms', local.start = 'steady'");
+    let [slept, stepped] = [Mode::FastForward, Mode::EveryRequest]
+        .map(|mode| figure(&mode.run(&model.scenario(), 1), "peak_workers").unwrap());
+    // The estimate's sixth, and a peak's own chance. Were all requests to hold one, it would be threefold.
+    assert!(
+        (slept / stepped - 1.0).abs() < 0.4,
+        "{slept} against {stepped}"
+    );
 }
 
 #[test]

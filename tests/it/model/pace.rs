@@ -81,6 +81,17 @@ fn local_layers_are_approximated_only_where_that_is_close_and_saves_much() {
         ("cache = { capacity = 900, eviction = 'random' }", true),
         ("cache.sliding = true", true),
         ("cache = { sliding = true, ttl = '4s' }", false),
+        (
+            "cache.sliding = true, event.e = { at = 0, set.cache.ttl = '4s' }",
+            false,
+        ),
+        ("traffic.changes_every = '1m'", true),
+        ("traffic.changes_every = '500ms'", false),
+        ("traffic.missing = '1%', cache.negative_ttl = '9s'", true),
+        (
+            "traffic = { missing = '1%', changes_every = '1m' }, cache.negative_ttl = '9s'",
+            false,
+        ),
         ("cache.bypass = '1%'", false),
         ("traffic.rate = 900", false),
         ("traffic.fan_out = 2", false),

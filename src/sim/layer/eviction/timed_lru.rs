@@ -216,6 +216,7 @@ impl Policy for TimedLru {
     /// The candidate that has just been judged to be it.
     fn victim(&mut self, copy: usize) -> Option<Slot> {
         let &Reverse((used, slot, _)) = self.lines[copy].candidates.peek()?;
+        debug_assert!(self.used[slot] == used);
         self.evicted_until = Some(used - LEAD);
         Some(slot)
     }

@@ -1,11 +1,11 @@
 //! Where the local layers can be slept through, and how much that would save.
 
-use super::replay::Terms;
+use super::catch_up::Retention;
 use crate::fact::Level;
 use crate::scenario::{Action, Demand, Eviction, Group, Layer, Popularity, Scenario, Start};
 use crate::sim::layer::demand_on;
 use crate::sim::random::Seed;
-use crate::sim::sleep::pace::{like_keys, peak_reads};
+use crate::sim::sleep::demand::{like_keys, peak_reads};
 use crate::time::Span;
 
 const LEAST_INSTANCES: u32 = 4;
@@ -20,21 +20,26 @@ pub(in crate::sim::sleep) fn can_be_slept_through<'a>(
     popularity: impl Fn(usize) -> Popularity<'a>,
 ) -> bool {
     let (group, instances) = (&scenario.groups()[index], scenario.initial.fleet.instances);
-    let [None, Some(local), Some(_)] = &group.layers else {
+    let [None, Some(local), Some(cache)] = &group.layers else {
         return false;
     };
     let evicts = |level| {
         let storage = scenario.storage(level)?;
         Some((storage.eviction, demand_on(scenario, level).1?))
     };
-    let is_seeded = match (&local.start, evicts(Level::Local)) {
-        (Start::Cold | Start::Steady, _) | (Start::Batch, None) => false,
-        (Start::Batch, Some(_)) | (Start::Snapshot(_), _) => true,
-    };
+    let can_draw_start = matches!(
+        (&local.start, evicts(Level::Local)),
+        (Start::Cold | Start::Steady, _) | (Start::Batch, None)
+    );
+    let rows_appear = group.traffic.missing > 0.0
+        && (group.traffic.changes_every.is_some()
+            || (scenario.events.iter()).any(|it| matches!(it.action, Action::Change { .. })));
     let rewrites = |action| matches!(action, Action::Write { .. } | Action::ClockJump(_));
     instances >= LEAST_INSTANCES
         && group.traffic.fan_out.keys == 1
-        && !is_seeded
+        && can_draw_start
+        // A stream does not remember that what it slept on was "no such row".
+        && !(rows_appear && cache.negative_ttl.is_some())
         && evicts(Level::Local)
             .is_none_or(|(by, entries)| by == Eviction::Lru && entries >= LEAST_CAPACITY)
         && keeps_idle_entries_long(scenario, index, popularity) == Some(true)
@@ -59,8 +64,8 @@ fn keeps_idle_entries_long<'a>(
 ) -> Option<bool> {
     let (group, storage) = (&scenario.groups()[index], scenario.storage(Level::Cache)?);
     let (local, cache) = (group.layer(Level::Local)?, group.layer(Level::Cache)?);
-    let ttls = (30.0 / f64::from(scenario.initial.fleet.instances).sqrt()).max(2.0);
-    let idle = local.ttl.longest(local.ttl.base)?.scaled(ttls);
+    let times = (30.0 / f64::from(scenario.initial.fleet.instances).sqrt()).max(2.0);
+    let idle = local.ttl.longest(local.ttl.base)?.scaled(times);
     let keys_read = |(index, group): (usize, &Group)| {
         let (reads, popularity) = (
             peak_reads(scenario, index) * idle.seconds(),
@@ -79,22 +84,29 @@ fn keeps_idle_entries_long<'a>(
     let lru = demand_on(scenario, Level::Cache)
         .1
         .filter(|_| storage.eviction == Eviction::Lru);
-    let mut ttls = cache.ttl.ranges(cache.ttl.base);
+    let policies = (scenario.distinct_phases())
+        .filter_map(|it| Some(&it.groups[index].layer(Level::Cache)?.ttl));
+    let drawn = policies
+        .flat_map(|it| it.ranges(it.base))
+        .map(|(shortest, _)| shortest);
+    let mut ttls = drawn
+        .chain(scenario.written_ttls(Level::Cache))
+        .chain(cache.negative_ttl);
     Some(
-        (!cache.sliding || ttls.all(|(shortest, _)| shortest >= idle))
+        (!cache.sliding || ttls.all(|it| it >= idle))
             && lru.is_none_or(|entries| tenants.map(keys_read).sum::<f64>() <= f64::from(entries)),
     )
 }
 
 fn has_plain_layers(group: &Group) -> Option<bool> {
     let (local, cache) = (group.layer(Level::Local)?, group.layer(Level::Cache)?);
-    let reach = Terms::new(local, cache.latency, Seed(0))?.reach();
+    let horizon = Retention::new(local, cache.latency, Seed(0))?.horizon();
     Some(
         only_expires(local)
             && cache.bypass == 0.0
             && cache.latency <= cache.timeout
-            && reach < Span::FOREVER
-            && reach <= cache.ttl.base
+            && horizon < Span::FOREVER
+            && horizon <= cache.ttl.base
             && local.latency + cache.latency <= local.ttl.base.scaled(LONGEST_MISS),
     )
 }
@@ -127,7 +139,8 @@ fn only_expires(layer: &Layer) -> bool {
     ttl.rules.is_empty() && ttl.align.is_none()
 }
 
-/// About how many of so many requests a second miss the local layer, and how many the shared cache too.
+/// About how many of so many requests a second miss the local layer, and the work that is left without
+/// them: the misses of the shared cache, and the changes, each of which looks at the key's earlier ones.
 pub(in crate::sim::sleep) fn local_misses(
     scenario: &Scenario,
     index: usize,
@@ -140,7 +153,9 @@ pub(in crate::sim::sleep) fn local_misses(
     );
     let ttl = |level| group.layer(level).map_or(0.0, |it| it.ttl.base.seconds());
     let capacity = demand_on(scenario, Level::Local).1.unwrap_or(u32::MAX);
-    like_keys(group.traffic.keys).fold((0.0, 0.0), |(local, shared), (first, count)| {
+    let gap = (group.traffic.changes_every).map_or(f64::INFINITY, Span::seconds);
+    let changes = f64::from(group.traffic.keys) / gap * (1.0 + ttl(Level::Local) / gap).powi(2);
+    like_keys(group.traffic.keys).fold((0.0, changes), |(local, shared), (first, count)| {
         let reads = rate * popularity.share(first);
         let kept = ttl(Level::Local) * f64::from(first < capacity);
         let misses = |life: f64| f64::from(count) * reads / (1.0 + reads * life);

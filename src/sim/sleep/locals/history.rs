@@ -6,7 +6,7 @@ use crate::sim::sleep::group::Stream;
 use crate::time::{Instant, Span};
 
 pub(super) struct History {
-    reach: Span,
+    horizon: Span,
     records: VecDeque<Record>,
     /// Records are numbered from 1. These many have been dropped.
     forgotten: u64,
@@ -32,9 +32,9 @@ pub(super) struct Stretch {
 }
 
 impl History {
-    pub fn new(keys: usize, reach: Span) -> Self {
+    pub fn new(keys: usize, horizon: Span) -> Self {
         Self {
-            reach,
+            horizon,
             records: VecDeque::new(),
             forgotten: 0,
             latest: vec![0; keys],
@@ -58,7 +58,7 @@ impl History {
     fn add(&mut self, rank: u32, at: Instant, slept: Option<(Instant, Instant, bool)>) -> u64 {
         while self
             .records
-            .pop_front_if(|it| it.at < at - self.reach)
+            .pop_front_if(|it| it.at < at - self.horizon)
             .is_some()
         {
             self.forgotten += 1;

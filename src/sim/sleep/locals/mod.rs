@@ -2,15 +2,15 @@
 //! the database, so its one stream sleeps whatever the instances hold. What one of them holds is drawn
 //! only when a request has to know.
 
+mod catch_up;
 mod conditions;
 mod history;
-mod replay;
 mod sample;
 mod witness;
 
+use catch_up::{CatchUp, Entry, Retention};
 pub(super) use conditions::{can_be_slept_through, local_misses};
 use history::History;
-use replay::{Entry, Replay, Terms};
 use rustc_hash::FxHashMap;
 use sample::Sample;
 pub(in crate::sim) use witness::{Witness, witness_share};
@@ -30,7 +30,7 @@ const LONG_AGO: Instant = Instant::from_nanos(-(1 << 61));
 
 /// One group's entries in the instances that are not played.
 pub(super) struct Locals {
-    terms: Terms,
+    retention: Retention,
     pub latency: Span,
     keys: usize,
     /// The instances from this one on are drawn.
@@ -58,7 +58,7 @@ struct Known {
 
 /// All that a draw needs from outside.
 #[derive(Clone, Copy)]
-struct Look<'a> {
+struct Lookup<'a> {
     stream: &'a Stream,
     rank: u32,
     rate: &'a SleptRate,
@@ -70,14 +70,14 @@ impl Locals {
     pub fn new(scenario: &Scenario, index: usize, most_hits: f64, seed: Seed) -> Option<Self> {
         let group = &scenario.groups()[index];
         let (layer, keys) = (group.layer(Level::Local)?, group.traffic.keys as usize);
-        let terms = Terms::new(layer, group.layer(Level::Cache)?.latency, seed)?;
+        let retention = Retention::new(layer, group.layer(Level::Cache)?.latency, seed)?;
         let emptied = match layer.start {
             Start::Steady => LONG_AGO,
             _ => Instant::START,
         };
         Some(Self {
-            history: History::new(keys, terms.reach()),
-            terms,
+            history: History::new(keys, retention.horizon()),
+            retention,
             latency: layer.latency,
             keys,
             first: witness::count(scenario),
@@ -106,7 +106,7 @@ impl Locals {
     pub fn note_change(&mut self, key: Key, rank: u32, now: Instant, observer: &mut impl Observer) {
         self.changed.resize(self.keys, LONG_AGO);
         self.changed[rank as usize] = now;
-        if self.terms.has_deletes() {
+        if self.retention.has_deletes() {
             let number = self.history.add_change(rank, now);
             let reported = if self.deletes_reported < DELETES_REPORTED {
                 self.count()
@@ -115,7 +115,7 @@ impl Locals {
             };
             self.deletes_reported = self.deletes_reported.saturating_add(reported);
             for lag in (self.first..self.first + reported)
-                .flat_map(|it| self.terms.delete_lags(number, it))
+                .flat_map(|it| self.retention.delete_lags(number, it))
             {
                 observer.observe(now, Fact::DeleteSent(key, lag));
             }
@@ -127,7 +127,7 @@ impl Locals {
         let of_key = |times: &[Instant]| times.get(rank as usize).copied().unwrap_or(LONG_AGO);
         // A change that the history has forgotten still sets the phase of a hot key's cycles.
         let deleted = Some(of_key(&self.changed))
-            .filter(|&it| self.terms.has_deletes() && it < now - self.terms.reach());
+            .filter(|&it| self.retention.has_deletes() && it < now - self.retention.horizon());
         let at = self.emptied[instance as usize]
             .max(of_key(&self.flushed))
             .max(deleted.unwrap_or(LONG_AGO));
@@ -136,28 +136,28 @@ impl Locals {
             _ => Known {
                 at,
                 entry: (self.is_batch && at == Instant::START)
-                    .then(|| self.terms.entry(at, at, false, rng)),
+                    .then(|| self.retention.entry(at, at, false, rng)),
             },
         }
     }
 
     /// Draws what an instance holds of a key, and keeps nothing of the draw.
-    fn draw(&self, look: Look<'_>, instance: u32, rng: &mut Rng) -> Option<Entry> {
-        let known = self.last_known(look.rank, instance, look.now, rng);
-        let mut entry = self.replay(look, instance).since(known, rng)?;
+    fn draw(&self, lookup: Lookup<'_>, instance: u32, rng: &mut Rng) -> Option<Entry> {
+        let known = self.last_known(lookup.rank, instance, lookup.now, rng);
+        let mut entry = self.catch_up(lookup, instance).since(known, rng)?;
         entry.outdated |=
-            (self.changed.get(look.rank as usize)).is_some_and(|&it| it > entry.stored);
+            (self.changed.get(lookup.rank as usize)).is_some_and(|&it| it > entry.stored);
         Some(entry)
     }
 
-    fn replay<'a>(&'a self, look: Look<'a>, instance: u32) -> Replay<'a> {
-        Replay {
-            terms: &self.terms,
+    fn catch_up<'a>(&'a self, lookup: Lookup<'a>, instance: u32) -> CatchUp<'a> {
+        CatchUp {
+            retention: &self.retention,
             history: &self.history,
-            look,
+            lookup,
             instance,
-            share: f64::from(look.stream.share) / f64::from(self.count()),
-            idle_limit: look.witness.idle_limit(look.now),
+            share: f64::from(lookup.stream.share) / f64::from(self.count()),
+            idle_limit: lookup.witness.idle_limit(lookup.now),
         }
     }
 
@@ -165,7 +165,7 @@ impl Locals {
         self.known
             .insert((rank, instance), Known { at: now, entry });
         if self.known.len() > self.most_known {
-            let forgotten = now - self.terms.reach();
+            let forgotten = now - self.retention.horizon();
             self.known.retain(|_, it| it.at >= forgotten);
             self.most_known = self.known.len() + self.known.len() / 2 + 1_024;
         }
@@ -195,7 +195,7 @@ impl Sleep {
     pub fn read_local(&mut self, place: Place, now: Instant) -> Option<Entry> {
         let group = self.groups[place.key.group()].as_mut()?;
         let rank = place.key.id - group.first_key;
-        let look = Look {
+        let lookup = Lookup {
             stream: &self.streams[group.streams_of(rank).start],
             rank,
             rate: &group.slept,
@@ -204,7 +204,7 @@ impl Sleep {
         };
         let locals = group.locals.as_mut()?;
         let mut rng = locals.rng.clone();
-        let entry = (locals.draw(look, place.copy, &mut rng)).map(|it| Entry { used: now, ..it });
+        let entry = (locals.draw(lookup, place.copy, &mut rng)).map(|it| Entry { used: now, ..it });
         locals.rng = rng;
         locals.remember(rank, place.copy, entry, now);
         entry
@@ -214,7 +214,7 @@ impl Sleep {
         if let Some(locals) =
             (self.groups[place.key.group()].as_mut()).and_then(|it| it.locals.as_mut())
         {
-            let entry = locals.terms.entry(now, born, outdated, &mut locals.rng);
+            let entry = locals.retention.entry(now, born, outdated, &mut locals.rng);
             locals.remember(self.keys.rank(place.key), place.copy, Some(entry), now);
         }
     }
@@ -229,9 +229,6 @@ impl Sleep {
 
     /// An instance loses what it holds of one group, or of all.
     pub fn empty_local(&mut self, instance: u32, only: Option<usize>, now: Instant) {
-        if instance == 0 {
-            self.witness.empty(now);
-        }
         let groups = self.groups.iter_mut().flatten();
         for group in groups.filter(|it| only.is_none_or(|only| only == it.index)) {
             if let Some(locals) = &mut group.locals {

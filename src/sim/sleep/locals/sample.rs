@@ -3,7 +3,7 @@
 
 use rand::Rng as _;
 
-use super::{Look, Witness};
+use super::{Lookup, Witness};
 use crate::fact::{Fact, Key, Observer};
 use crate::sim::random::{Concern, Draw, Rng, Seed};
 use crate::sim::sleep::Sleep;
@@ -14,6 +14,7 @@ use crate::time::Instant;
 
 /// Enough to place a hit ratio within about 0.002.
 const SAMPLES: f64 = 300_000.0;
+const MOVING_MEAN_OF: u32 = 500;
 /// An entry that expects this many hits within the idle limit is taken to live until it ends.
 const KEPT_BY_HITS: f64 = 2.0;
 
@@ -24,7 +25,9 @@ pub(in crate::sim::sleep) struct Sample {
     pub counts: [u64; 3],
     /// Since the hits were last split: all, and those of the local layer.
     recent: (u64, u64),
+    /// A moving mean of the latter's share, and how many samples are in it.
     pub local_share: f64,
+    seen: u32,
     rng: Rng,
 }
 
@@ -34,17 +37,25 @@ impl Sample {
             weight: (most_hits / SAMPLES).ceil().max(1.0) as u64,
             counts: [0; 3],
             recent: (0, 0),
-            local_share: 0.0,
+            local_share: 1.0,
+            seen: 0,
             rng: seed.rng(Concern::LocalSample),
         }
     }
 
     /// Of the `hits` since this was last asked.
     pub fn local_hits_among(&mut self, hits: u64) -> u64 {
-        if let (all @ 1.., local) = std::mem::take(&mut self.recent) {
-            self.local_share = local as f64 / all as f64;
-        }
-        (hits as f64 * self.local_share).round() as u64
+        let share = match std::mem::take(&mut self.recent) {
+            (0, _) => self.local_share,
+            (all, local) => local as f64 / all as f64,
+        };
+        (hits as f64 * share).round() as u64
+    }
+
+    fn add(&mut self, is_local: bool) {
+        self.recent = (self.recent.0 + 1, self.recent.1 + u64::from(is_local));
+        self.seen = MOVING_MEAN_OF.min(self.seen + 1);
+        self.local_share += (f64::from(is_local) - self.local_share) / f64::from(self.seen);
     }
 }
 
@@ -52,7 +63,10 @@ impl Sleep {
     pub fn next_sample(&mut self, group: usize, now: Instant) -> Option<Instant> {
         let group = self.groups[group].as_mut()?;
         let sample = &mut group.locals.as_mut()?.sample;
-        Some((group.slept.arrivals).after(now, sample.rng.exponential() * sample.weight as f64))
+        Some((group.slept.arrivals).after(
+            now.max(group.frame.measured_from),
+            sample.rng.exponential() * sample.weight as f64,
+        ))
     }
 
     /// Looks at a request that comes now, if it is one that is slept through.
@@ -76,7 +90,7 @@ impl Sleep {
             return None;
         }
         let (rate, witness, mut rng) = (&group.slept, &self.witness, locals.sample.rng.clone());
-        let look = Look {
+        let lookup = Lookup {
             stream,
             rank,
             rate,
@@ -84,18 +98,15 @@ impl Sleep {
             now,
         };
         let instance = locals.first + rng.one_of(locals.count());
-        let entry =
-            (locals.draw(look, instance, &mut rng)).filter(|_| has_row(self.keys.key(index, rank)));
+        let entry = (locals.draw(lookup, instance, &mut rng))
+            .filter(|_| has_row(self.keys.key(index, rank)));
         let (age, outdated) = match entry {
             Some(entry) => (now + locals.latency - entry.born, entry.outdated),
             None => (now + group.lookup_time - stream.born, stream.outdated),
         };
         let sample = &mut locals.sample;
         sample.rng = rng;
-        sample.recent = (
-            sample.recent.0 + 1,
-            sample.recent.1 + u64::from(entry.is_some()),
-        );
+        sample.add(entry.is_some());
         if group.frame.counts(arrived) {
             // It may be the oldest, and it stands for others.
             for hits in [0, sample.weight] {
@@ -112,7 +123,7 @@ impl SleepingGroup {
     /// A shared value is replaced, or `outdated`, and the instances serve it for a while yet. That is too
     /// rare for the sample, so the ledger hears of it, with one instance standing for all.
     #[inline(never)]
-    pub fn linger(
+    pub fn enter_leftovers(
         &mut self,
         stream: &Stream,
         rank: u32,
@@ -125,7 +136,7 @@ impl SleepingGroup {
             return;
         };
         let (rate, mut rng) = (&self.slept, locals.sample.rng.clone());
-        let look = Look {
+        let lookup = Lookup {
             stream,
             rank,
             rate,
@@ -133,15 +144,16 @@ impl SleepingGroup {
             now,
         };
         let instance = locals.first + rng.one_of(locals.count());
-        let span = locals.draw(look, instance, &mut rng).map(|entry| {
-            let replay = locals.replay(look, instance);
-            let evicted = match replay.idle_limit.seconds() < KEPT_BY_HITS * replay.gap_at(now) {
-                true => entry.used + replay.idle_limit,
+        let span = locals.draw(lookup, instance, &mut rng).map(|entry| {
+            let catch_up = locals.catch_up(lookup, instance);
+            let evicted = match catch_up.idle_limit.seconds() < KEPT_BY_HITS * catch_up.gap_at(now)
+            {
+                true => entry.used + catch_up.idle_limit,
                 false => Instant::NEVER,
             };
             SleptSpan {
                 from: now,
-                to: replay.ends(&entry).min(evicted),
+                to: catch_up.ends(&entry).min(evicted),
                 share: stream.share.into(),
                 born: entry.born + (self.lookup_time - locals.latency),
                 outdated,

@@ -23,29 +23,66 @@ pub(in crate::sim) fn witness_share(scenario: &Scenario, pace: Pace) -> f64 {
     }
 }
 
-#[derive(Default)]
 pub(in crate::sim) struct Witness {
     /// When the entry that it last evicted had been used.
     pub evicted_until: Option<Instant>,
-    emptied: Instant,
-    /// The limit until it evicts an entry that was used since then.
-    meanwhile: Option<Span>,
+    /// The share of the instances that takes requests, and what it was before the moment that it last changed.
+    up_share: f64,
+    earlier_share: (f64, Instant),
+    /// When it last began to fill from nothing.
+    filling_since: Instant,
+    /// The limit until it is full again, were all instances up.
+    last_limit: Option<Span>,
+}
+
+impl Default for Witness {
+    fn default() -> Self {
+        Self {
+            evicted_until: None,
+            up_share: 1.0,
+            earlier_share: (1.0, Instant::START),
+            filling_since: Instant::START,
+            last_limit: None,
+        }
+    }
 }
 
 impl Witness {
     /// An entry that has had no hit for this long is gone by `now`.
     pub fn idle_limit(&self, now: Instant) -> Span {
-        match self.evicted_until.filter(|&it| it > self.emptied) {
-            Some(evicted_until) => now - evicted_until,
-            None => self.meanwhile.unwrap_or(Span::FOREVER),
+        let evicted_until = self.evicted_until.filter(|&it| it > self.filling_since);
+        match (evicted_until, self.last_limit) {
+            (Some(evicted_until), _) => now - evicted_until,
+            (None, Some(limit)) => limit.scaled(self.up_share).max(now - self.filling_since),
+            (None, None) => Span::FOREVER,
         }
     }
 
+    /// It starts full.
     pub fn start_with(&mut self, idle_limit: Span) {
-        self.meanwhile = Some(idle_limit);
+        self.last_limit = Some(idle_limit);
     }
 
-    pub fn empty(&mut self, now: Instant) {
-        (self.meanwhile, self.emptied) = (Some(self.idle_limit(now)), now);
+    pub fn set_up_share(&mut self, share: f64, now: Instant) {
+        self.earlier_share = (self.share_before(now), now);
+        self.up_share = share;
+    }
+
+    fn share_before(&self, now: Instant) -> f64 {
+        match self.earlier_share {
+            (share, until) if until == now => share,
+            _ => self.up_share,
+        }
+    }
+
+    /// It loses its entries, and takes no requests while it is `down`.
+    pub fn empty(&mut self, down: Span, now: Instant) {
+        self.last_limit = match self.evicted_until.filter(|&it| it > self.filling_since) {
+            Some(evicted_until) => {
+                Some((now - evicted_until).scaled(self.share_before(now).recip()))
+            }
+            None => self.last_limit.map(|it| it.max(now - self.filling_since)),
+        };
+        self.filling_since = now + down;
     }
 }

@@ -2,7 +2,7 @@
 //! the misses are drawn, and the last hit before each moment at which the entry could be evicted.
 
 use super::history::{History, Stretch};
-use super::{Known, LONG_AGO, Look};
+use super::{Known, LONG_AGO, Lookup};
 use crate::scenario::{Invalidation, Layer, Lifetime, TtlPolicy};
 use crate::sim::random::{Concern, Draw, Rng, Seed, at_tail};
 use crate::time::{Instant, Span};
@@ -26,18 +26,18 @@ pub(in crate::sim) struct Entry {
 }
 
 /// How the local layer keeps an entry.
-pub(super) struct Terms {
+pub(super) struct Retention {
     policy: TtlPolicy,
     shortest: Span,
     longest: Span,
     /// Of a lookup in the shared cache.
     fill_time: Span,
     deletes: Option<Invalidation>,
-    reach: Span,
+    horizon: Span,
     seed: Seed,
 }
 
-impl Terms {
+impl Retention {
     pub fn new(layer: &Layer, fill_time: Span, seed: Seed) -> Option<Self> {
         let (shortest, longest) = layer.ttl.ranges(layer.ttl.base).next()?;
         let lag = layer
@@ -49,14 +49,14 @@ impl Terms {
             longest,
             fill_time,
             deletes: layer.invalidation,
-            reach: longest + fill_time + lag.unwrap_or_default(),
+            horizon: longest + fill_time + lag.unwrap_or_default(),
             seed,
         })
     }
 
     /// Nothing that happened longer ago decides what is held.
-    pub fn reach(&self) -> Span {
-        self.reach
+    pub fn horizon(&self) -> Span {
+        self.horizon
     }
 
     pub fn has_deletes(&self) -> bool {
@@ -91,24 +91,24 @@ impl Terms {
     }
 }
 
-pub(super) struct Replay<'a> {
-    pub terms: &'a Terms,
+pub(super) struct CatchUp<'a> {
+    pub retention: &'a Retention,
     pub history: &'a History,
-    pub look: Look<'a>,
+    pub lookup: Lookup<'a>,
     pub instance: u32,
     /// Of the group's slept requests.
     pub share: f64,
     pub idle_limit: Span,
 }
 
-impl Replay<'_> {
+impl CatchUp<'_> {
     /// What is held now.
     pub fn since(&self, known: Known, rng: &mut Rng) -> Option<Entry> {
-        let now = self.look.now;
+        let now = self.lookup.now;
         let unused = now
             - self
                 .idle_limit
-                .min(self.terms.longest + self.terms.fill_time);
+                .min(self.retention.longest + self.retention.fill_time);
         let entry = match self.last_request(known.at.max(unused), now, rng) {
             Some(last) => self.play_until(last, known, rng),
             None => known.entry?,
@@ -118,9 +118,9 @@ impl Replay<'_> {
 
     /// When an entry expires or is deleted, by the changes so far.
     pub fn ends(&self, entry: &Entry) -> Instant {
-        let changes = self.history.changes(self.look.rank);
+        let changes = self.history.changes(self.lookup.rank);
         let deletes = changes.flat_map(|(number, at)| {
-            (self.terms.delete_lags(number, self.instance)).map(move |lag| at + lag)
+            (self.retention.delete_lags(number, self.instance)).map(move |lag| at + lag)
         });
         deletes
             .filter(|&it| it > entry.stored)
@@ -129,14 +129,14 @@ impl Replay<'_> {
 
     /// The mean seconds between requests.
     pub fn gap_at(&self, time: Instant) -> f64 {
-        (self.share * self.look.rate.arrivals.at(time.max(Instant::START))).recip()
+        (self.share * self.lookup.rate.arrivals.at(time.max(Instant::START))).recip()
     }
 
     /// The entry that the request at `last` leaves.
     fn play_until(&self, last: Instant, known: Known, rng: &mut Rng) -> Entry {
         let gap = self.gap_at(last);
         let can_idle =
-            self.idle_limit < self.terms.longest && self.idle_limit.seconds() < SAFE_HITS * gap;
+            self.idle_limit < self.retention.longest && self.idle_limit.seconds() < SAFE_HITS * gap;
         let Known { mut at, mut entry } = self.skip_far_past(last, known, gap, rng);
         loop {
             if let Some(mut held) = entry {
@@ -162,8 +162,8 @@ impl Replay<'_> {
             at = self.next_request(at, last, rng).unwrap_or(last);
             let found = self.stretches().find(|it| it.from <= at);
             let (born, outdated) = found.map_or((at, false), |it| (it.born.min(at), it.outdated));
-            let mut stored = self.terms.entry(at, born, outdated, rng);
-            stored.expires = stored.expires + self.terms.fill_time;
+            let mut stored = self.retention.entry(at, born, outdated, rng);
+            stored.expires = stored.expires + self.retention.fill_time;
             if at == last {
                 return stored;
             }
@@ -172,41 +172,52 @@ impl Replay<'_> {
     }
 
     /// Moves on to a moment, not long before `last`, at which the entry has just gone. The cycles up to
-    /// then add up to a normal distribution, unless an eviction has broken them.
+    /// then are drawn as one sum, from the last eviction on.
     fn skip_far_past(&self, last: Instant, known: Known, gap: f64, rng: &mut Rng) -> Known {
-        let (shortest, longest) = (self.terms.shortest.seconds(), self.terms.longest.seconds());
+        let (shortest, longest) = (
+            self.retention.shortest.seconds(),
+            self.retention.longest.seconds(),
+        );
         let life = gap * (self.idle_limit.seconds() / gap).exp_m1();
         let near = last - Span::from_seconds((TTLS_PLAYED * longest).min(LIVES_PLAYED * life));
         let origin = known.entry.map_or(known.at, |it| it.expires.max(known.at));
         if origin >= near {
             return known;
         }
-        let cycle = shortest.midpoint(longest) + self.terms.fill_time.seconds() + gap;
-        let elapsed = (near - origin).seconds().min(life * rng.exponential());
-        let variance =
-            (elapsed / cycle).floor() * (gap * gap + (longest - shortest).powi(2) / 12.0);
-        let phase = match origin {
+        let held = shortest.midpoint(longest) + self.retention.fill_time.seconds();
+        let (cycle, elapsed) = (
+            held + gap,
+            (near - origin).seconds().min(life * rng.exponential()),
+        );
+        let before_near = match origin {
             _ if gap > longest => 0.0,
             LONG_AGO => (cycle * rng.fraction()).min(elapsed),
-            _ => (elapsed + variance.sqrt() * rng.normal()).rem_euclid(cycle),
+            _ => {
+                let cycles = (elapsed / cycle).floor();
+                let jitters = (cycles / 12.0).sqrt() * (longest - shortest) * rng.normal();
+                match elapsed - cycles * held - gap * rng.gamma(cycles) - jitters {
+                    left if (-longest..2.0 * cycle).contains(&left) => left,
+                    left => left.rem_euclid(cycle),
+                }
+            }
         };
-        let (at, entry) = (near - Span::from_seconds(phase), None);
+        let (at, entry) = (last.min(near - Span::from_seconds(before_near)), None);
         Known { at, entry }
     }
 
     /// Before this, the key counts as asleep, and its rate as constant.
     fn remembered_from(&self) -> Instant {
-        (self.look.now - self.terms.reach).max(Instant::START)
+        (self.lookup.now - self.retention.horizon).max(Instant::START)
     }
 
     /// The latest first.
     fn stretches(&self) -> impl Iterator<Item = Stretch> {
         let (
-            Look {
+            Lookup {
                 stream, rank, now, ..
             },
             earliest,
-        ) = (self.look, self.remembered_from());
+        ) = (self.lookup, self.remembered_from());
         let open = stream.is_asleep().then_some(Stretch {
             from: stream.since,
             to: now,
@@ -236,7 +247,7 @@ impl Replay<'_> {
     }
 
     fn mass(&self, from: Instant, to: Instant) -> f64 {
-        let (earliest, rate) = (self.remembered_from(), self.look.rate);
+        let (earliest, rate) = (self.remembered_from(), self.lookup.rate);
         match to <= earliest {
             true => (to - from).seconds() * rate.arrivals.at(earliest),
             false => rate.mass(from, to),
@@ -249,7 +260,7 @@ impl Replay<'_> {
             mass -= whole;
             (mass < 0.0).then(|| match to <= self.remembered_from() {
                 true => from + (to - from).scaled(-mass / whole),
-                false => self.look.rate.after(from, -mass).clamp(from, to),
+                false => self.lookup.rate.after(from, -mass).clamp(from, to),
             })
         })
     }
@@ -257,7 +268,7 @@ impl Replay<'_> {
     fn last_request(&self, from: Instant, to: Instant, rng: &mut Rng) -> Option<Instant> {
         let mass = rng.exponential() / self.share;
         // Most keys are cold, and this spares reading their history.
-        let is_beyond = from >= self.remembered_from() && mass >= self.look.rate.mass(from, to);
+        let is_beyond = from >= self.remembered_from() && mass >= self.lookup.rate.mass(from, to);
         (!is_beyond).then(|| self.before_end(from, to, mass))?
     }
 
