@@ -19,18 +19,24 @@ pub(super) struct Row {
 }
 
 impl Row {
-    /// Splits at every separator, taking quotes as ordinary text.
-    pub fn split_plain(&mut self, line: u64, text: &[u8], separator: u8) {
+    /// Splits at every separator, taking quotes as ordinary text, and tells whether there were any.
+    #[inline(always)]
+    pub fn split_plain(&mut self, line: u64, text: &[u8], separator: u8) -> bool {
         self.begin(line);
         self.text.extend_from_slice(text);
-        let mut start = 0;
-        for (at, &byte) in text.iter().enumerate() {
-            if byte == separator {
+        let (mut start, mut has_quotes) = (0, false);
+        for first in (0..text.len().div_ceil(WORD)).map(|it| it * WORD) {
+            let word = word_at(text, first);
+            has_quotes |= matches_in(word, b'"') != 0;
+            let mut separators = matches_in(word, separator);
+            while separators != 0 {
+                let at = first + separators.trailing_zeros() as usize / 8;
                 self.cells.push(trimmed(text, start..at));
-                start = at + 1;
+                (start, separators) = (at + 1, separators & (separators - 1));
             }
         }
         self.cells.push(trimmed(text, start..text.len()));
+        has_quotes
     }
 
     /// Splits as CSV. The row goes on in the next line if [`Self::is_open`].
@@ -125,6 +131,7 @@ impl Row {
     }
 
     /// Empty past the end of the row.
+    #[inline]
     pub fn cell(&self, column: usize) -> &[u8] {
         self.cells
             .get(column)
@@ -151,6 +158,27 @@ impl Row {
     }
 }
 
+const WORD: usize = size_of::<u64>();
+
+/// The bytes from `first` on, padded with zeros. On rows this short, words are faster than `memchr`.
+#[inline(always)]
+fn word_at(text: &[u8], first: usize) -> u64 {
+    let end = text.len().min(first + WORD);
+    match text[..end].last_chunk() {
+        Some(&bytes) => u64::from_le_bytes(bytes) >> (8 * (first + WORD - end)),
+        None => (text.iter().rev()).fold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
+}
+
+/// The top bit of each of the word's bytes that equals `byte`.
+#[inline(always)]
+fn matches_in(word: u64, byte: u8) -> u64 {
+    const LOW_BITS: u64 = u64::from_ne_bytes([0x7f; WORD]);
+    let differences = word ^ u64::from_ne_bytes([byte; WORD]);
+    !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS)
+}
+
+#[inline(always)]
 fn trimmed(text: &[u8], Range { mut start, mut end }: Range<usize>) -> Range<usize> {
     while start < end && text[start].is_ascii_whitespace() {
         start += 1;

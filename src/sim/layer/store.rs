@@ -29,14 +29,17 @@ pub(super) enum State {
     Expired,
 }
 
-/// Kept to 24 bytes: at a million keys, the cost of a run is memory latency.
+/// Kept to 24 bytes: at a million keys, the cost of a run is memory latency. With `stamp` last,
+/// its load cannot be widened over the `state` just stored, which would stall.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(super) struct Entry {
     pub expires: Instant,
     born: Instant,
     /// If it is absent, the code of its tombstone.
     version: u32,
-    content: Content,
+    /// A [`Content`], in one byte.
+    content: u8,
     pub state: State,
     /// Changes whenever the timers set for this slot cease to apply.
     pub stamp: u16,
@@ -47,7 +50,7 @@ impl Entry {
         expires: Instant::START,
         born: Instant::START,
         version: 0,
-        content: Content::Row,
+        content: Content::Row as u8,
         state: State::Absent,
         stamp: 0,
     };
@@ -57,13 +60,17 @@ impl Entry {
         Value {
             born: self.born,
             version: self.version,
-            content: self.content,
+            content: match self.content {
+                0 => Content::Row,
+                1 => Content::NoRow,
+                _ => Content::Error,
+            },
         }
     }
 
     #[inline]
     pub fn set_value(&mut self, value: Value) {
-        (self.born, self.version, self.content) = (value.born, value.version, value.content);
+        (self.born, self.version, self.content) = (value.born, value.version, value.content as u8);
     }
 }
 

@@ -9,6 +9,18 @@ use crate::time::Instant;
 /// More room is enough for most things, so it comes last and joins no pair that can do without.
 pub(super) const ROOM: [&str; 4] = ["pool", "workers", "cores", "max_connections"];
 
+/// These act only once loads wait or attempts fail.
+pub(super) const FOR_TROUBLE: [&str; 8] = [
+    "queue",
+    "wait_timeout",
+    "app_queue",
+    "on_timeout",
+    "backoff",
+    "retries",
+    "breaker",
+    "stale_if_error",
+];
+
 /// Among remedies that do equally well, the earlier here ranks first.
 pub(super) fn ladders(base: &Variant) -> Vec<Ladder> {
     let (scenario, (_, worst)) = (&base.scenario, base.worst_run());
