@@ -52,7 +52,7 @@ mod bytes {
     /// Where a layer has a place for every key.
     pub const FLAT_ENTRY: f64 = 24.0;
     pub const LISTED_ENTRY: f64 = 44.0;
-    /// Of a key in a layer of one copy, and of an entry in a layer of several.
+    /// Of each place, or else of each entry.
     pub const DIRECTORY_CELL: f64 = 6.0;
     pub const HASHED_CELL: f64 = 28.0;
     pub const EXPIRY: f64 = 26.0;
@@ -74,6 +74,8 @@ const CACHED_BYTES: f64 = 2e7;
 const SLOWDOWN_PER_DOUBLING: f64 = 0.2;
 /// A layer with so few places has a flat table, as has a single copy with room for a quarter of them.
 const ALWAYS_FLAT: f64 = (1 << 18) as f64;
+/// Up to so many, each has a cell in the directory.
+const NEVER_HASHED: f64 = (1 << 22) as f64;
 /// The most hits whose ages are sampled, and the most keys of sampled pages.
 const SAMPLED_HITS: f64 = 1e5;
 const SAMPLED_PAGE_KEYS: f64 = 1e6;
@@ -171,6 +173,9 @@ fn tables(scenario: &Scenario, paces: &[Pace]) -> Vec<(&'static [&'static str], 
             _ if keys * copies <= ALWAYS_FLAT => f64::INFINITY,
             1.0 if 4.0 * scenario.room_in(level) >= keys => f64::INFINITY,
             1.0 => entries * bytes::LISTED_ENTRY + keys * bytes::DIRECTORY_CELL,
+            _ if keys * copies <= NEVER_HASHED => {
+                entries * bytes::LISTED_ENTRY + keys * copies * bytes::DIRECTORY_CELL
+            }
             _ => entries * (bytes::LISTED_ENTRY + bytes::HASHED_CELL),
         };
         let is_slept_on = |(group, &pace)| slept_on(group, pace) == Some(level);
