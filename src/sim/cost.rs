@@ -3,6 +3,7 @@
 
 use super::BACKLOG_LIMIT;
 use super::backlog::{Wave, longest_queue, waves_of};
+use super::layer::{LARGEST_SPARSE_TABLE, LARGEST_TABLE};
 use super::sleep::{choose_paces, witness_share};
 use super::traffic::RateCurve;
 use crate::metrics::Pace;
@@ -73,9 +74,9 @@ mod bytes {
 const CACHED_BYTES: f64 = 2e7;
 const SLOWDOWN_PER_DOUBLING: f64 = 0.2;
 /// A layer with so few places has a flat table, as has a single copy with room for a quarter of them.
-const ALWAYS_FLAT: f64 = (1 << 18) as f64;
+const ALWAYS_FLAT: f64 = LARGEST_SPARSE_TABLE as f64;
 /// Up to so many, each has a cell in the directory.
-const NEVER_HASHED: f64 = (1 << 22) as f64;
+const NEVER_HASHED: f64 = LARGEST_TABLE as f64;
 /// The most hits whose ages are sampled, and the most keys of sampled pages.
 const SAMPLED_HITS: f64 = 1e5;
 const SAMPLED_PAGE_KEYS: f64 = 1e6;

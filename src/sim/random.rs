@@ -103,7 +103,7 @@ pub(super) trait Draw: RngExt + Sized {
     }
 
     /// Exponential with mean 1.
-    #[inline]
+    #[inline(always)]
     fn exponential(&mut self) -> f64 {
         Exp1.sample(self)
     }

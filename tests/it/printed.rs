@@ -24,9 +24,11 @@ fn a_run_tells_what_happened_and_what_it_assumed() {
         ))
         .prints("Assumes all keys written at 0")
         .prints("Pace: fast-forward");
-    dir.stampede("run s.toml --set cache.sliding=true --set cache.start=cold")
-        .prints("Assumes a cache that is empty at 0")
-        .prints("Pace: every request in turn, because");
+    dir.stampede(
+        "run s.toml --set cache.capacity=9 --set cache.eviction=lfu --set cache.start=cold",
+    )
+    .prints("Assumes a cache that is empty at 0")
+    .prints("Pace: every request in turn, because");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use super::store::Slot;
 use crate::fact::Place;
 
 /// The most places of several copies that get a cell each.
-const LARGEST_TABLE: usize = 1 << 22;
+pub(in crate::sim) const LARGEST_TABLE: usize = 1 << 22;
 
 pub(super) struct Directory {
     slots: Slots,

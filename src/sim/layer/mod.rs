@@ -17,11 +17,13 @@ mod ttl;
 mod versions;
 mod xfetch;
 
+pub(super) use directory::LARGEST_TABLE;
 use eviction::Capacity;
 pub(super) use eviction::Sleeper;
 pub(super) use expiry_cycle::Server;
 pub(super) use lookup::{Held, Outlook, Verdict};
 pub(super) use shards::{Downtime, Lookup, Shards};
+pub(super) use store::LARGEST_SPARSE_TABLE;
 use store::{Column, Slot, State, Store};
 pub(super) use ttl::Term;
 use versions::Versions;

@@ -13,7 +13,7 @@ use crate::sim::source::{Content, Value};
 use crate::time::Instant;
 
 /// The most places that a layer of several copies, or one that evicts, lays out flat.
-const LARGEST_SPARSE_TABLE: usize = 1 << 18;
+pub(in crate::sim) const LARGEST_SPARSE_TABLE: usize = 1 << 18;
 
 /// The position of an entry, for as long as it is held.
 pub(super) type Slot = u32;
