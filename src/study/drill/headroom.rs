@@ -313,11 +313,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn rungs_are_at_most_five_percent_apart() {
+    fn an_answer_is_less_than_five_percent_below_the_true_limit() {
         assert_eq!([-TOP, 0, TOP].map(multiple), [0.01, 1.0, 100.0]);
         for rung in -TOP..TOP {
-            let ratio = multiple(rung + 1) / multiple(rung);
-            assert!(ratio > 1.0 && ratio < 1.0501, "{rung}: {ratio}");
+            let ratio = multiple(rung) / multiple(rung + 1);
+            assert!(ratio > 0.95 && ratio < 1.0, "{rung}: {ratio}");
         }
     }
 }
