@@ -53,6 +53,12 @@ impl BaselineFlags {
             let before = self.before(&after, &input, (old, &old_file), study)?;
             revisions.push(Revision::new(before, after));
         }
+        if revisions.iter().all(|it| it.before.is_none()) {
+            return Err(Error::Usage(format!(
+                "{} has none of these variants, so there is nothing to compare with",
+                old.display()
+            )));
+        }
         output.ready(revisions.iter().any(Revision::has_checks))?;
         let afters = revisions.iter().map(|it| &it.after);
         let warnings = afters
@@ -83,7 +89,13 @@ impl BaselineFlags {
         (path, file): (&Path, &ScenarioFile),
         study: &StudyFlags,
     ) -> Result<Option<Candidate>, Error> {
-        let named = file.declares_variants().then_some(&after.label);
+        let named = match (file.variants(), input.file.variants().len()) {
+            _ if !file.declares_variants() => None,
+            // The only variant has been renamed.
+            ([only], 1) => Some(only.clone()),
+            _ => Some(after.label.clone()),
+        };
+        let named = named.as_ref();
         if named.is_some_and(|name| !file.variants().contains(name)) {
             return Ok(None);
         }

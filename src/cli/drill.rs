@@ -69,6 +69,14 @@ impl DrillArgs {
         let subjects = self.study.subjects_in_all_runs(&input)?;
         let stages = subjects.iter().map(|it| Stage::new(it, &self.only.only));
         let stages = stages.collect::<Result<Vec<_>, _>>()?;
+        if let Some(reason) = stages
+            .iter()
+            .map(Stage::why_idle)
+            .collect::<Option<Vec<_>>>()
+            .and_then(|it| it.first().copied())
+        {
+            return Err(Error::Usage(format!("no drill applies, since {reason}")));
+        }
         self.output.ready(true)?;
         let shown = warn_about(&self.file, &stages);
 

@@ -99,6 +99,12 @@ impl Metric {
             .find(|metric| metric.name() == name)
     }
 
+    /// Whether it adds up over a run, and so grows with the run's length.
+    pub(crate) fn is_total(self) -> bool {
+        let is_level = self.name().starts_with("peak_") || self == Metric::Pending;
+        self.unit() == Unit::Count && !is_level || self == Metric::SaturatedS
+    }
+
     /// The name of its result column.
     pub fn name(self) -> &'static str {
         TABLE[self as usize].0

@@ -54,7 +54,7 @@ impl Report for Review {
                     _ if it.passed() => TestResult::Passed,
                     _ => TestResult::Failed,
                 },
-                message: outline::describe(it, after.runs.len()),
+                message: outline::describe(it),
                 replay: Some(self.comparison.command.clone()),
             }));
         }

@@ -160,6 +160,8 @@ struct RowJson<'a> {
     recovery_s: Option<f64>,
     holds_up_to: Option<f64>,
     recovers_up_to: Option<f64>,
+    /// Whether more traffic might have either verdict too.
+    may_be_more: Option<bool>,
     limit: Option<&'a str>,
     reason: Option<&'a str>,
     replay: Option<&'a CommandLine>,
@@ -188,6 +190,7 @@ impl<'a> From<&'a Row> for RowJson<'a> {
             recovery_s,
             holds_up_to: headroom.map(|it| it.holds.multiple()),
             recovers_up_to: headroom.map(|it| it.recovers.multiple()),
+            may_be_more: headroom.map(|it| it.holds.is_open() || it.recovers.is_open()),
             limit: played.and_then(Drilled::limit),
             reason: row.result.as_ref().err().copied(),
             replay: variant.map(|it| &it.replay),

@@ -1,12 +1,16 @@
 //! A scenario beside what it was before a change, on the same seeds, and the checks that compare the two.
 
-use super::{Candidate, CommandLine, Comparison, Runner, Stats, Variant};
+use super::{Candidate, CommandLine, Comparison, Runner, Stats, Trial, Variant};
 use crate::metrics::Status;
-use crate::scenario::{RelativeCheck, SettingChange};
+use crate::scenario::{RelativeCheck, Scenario, SettingChange};
 use crate::sim::RunError;
+use crate::time::Span;
 
-/// A change that makes no difference fails a check at most this often.
+/// A change that makes no difference fails a check at most this often, at each look.
 const FALSE_ALARMS: f64 = 0.001;
+/// While a bound is missed within chance, it is looked at again with so many runs. A few runs of a metric that
+/// varies widely would let anything through.
+const FURTHER_LOOKS: [u32; 2] = [12, 36];
 
 /// A variant that is yet to run, and the same before the change, unless it is new.
 pub(crate) struct Revision {
@@ -61,6 +65,8 @@ pub(crate) struct RelativeOutcome {
     pub group: Option<String>,
     /// The means before and after, where they could be compared.
     pub means: Option<(f64, f64)>,
+    /// How many runs each is of.
+    pub runs: usize,
     pub ruling: Ruling,
 }
 
@@ -120,49 +126,97 @@ impl Runner<'_> {
             .zip(variants)
             .map(|((before, settings, checks), after)| {
                 let old = before.map(|it| &variants[it]);
-                Change {
+                Ok(Change {
                     before,
                     settings,
-                    checks: checks.into_iter().map(|it| judge(it, old, after)).collect(),
-                }
+                    checks: self.judge_all(&checks, old, after)?,
+                })
             });
         Ok(Review {
-            changes: changes.collect(),
+            changes: changes.collect::<Result<_, RunError>>()?,
             comparison,
         })
     }
+
+    fn judge_all(
+        &self,
+        checks: &[RelativeCheck],
+        before: Option<&Variant>,
+        after: &Variant,
+    ) -> Result<Vec<RelativeOutcome>, RunError> {
+        let side = |it: &Variant| Side {
+            scenario: it.scenario.clone(),
+            trials: it.outcome.trials.clone(),
+        };
+        let (mut old, mut new) = (before.map(side), side(after));
+        let mut outcomes = Vec::from_iter(checks.iter().map(|it| judge(it, old.as_ref(), &new)));
+        let is_open = |it: &RelativeOutcome| it.ruling == Ruling::WithinChance;
+        for runs in FURTHER_LOOKS {
+            let numbers = Vec::from_iter(new.trials.len() as u32 + 1..=runs);
+            if numbers.is_empty() || !outcomes.iter().any(is_open) {
+                continue;
+            }
+            for side in old.iter_mut().chain([&mut new]) {
+                (self.progress).expect_more(numbers.len() as f64 * self.seconds(&side.scenario));
+                side.trials.extend(self.trials(&side.scenario, &numbers)?);
+            }
+            for outcome in outcomes.iter_mut().filter(|it| is_open(it)) {
+                *outcome = judge(&outcome.check, old.as_ref(), &new);
+            }
+        }
+        Ok(outcomes)
+    }
 }
 
-fn judge(check: RelativeCheck, before: Option<&Variant>, after: &Variant) -> RelativeOutcome {
+/// The scenario before or after the change, with its runs so far.
+struct Side {
+    scenario: Scenario,
+    trials: Vec<Trial>,
+}
+
+impl Side {
+    fn status(&self) -> Status {
+        (self.trials.iter()).fold(Status::Ok, |gravest, it| gravest.max(it.status))
+    }
+
+    fn measured(&self) -> Span {
+        self.scenario.duration - self.scenario.warmup
+    }
+}
+
+fn judge(check: &RelativeCheck, before: Option<&Side>, after: &Side) -> RelativeOutcome {
+    let metric = check.check.metric;
     let group = (check.check.group).and_then(|it| after.scenario.groups()[it].name.clone());
-    let values = |variant: &Variant| -> Option<Vec<f64>> {
-        let trials = variant.outcome.trials.iter();
-        trials
-            .map(|it| it.value(group.as_deref(), check.check.metric))
+    let values = |side: &Side| -> Option<Vec<f64>> {
+        (side.trials.iter())
+            .map(|it| it.value(group.as_deref(), metric))
             .collect()
     };
     let mut means = None;
     let ruling = match (before, before.and_then(values), values(after)) {
         (None, ..) => Ruling::Skipped("the baseline has no such variant"),
-        _ if after.outcome.status() != Status::Ok => Ruling::Unproven(format!(
-            "a run has the status {}",
-            after.outcome.status().name()
-        )),
+        _ if after.status() != Status::Ok => {
+            Ruling::Unproven(format!("a run has the status {}", after.status().name()))
+        }
         (.., None) => Ruling::Unproven("the metric is empty in a run".to_owned()),
-        (Some(before), ..) if before.outcome.status() == Status::Overloaded => {
+        (Some(before), ..) if before.status() == Status::Overloaded => {
             Ruling::Skipped("the baseline was overloaded, and stopped early")
         }
         (_, None, _) => Ruling::Skipped("the baseline has no value for it"),
+        (Some(before), ..) if metric.is_total() && before.measured() != after.measured() => {
+            Ruling::Unproven("it is a total of runs of different lengths".to_owned())
+        }
         (_, Some(old), Some(new)) => {
             let mean = |values: &[f64]| Stats::of(values.iter().copied()).map(|it| it.mean);
             means = mean(&old).zip(mean(&new));
-            rule(&check, &old, &new)
+            rule(check, &old, &new)
         }
     };
     RelativeOutcome {
-        check,
+        check: check.clone(),
         group,
         means,
+        runs: after.trials.len(),
         ruling,
     }
 }

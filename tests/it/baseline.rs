@@ -88,6 +88,22 @@ fn a_difference_within_chance_does_not_fail() {
 }
 
 #[test]
+fn a_regression_in_a_metric_that_varies_widely_is_found_with_more_runs() {
+    // One load in ten fails, and then so do all reads of its key for 20 s: about 4 in each run, where none did.
+    let dir = Sandbox::with(
+        "duration = '1m'
+        runs = 3
+        traffic = { keys = 20, rate = 100 }
+        cache = { ttl = '30s', start = 'steady', error_ttl = '20s' }
+        db = { pool = 50, latency = '10ms' }
+        check.failed = '<= baseline'",
+    );
+    dir.stampede("run s.toml --baseline s.toml --set db.errors=10% --set allow_short=true")
+        .exits(1)
+        .prints("failed <= baseline failed: the mean of");
+}
+
+#[test]
 fn a_margin_is_a_share_or_is_in_the_metrics_unit() {
     let dir = Sandbox::with(
         "duration = '5s'\ntraffic = { keys = 9, rate = 9 }\ndb = { pool = 9, latency = '10ms' }",
@@ -115,9 +131,18 @@ fn what_cannot_be_compared_is_said_and_a_short_run_fails() {
     dir.stampede("run s.toml --deny-warnings").exits(1);
     dir.stampede("validate s.toml --deny-warnings").exits(0);
     dir.write("other.toml", format!("{OLD}[variant.other]"));
-    dir.stampede("run s.toml --baseline other.toml")
+    dir.stampede("run s.toml --baseline other.toml").exits(1);
+    dir.write("two.toml", format!("{OLD}[variant.other]\n[variant.new]"));
+    dir.stampede("run two.toml --baseline other.toml")
         .exits(0)
         .complains("the baseline has no such variant");
+    dir.stampede("run s.toml --baseline two.toml")
+        .exits(2)
+        .complains("none of these variants");
+    // Half the time has fewer queries, at over twice the rate.
+    dir.stampede("run s.toml --baseline old.toml --set duration=30m")
+        .exits(1)
+        .prints("different lengths");
     // A file that gains variants is compared with the whole of the old one.
     dir.stampede("run other.toml --baseline old.toml --set cache.ttl=4m --set runs=1")
         .exits(1);

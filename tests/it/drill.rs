@@ -171,6 +171,35 @@ fn the_calm_around_a_fault_dilutes_no_check() {
 }
 
 #[test]
+fn trouble_that_the_checks_allow_and_that_never_grows_is_no_collapse() {
+    // The same share of the requests fails, with or without a slower database.
+    let dir = Sandbox::with(UNCACHED);
+    let flags = "--no-headroom --set db.errors=15% --set traffic.rate=100 --set db.latency=10ms --only as-is,slow-db";
+    for row in drills(&dir, &format!("{flags} --check 'error_ratio < 30%'"), 0) {
+        assert_eq!(&row["verdict"], "holds");
+    }
+    // Some 900 fail in the file's minute, though only 450 would in half of it.
+    let rows = drills(&dir, &format!("{flags} --check 'failed <= 700'"), 0);
+    assert_eq!(&rows[0]["verdict"], "recovers");
+
+    // 50 clients share 10 connections, so each waits for four queries.
+    let dir = Sandbox::with(
+        "duration = '1m'
+        runs = 1
+        traffic = { keys = 1000, clients = 50, think = '1ms' }
+        db = { pool = 10, latency = '10ms' }
+        check.latency_p99_ms = '< 200ms'",
+    );
+    dir.stampede("drill s.toml --only as-is --no-headroom")
+        .exits(0)
+        .prints("50 clients")
+        .prints("holds in as-is");
+    dir.stampede("drill s.toml --only flush")
+        .exits(2)
+        .complains("no drill applies, since there is no [cache]");
+}
+
+#[test]
 fn a_hang_does_not_hold_merely_because_nothing_times_out() {
     let dir = Sandbox::with(&format!("{UNCACHED}cache.ttl = '1m'"));
     let rows = drills(&dir, "--only cache-hangs --no-headroom", 0);

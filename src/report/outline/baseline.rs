@@ -113,8 +113,8 @@ fn signed_percent(fraction: f64) -> String {
 }
 
 /// "db_queries <= baseline + 20% failed: the mean of 5 runs went from 1,000 to 2,330 (+133%)…"
-pub(in crate::report) fn describe(outcome: &RelativeOutcome, runs: usize) -> String {
-    let check = &outcome.check.check;
+pub(in crate::report) fn describe(outcome: &RelativeOutcome) -> String {
+    let (check, runs) = (&outcome.check.check, outcome.runs);
     let means = outcome.means.map_or_else(String::new, |(before, after)| {
         let growth =
             growth(Some(before), Some(after)).map(|it| format!(" ({})", signed_percent(it)));
@@ -142,7 +142,7 @@ pub(in crate::report) fn conclusions(review: &Review) -> Vec<Block> {
     let (mut passes, mut failures) = (Vec::new(), Vec::new());
     for (_, after, change) in review.each() {
         for outcome in &change.checks {
-            let text = format!("{}: {}.", after.label, describe(outcome, after.runs.len()));
+            let text = format!("{}: {}.", after.label, describe(outcome));
             match outcome.ruling {
                 Ruling::Skipped(_) => {}
                 _ if outcome.passed() => passes.push(format!("PASS {text}")),
@@ -170,7 +170,7 @@ pub(in crate::report) fn warnings(
         format!("the baseline is measured over {old} and the change over {new}, so their totals cannot be compared")
     });
     let of_checks = change.checks.iter().filter_map(|it| match it.ruling {
-        Ruling::Skipped(_) => Some(describe(it, after.runs.len())),
+        Ruling::Skipped(_) => Some(describe(it)),
         _ => None,
     });
     length.into_iter().chain(of_checks).collect()

@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use crate::metrics::{Metric, Run};
 use crate::report::drill::{FIGURES, SKIPPED};
-use crate::report::format::{self, EMPTY, count, duration, number};
+use crate::report::format::{self, EMPTY, count, counted, duration, number};
 use crate::report::sentence::by_variant;
 use crate::report::{Block, PageTable, checks, findings, sentence};
-use crate::scenario::{BASE, Drill};
+use crate::scenario::{BASE, Demand, Drill};
 use crate::study::{Card, Drilled, Reach, Verdict};
 use crate::time::{Instant, Span};
 
@@ -87,18 +87,25 @@ pub(in crate::report) fn premises(cards: &[Card]) -> Vec<String> {
 
 fn traffic(card: &Card) -> Option<String> {
     let groups = card.premises.scenario.groups();
-    let rate: f64 = groups
-        .iter()
-        .map(|it| it.traffic.rate_at(Instant::START))
-        .sum();
+    let (mut rate, mut clients) = (0.0, 0.0);
+    for group in groups {
+        match group.traffic.demand {
+            Demand::Clients { count, .. } => clients += f64::from(count),
+            _ => rate += group.traffic.rate_at(Instant::START),
+        }
+    }
+    let amounts = [
+        (rate > 0.0 || clients == 0.0).then(|| format!("{} requests/s", number(rate))),
+        (clients > 0.0).then(|| counted(clients, "client")),
+    ];
     let peak = if groups.len() > 1 {
         "every group at its peak"
     } else {
         "the peak"
     };
     Some(format!(
-        "Today's traffic is {peak}, {} requests/s, with expiries spread out as after a long calm run. Figures are of each drill's worst run.",
-        number(rate)
+        "Today's traffic is {peak}, {}, with expiries spread out as after a long calm run. Figures are of each drill's worst run.",
+        listed(amounts.into_iter().flatten())
     ))
 }
 

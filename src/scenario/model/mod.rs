@@ -361,6 +361,11 @@ impl Scenario {
             .any(|it| matches!(it.action, Action::Restart { down, .. } if down > Span::ZERO))
     }
 
+    /// Whether all traffic is in closed loops, so that no queue can grow without end.
+    pub(crate) fn has_only_clients(&self) -> bool {
+        (self.groups().iter()).all(|it| matches!(it.traffic.demand, Demand::Clients { .. }))
+    }
+
     pub(crate) fn has_outages(&self) -> bool {
         (self.events.iter()).any(|it| matches!(it.action, Action::Outage(_)))
     }

@@ -305,6 +305,12 @@ impl Workload {
         self.job_bytes = self
             .job_bytes
             .max(cost.tables.min(MOST_BYTES) + cost.backlog);
+        let rungs = (1..=TOP).rev().step_by(5).filter(|_| today.keys_grow);
+        let mut grown =
+            rungs.filter_map(|it| rehearsal.candidate(multiple(it), rehearsal.shortest).ok());
+        if let Some(largest) = grown.find(|it| self.cost(&it.scenario).tables <= MOST_BYTES) {
+            self.add(&largest.scenario, 0.0);
+        }
     }
 }
 

@@ -9,6 +9,8 @@ use crate::time::{Instant, Span};
 pub(super) const CALM: Span = Span::from_secs(10);
 /// However few the servers, so many may wait for them by chance.
 const CHANCE_QUEUE: u64 = 10;
+/// A system that fails a greater share of its requests is not well, even if it always has.
+const MOST_USUAL_FAILURES: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Health {
@@ -26,9 +28,11 @@ pub(super) enum Health {
 
 /// `run` has its detail, and its fault was over at `fault_ends`.
 pub(super) fn health(scenario: &Scenario, run: &Run, fault_ends: Instant) -> Health {
-    if run.status == Status::Overloaded || is_saturated(scenario, run) {
+    if run.status == Status::Overloaded
+        || is_saturated(scenario, run) && !scenario.has_only_clients()
+    {
         Health::Hopeless
-    } else if is_well(scenario, run) {
+    } else if is_well(scenario, run, fault_ends) {
         Health::Well
     } else {
         match trend(run, fault_ends) {
@@ -40,8 +44,8 @@ pub(super) fn health(scenario: &Scenario, run: &Run, fault_ends: Instant) -> Hea
     }
 }
 
-/// Failures are stray at most, and no queue is standing. A busy system has short ones all the time.
-fn is_well(scenario: &Scenario, run: &Run) -> bool {
+/// Failures are stray or as usual, and no queue is standing. A busy system has short ones all the time.
+fn is_well(scenario: &Scenario, run: &Run, fault_ends: Instant) -> bool {
     let from = run.ended - CALM;
     let is_over = |trouble: Option<Stretch>| trouble.is_none_or(|it| it.to < from);
     let cores = scenario.phase_at(run.ended).db.cores;
@@ -53,10 +57,26 @@ fn is_well(scenario: &Scenario, run: &Run) -> bool {
     };
     let is_locked = open_spell(run)
         .is_some_and(|spell| (spell.activity.iter()).any(|it| it.count(Incident::Stuck) > 0.0));
-    is_over(run.evidence.outage)
+    (is_over(run.evidence.outage) || fails_as_usual(scenario, run, fault_ends))
         && is_over(run.evidence.shards.trouble)
         && !is_locked
-        && rows(run, from, run.ended).iter().any(keeps_up)
+        && (scenario.has_only_clients() || rows(run, from, run.ended).iter().any(keeps_up))
+}
+
+/// Whether few requests have failed lately, and hardly more than did in the warm-up, before any fault.
+fn fails_as_usual(scenario: &Scenario, run: &Run, fault_ends: Instant) -> bool {
+    let share = |from, to| {
+        let sum =
+            |of: fn(&TimelineRow) -> u64| rows(run, from, to).iter().map(of).sum::<u64>() as f64;
+        sum(|it| it.failed) / sum(|it| it.requests).max(1.0)
+    };
+    // The requests of its last moments may have met the fault.
+    let calm_until = Instant::START + scenario.warmup
+        - scenario.app.timeout.unwrap_or_default().max(Span::SECOND);
+    let lately = share(run.ended - (run.ended - fault_ends).scaled(0.5), run.ended);
+    calm_until > Instant::START
+        && lately <= MOST_USUAL_FAILURES.min(2.0 * share(Instant::START, calm_until))
+        && share(run.ended - CALM, run.ended) <= MOST_USUAL_FAILURES
 }
 
 /// The loads that refill a cache wait behind all that the fault left in the queue. A line at a shard is not in

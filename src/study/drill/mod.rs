@@ -198,7 +198,11 @@ impl Runner<'_> {
         mut today: Played,
         headroom: Option<Headroom>,
     ) -> Result<Drilled, StudyError> {
-        self.settle_detail(&mut today.variant)?;
+        let variant = &mut today.variant;
+        self.settle_detail(variant)?;
+        if today.verdict == Verdict::Collapses && variant.outcome.passed() {
+            variant.replay = variant.replay.clone().flag("--check", [stage::ENDS_WELL]);
+        }
         Ok(Drilled {
             fault: rehearsal.says.clone(),
             verdict: today.verdict,
@@ -245,5 +249,10 @@ fn doubts(card: &Card) -> Vec<String> {
     let of_headroom = (!cut_short.is_empty()).then(|| {
         format!("the headroom of {cut_short} may be greater, since more traffic was too costly to simulate")
     });
-    of_verdicts.chain(of_headroom).collect()
+    let holding = card.played().filter(|(_, it)| it.verdict == Verdict::Holds);
+    let of_runs = holding.flat_map(|(name, it)| {
+        (it.variant.outcome.run_warnings().iter())
+            .map(move |text| format!("in the drill `{name}`, {text}"))
+    });
+    of_verdicts.chain(of_runs).chain(of_headroom).collect()
 }

@@ -18,7 +18,7 @@ const LEAD: Span = Span::from_secs(10);
 const AFTERMATH: Span = Span::from_secs(20);
 
 /// The metric is empty if a run ends in trouble. So the replay of a collapse fails, however lax the other checks.
-const ENDS_WELL: &str = "recovery_s >= 0";
+pub(super) const ENDS_WELL: &str = "recovery_s >= 0";
 
 /// They count ordinary work, so a bound on one means nothing for a run of another length.
 const TOTALS: [Metric; 4] = [
@@ -78,6 +78,16 @@ impl<'a> Stage<'a> {
         let given = subject.candidate(&[])?.scenario;
         let (subject, premises) = settled(subject, &given)?;
         let prepare = |drill: &Drill| match drill.fault {
+            // A bound on how often something goes wrong is for a run of the file's length.
+            Some(Fault::None { lasts }) if given.checks.iter().any(bounds_mishaps) => {
+                let lasts = lasts.max(given.duration - given.warmup);
+                rehearsal(
+                    &subject,
+                    &premises.scenario,
+                    drill.name,
+                    Fault::None { lasts },
+                )
+            }
             Some(fault) => rehearsal(&subject, &premises.scenario, drill.name, fault),
             None => Err("[drill] turns it off"),
         };
@@ -99,6 +109,22 @@ impl<'a> Stage<'a> {
             premises,
         })
     }
+
+    /// If none of its drills applies, why the first does not.
+    pub fn why_idle(&self) -> Option<&'static str> {
+        let mut reasons = self
+            .rehearsals
+            .iter()
+            .map(|(_, it)| it.as_ref().err().copied());
+        reasons
+            .clone()
+            .all(|it| it.is_some())
+            .then(|| reasons.next()?)?
+    }
+}
+
+fn bounds_mishaps(check: &Check) -> bool {
+    check.metric.is_total() && !TOTALS.contains(&check.metric) && check.bound > 0.0
 }
 
 fn rehearsal<'a>(
@@ -166,9 +192,17 @@ fn settled<'a>(
         [] => usual_checks(given),
         _ => {
             let windowed = kept.iter().filter_map(|it| windowed(given, it));
-            let bounds_recovery = kept.iter().any(|it| it.metric == Metric::RecoveryS);
+            // Failures that the file allows, and the queue of a closed loop, are trouble that never ends.
+            let allows_trouble = given.has_only_clients()
+                || kept.iter().any(|it| {
+                    use Metric::*;
+                    matches!(
+                        it.metric,
+                        RecoveryS | Failed | ErrorRatio | WorstErrorRatio | SuccessRatio
+                    )
+                });
             windowed
-                .chain((!bounds_recovery).then(|| ENDS_WELL.to_owned()))
+                .chain((!allows_trouble).then(|| ENDS_WELL.to_owned()))
                 .collect()
         }
     };
