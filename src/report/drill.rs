@@ -14,7 +14,7 @@ use crate::study::{Card, CommandLine, Drilled, Row, Scorecard, Verdict};
 /// The verdict of a drill that does not apply.
 pub(super) const SKIPPED: &str = "skipped";
 
-/// Of each drill's worst run.
+/// Each is the worst of a drill's runs.
 pub(super) const FIGURES: [Metric; 4] = [
     Metric::Failed,
     Metric::WorstErrorRatio,
@@ -179,7 +179,7 @@ impl<'a> From<&'a Row> for RowJson<'a> {
             played.and_then(|it| it.headroom.as_ref()),
         );
         let [failed, worst_error_ratio, worst_latency_p99_ms, recovery_s] =
-            FIGURES.map(|metric| variant?.worst_run().1.metric(metric));
+            FIGURES.map(|metric| played?.worst(metric));
         let troubled = played.filter(|it| it.verdict != Verdict::Holds);
         Self {
             drill: row.drill,

@@ -182,6 +182,10 @@ fn trouble_that_the_checks_allow_and_that_never_grows_is_no_collapse() {
     let rows = drills(&dir, &format!("{flags} --check 'failed <= 700'"), 0);
     assert_eq!(&rows[0]["verdict"], "recovers");
 
+    dir.stampede("drill s.toml --no-headroom --only db-errors --check 'latency_p99_ms < 1s'")
+        .exits(0)
+        .complains("requests fail in `db-errors`");
+
     // 50 clients share 10 connections, so each waits for four queries.
     let dir = Sandbox::with(
         "duration = '1m'

@@ -50,8 +50,7 @@ pub(in crate::report) fn has_headroom(card: &Card) -> bool {
 }
 
 fn cells_of(played: &Drilled) -> Vec<String> {
-    let (_, run) = played.variant.worst_run();
-    let figures = FIGURES.map(|metric| match (metric, run.metric(metric)) {
+    let figures = FIGURES.map(|metric| match (metric, played.worst(metric)) {
         (_, None) => EMPTY.to_owned(),
         (Metric::WorstLatencyP99Ms, Some(it)) => duration(Span::from_seconds(it / 1e3)),
         (Metric::RecoveryS, Some(it)) => duration(Span::from_seconds(it)),
@@ -75,7 +74,8 @@ pub(in crate::report) fn times(reach: &Reach) -> String {
 
 /// Sentences on what the verdicts rest on, each said once.
 pub(in crate::report) fn premises(cards: &[Card]) -> Vec<String> {
-    let topics: [fn(&Card) -> Option<String>; 5] = [traffic, events, holding, growth, skipped];
+    let topics: [fn(&Card) -> Option<String>; 6] =
+        [traffic, events, holding, growth, no_room, skipped];
     let sentences = topics.into_iter().flat_map(|topic| {
         let said = cards
             .iter()
@@ -104,7 +104,7 @@ fn traffic(card: &Card) -> Option<String> {
         "the peak"
     };
     Some(format!(
-        "Today's traffic is {peak}, {}, with expiries spread out as after a long calm run. Figures are of each drill's worst run.",
+        "Today's traffic is {peak}, {}, with expiries spread out as after a long calm run. Each figure is the worst of a drill's runs.",
         listed(amounts.into_iter().flatten())
     ))
 }
@@ -146,6 +146,13 @@ fn growth(card: &Card) -> Option<String> {
             "Headroom is in multiples of today's traffic, and assumes that the keys stay at {}, which makes more traffic look almost free. If they would grow with it, add `--keys-grow`.",
             count(keys)
         ),
+    })
+}
+
+fn no_room(card: &Card) -> Option<String> {
+    let mut headrooms = card.played().filter_map(|(_, it)| it.headroom.as_ref());
+    headrooms.any(|it| it.holds.multiple() == 0.0).then(|| {
+        "0× means that a drill holds neither today nor with less traffic. More was not tried, though its higher hit ratio can help.".to_owned()
     })
 }
 

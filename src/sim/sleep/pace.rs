@@ -223,7 +223,7 @@ mod tests {
         ] {
             let text = format!(
                 "duration = '1000s'
-             traffic = {{ keys = {keys}, rate = {rate} }}
+             traffic = {{ keys = {keys}, rate = {rate}, popularity.zipf = 1.2 }}
              app.instances = {instances}
              local = {{ ttl = 'never', capacity = 1000, eviction = 'random' }}
              db = {{ pool = 10, latency = '1s' }}"

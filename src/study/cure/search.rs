@@ -19,6 +19,9 @@ const MOST_CONFIRMATIONS: usize = 4;
 /// Confirmation is the lesser need, so it stops once the trials have taken this many steps, or half of
 /// what the variant's own runs took.
 const TO_CONFIRM: u64 = 2_000_000;
+/// A trial is not begun if it should take longer than both of these.
+const LONG_TRIAL_S: f64 = 10.0;
+const MOST_TIMES_GIVEN: f64 = 10.0;
 
 /// A step of one remedy, or of each of two.
 #[derive(Clone)]
@@ -94,9 +97,13 @@ impl<'a> Search<'a> {
             most_steps: Some(most),
             ..self.runner
         };
-        runner
-            .progress
-            .expect_more(runner.seconds(&candidate.scenario));
+        // Setting up takes no steps, and is the most of it where a remedy ends the approximation of a large fleet.
+        let [given, seconds] =
+            [&self.base.scenario, &candidate.scenario].map(|it| runner.seconds(it));
+        if seconds > LONG_TRIAL_S.max(given * MOST_TIMES_GIVEN) {
+            return Ok(None);
+        }
+        runner.progress.expect_more(seconds);
         let variant = runner.try_candidate(candidate, number)?;
         let (run, steps) = (&variant.runs[0], variant.runs[0].evidence.steps);
         self.budget = self.budget.saturating_sub(steps);

@@ -78,6 +78,25 @@ impl Verdict {
 }
 
 impl Drilled {
+    /// The greatest value in any of its runs; `None` if one has none.
+    pub fn worst(&self, metric: Metric) -> Option<f64> {
+        (self.variant.runs.iter())
+            .try_fold(0.0, |most: f64, run| Some(most.max(run.metric(metric)?)))
+    }
+
+    /// Whether it holds only because no check bounds the failures.
+    fn hides_failures(&self) -> bool {
+        let is_bounded = self
+            .variant
+            .scenario
+            .checks
+            .iter()
+            .any(|it| stage::counts_failures(it.metric));
+        self.verdict == Verdict::Holds
+            && !is_bounded
+            && self.worst(Metric::WorstErrorRatio) > Some(0.01)
+    }
+
     /// What gives way first: as the traffic grows, or else today.
     pub fn limit(&self) -> Option<&'static str> {
         match &self.headroom {
@@ -249,10 +268,21 @@ fn doubts(card: &Card) -> Vec<String> {
     let of_headroom = (!cut_short.is_empty()).then(|| {
         format!("the headroom of {cut_short} may be greater, since more traffic was too costly to simulate")
     });
+    let unchecked = (card.played())
+        .filter(|(_, it)| it.hides_failures())
+        .map(|(name, _)| format!("`{name}`"))
+        .join(", ");
+    let of_checks = (!unchecked.is_empty()).then(|| {
+        format!("requests fail in {unchecked}, which counts as holding only because no check bounds `error_ratio`")
+    });
     let holding = card.played().filter(|(_, it)| it.verdict == Verdict::Holds);
     let of_runs = holding.flat_map(|(name, it)| {
         (it.variant.outcome.run_warnings().iter())
             .map(move |text| format!("in the drill `{name}`, {text}"))
     });
-    of_verdicts.chain(of_runs).chain(of_headroom).collect()
+    of_verdicts
+        .chain(of_checks)
+        .chain(of_runs)
+        .chain(of_headroom)
+        .collect()
 }

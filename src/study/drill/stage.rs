@@ -123,6 +123,11 @@ impl<'a> Stage<'a> {
     }
 }
 
+pub(super) fn counts_failures(metric: Metric) -> bool {
+    use Metric::*;
+    matches!(metric, Failed | ErrorRatio | WorstErrorRatio | SuccessRatio)
+}
+
 fn bounds_mishaps(check: &Check) -> bool {
     check.metric.is_total() && !TOTALS.contains(&check.metric) && check.bound > 0.0
 }
@@ -194,13 +199,8 @@ fn settled<'a>(
             let windowed = kept.iter().filter_map(|it| windowed(given, it));
             // Failures that the file allows, and the queue of a closed loop, are trouble that never ends.
             let allows_trouble = given.has_only_clients()
-                || kept.iter().any(|it| {
-                    use Metric::*;
-                    matches!(
-                        it.metric,
-                        RecoveryS | Failed | ErrorRatio | WorstErrorRatio | SuccessRatio
-                    )
-                });
+                || (kept.iter())
+                    .any(|it| it.metric == Metric::RecoveryS || counts_failures(it.metric));
             windowed
                 .chain((!allows_trouble).then(|| ENDS_WELL.to_owned()))
                 .collect()
