@@ -37,7 +37,7 @@ mod nanos {
     pub const LAST_HIT: f64 = 300.0;
     /// Drawing what an instance holds, for a miss or a sampled hit.
     pub const LOCAL_ENTRY: f64 = 1_000.0;
-    pub const QUERY: f64 = 300.0;
+    pub const QUERY: f64 = 400.0;
     pub const SOURCE_CHANGE: f64 = 100.0;
     pub const DELETE: f64 = 150.0;
     /// An entry that an event acts on.
@@ -58,8 +58,9 @@ mod bytes {
     pub const HASHED_CELL: f64 = 28.0;
     pub const EXPIRY: f64 = 26.0;
     pub const EVICTION_LINK: f64 = 12.0;
-    /// Of each copy of a full layer that streams sleep on.
+    /// Of each copy of a full layer that streams sleep on, and of each entry.
     pub const TIMED_ORDER: f64 = 5e5;
+    pub const TIMED_ENTRY: f64 = 90.0;
     pub const STREAM: f64 = 36.0;
     /// Its cell in the table that picks keys, and what building that takes.
     pub const PICKED_KEY: f64 = 16.0;
@@ -181,7 +182,10 @@ fn tables(scenario: &Scenario, paces: &[Pace]) -> Vec<(&'static [&'static str], 
         };
         let is_slept_on = |(group, &pace)| slept_on(group, pace) == Some(level);
         if is_bounded && scenario.groups().iter().zip(paces).any(is_slept_on) {
-            parts.push((copies_of(level), copies * bytes::TIMED_ORDER));
+            parts.push((
+                copies_of(level),
+                copies * bytes::TIMED_ORDER + entries * bytes::TIMED_ENTRY,
+            ));
         }
         let each = bytes::EXPIRY + bytes::EVICTION_LINK * f64::from(is_bounded);
         let setting = if is_full {
