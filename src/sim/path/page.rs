@@ -133,8 +133,14 @@ impl<O: Observer> Path<'_, O> {
         let request = &mut self.requests[id];
         let (group, page) = (request.caller.group, request.page());
         page.begun = page.fan_out.keys;
-        let (keys, count) = (page.keys, page.begun);
+        let (keys, count, route) = (page.keys, page.begun, page.route);
         let mut drawn = Vec::from_iter((0..count).map(|at| self.key_at(group, keys, at)));
+        if let Some(front) = route.path.first() {
+            let layer = &self.system.layers[front as usize];
+            drawn
+                .iter()
+                .for_each(|&key| layer.touch(route.place(front, key)));
+        }
         drawn.sort_unstable_by_key(|key| key.id);
         let reads = drawn.chunk_by(|one, other| one == other);
         let takes = reads
