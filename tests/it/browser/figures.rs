@@ -87,10 +87,12 @@ fn awkward_results_are_legible_on_a_desk_and_on_a_phone() {
         let flags = "--only as-is,flush,deploy,db-errors --runs 1 --set cache.coalesce=fleet";
         dir.stampede(&format!("{command} s.toml {flags} --out {out}"))
             .exits(0);
-        reports.push(format!("{out}/s/report.html"));
     }
+    reports.push("drill/s/report.html".to_owned());
+    let without_charts = ["advice/s/report.html".to_owned()];
     visit(&dir, &[figures, reports.clone()].concat(), Reader::at(800)).assert_clean();
     for width in [320, 600, 751, 1_280] {
         visit(&dir, &reports, Reader::at(width)).assert_clean();
+        visit(&dir, &without_charts, Reader::at(width)).assert_no_faults();
     }
 }

@@ -111,16 +111,24 @@ fn is_root(_: &Sandbox) -> bool {
 }
 
 impl Visit {
-    /// No error, no request, and no text that is clipped, covered by other text or too small.
+    /// Each page has a chart, and no fault.
     #[track_caller]
     fn assert_clean(&self) {
-        assert_eq!(self.console, [""; 0]);
         for page in &self.pages {
             assert!(
                 page["texts"].as_array().unwrap().len() > 10,
                 "{} has no chart",
                 page["file"]
             );
+        }
+        self.assert_no_faults();
+    }
+
+    /// No error, no request, and no text that is clipped, covered by other text or too small.
+    #[track_caller]
+    fn assert_no_faults(&self) {
+        assert_eq!(self.console, [""; 0]);
+        for page in &self.pages {
             for list in ["requests", "faults"] {
                 assert_eq!(
                     page[list],
