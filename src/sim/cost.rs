@@ -37,7 +37,7 @@ mod nanos {
     pub const LAST_HIT: f64 = 300.0;
     /// Drawing what an instance holds, for a miss or a sampled hit.
     pub const LOCAL_ENTRY: f64 = 1_000.0;
-    pub const QUERY: f64 = 400.0;
+    pub const QUERY: f64 = 300.0;
     pub const SOURCE_CHANGE: f64 = 100.0;
     pub const DELETE: f64 = 150.0;
     /// An entry that an event acts on.
