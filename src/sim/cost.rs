@@ -3,8 +3,8 @@
 
 use super::BACKLOG_LIMIT;
 use super::backlog::{Wave, longest_queue, waves_of};
-use super::layer::{LARGEST_SPARSE_TABLE, LARGEST_TABLE};
-use super::sleep::{choose_paces, witness_share};
+use super::layer::{LARGEST_SPARSE_TABLE, LARGEST_TABLE, demand_on};
+use super::sleep::{choose_paces, layers_slept_through, witness_share};
 use super::traffic::RateCurve;
 use crate::metrics::Pace;
 use crate::scenario::{
@@ -104,10 +104,9 @@ impl Cost {
 
     pub fn of(scenario: &Scenario, every_request: bool) -> Self {
         let groups = scenario.groups();
-        let paces = match every_request {
-            true => vec![Pace::EveryRequest("--every-request was given"); groups.len()],
-            false => choose_paces(scenario, |index| groups[index].traffic.popularity()),
-        };
+        let paces = choose_paces(scenario, every_request, |index| {
+            groups[index].traffic.popularity()
+        });
         let mut work = Work::new(scenario, &paces);
         work.set_up();
         work.events();
@@ -222,16 +221,14 @@ fn copies(scenario: &Scenario, level: Level) -> f64 {
 }
 
 fn is_bounded(scenario: &Scenario, level: Level) -> bool {
-    scenario.room_in(level) < f64::from(scenario.keys_in(level)) * copies(scenario, level)
+    demand_on(scenario, level).1.is_some()
 }
 
 /// The layer that a group's streams sleep on, if it has any.
 fn slept_on(group: &Group, pace: Pace) -> Option<Level> {
-    match pace {
-        Pace::FastForward => group.path().next().map(|(level, _)| level),
-        Pace::ThroughLocals => Some(Level::Cache),
-        Pace::EveryRequest(_) => None,
-    }
+    layers_slept_through(group, pace)
+        .last()
+        .map(|(level, _)| level)
 }
 
 /// The share of a layer's copies that are played for a group, and not drawn.

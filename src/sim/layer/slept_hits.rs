@@ -58,10 +58,8 @@ impl Layer<'_> {
     /// Prepares for a fill. It changes nothing but how soon memory answers.
     #[inline(always)]
     pub(super) fn touch_order(&mut self, place: Place) {
-        if let Some(lru) = self.capacity.as_mut().filter(|it| it.is_timed)
-            && let Some(slot) = self.store.fixed_slot(place)
-        {
-            lru.policy.as_timed().inspect(|it| it.prefetch(slot));
+        if let (Some(slot), Some(lru)) = (self.store.fixed_slot(place), self.timed_lru()) {
+            lru.prefetch(slot);
         }
     }
 

@@ -9,7 +9,7 @@ use super::locals::{Locals, witness_share};
 use super::pages::Pages;
 use super::rate::SleptRate;
 use super::waits::ShardShares;
-use crate::fact::{Caller, Fact, Level, Observer, SleptHits};
+use crate::fact::{Caller, Fact, Level, Observer, Place, SleptHits};
 use crate::metrics::{Frame, Pace};
 use crate::scenario::{Eviction, Scenario};
 use crate::sim::layer::demand_on;
@@ -45,7 +45,6 @@ pub(super) struct SleepingGroup {
     pub at_shards: Option<ShardShares>,
     /// How much longer than usual some of the `untimed` took, and how many.
     pub delayed: Vec<(Span, u64)>,
-    pub budget: Option<Span>,
     /// A request that arrives later is still looking when the run ends.
     last_answerable: Instant,
     pub lookup_time: Span,
@@ -55,7 +54,7 @@ pub(super) struct SleepingGroup {
     untimed: (u64, Instant),
     latency_rng: Rng,
     measured_hits: u64,
-    ledger: Ledger,
+    pub ledger: Ledger,
     /// By key: slept reads not yet drawn for a rule. Empty unless a rule counts reads.
     pub undrawn_reads: Vec<f64>,
 }
@@ -174,7 +173,6 @@ impl SleepingGroup {
             plain,
             reach,
             pages,
-            budget: group.traffic.stale_budget,
             last_answerable: frame.end - plain.map_or(lookup_time, |_| Span::ZERO),
             lookup_time,
             count: SleptCount::new(scenario.app.retry_budget.is_some(), seed),
@@ -220,6 +218,13 @@ impl SleepingGroup {
     pub fn streams_of(&self, rank: u32) -> Range<usize> {
         let first = (self.first_stream + rank * self.copies) as usize;
         first..first + self.copies as usize
+    }
+
+    /// The rank of a place's key, and the position of the stream that reads it.
+    #[inline(always)]
+    pub fn rank_and_stream(&self, place: Place) -> (u32, usize) {
+        let rank = place.key.id - self.first_key;
+        (rank, self.streams_of(rank).start + place.copy as usize)
     }
 
     #[inline]

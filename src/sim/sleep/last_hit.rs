@@ -25,8 +25,8 @@ impl Sleep {
         observer: &mut impl Observer,
     ) -> Option<Instant> {
         let group = self.groups[place.key.group()].as_mut()?;
-        let rank = place.key.id - group.first_key;
-        let stream = &mut self.streams[group.streams_of(rank).start + place.copy as usize];
+        let (rank, position) = group.rank_and_stream(place);
+        let stream = &mut self.streams[position];
         if !stream.is_asleep() || until <= stream.since {
             return None;
         }
@@ -60,14 +60,13 @@ impl Sleep {
 
     /// What an LRU needs to do so, if it may.
     #[inline]
-    pub fn sleeper(&self, Place { key, copy }: Place) -> Sleeper {
-        let share = self.groups[key.group()].as_ref().and_then(|group| {
-            let stream =
-                &self.streams[group.streams_of(key.id - group.first_key).start + copy as usize];
+    pub fn sleeper(&self, place: Place) -> Sleeper {
+        let share = self.groups[place.key.group()].as_ref().and_then(|group| {
+            let stream = &self.streams[group.rank_and_stream(place).1];
             (group.lets_lru_draw && stream.is_asleep()).then_some(stream.share)
         });
         Sleeper {
-            group: key.group,
+            group: place.key.group,
             share: share.unwrap_or(0.0),
         }
     }
@@ -82,8 +81,8 @@ impl Sleep {
         observer: &mut impl Observer,
     ) {
         if let Some(group) = &mut self.groups[place.key.group()] {
-            let rank = place.key.id - group.first_key;
-            let stream = &mut self.streams[group.streams_of(rank).start + place.copy as usize];
+            let (rank, position) = group.rank_and_stream(place);
+            let stream = &mut self.streams[position];
             group.settle(stream, rank, until, now, observer);
         }
     }

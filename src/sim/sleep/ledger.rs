@@ -98,7 +98,7 @@ impl Ledger {
         now: Instant,
         observer: &mut impl Observer,
     ) {
-        let kinds = [true, outdated, self.budget.is_some_and(|it| age > it)];
+        let kinds = kinds(age, outdated, self.budget);
         (self.masses.iter_mut().zip(kinds)).for_each(|(mass, is)| *mass += f64::from(is));
         if age > self.oldest {
             self.oldest = age;
@@ -107,6 +107,23 @@ impl Ledger {
         if self.rng.fraction() * (self.hits_per_sample as f64) < 1.0 {
             observer.observe(now, Fact::SleptAge(self.group, age, self.hits_per_sample));
         }
+    }
+
+    /// Reports a request of a sample of whole ones, which stands for `weight` of them, and adds it to `counts`.
+    pub fn report_sampled(
+        &self,
+        (age, outdated): (Span, bool),
+        weight: u64,
+        counts: &mut [u64; 3],
+        now: Instant,
+        observer: &mut impl Observer,
+    ) {
+        // It may be the oldest, and it stands for others.
+        for hits in [0, weight] {
+            observer.observe(now, Fact::SleptAge(self.group, age, hits));
+        }
+        let kinds = kinds(age, outdated, self.budget);
+        (counts.iter_mut().zip(kinds)).for_each(|(count, is)| *count += u64::from(is));
     }
 
     /// `mass` is that of the span's hits before the one that sets a record, if one does.
@@ -169,4 +186,10 @@ impl Ledger {
         let [all, old @ ..] = self.masses;
         old.map(|mass| if mass > 0.0 { mass / all } else { 0.0 })
     }
+}
+
+/// Whether a hit counts among all, the outdated, and those over budget.
+#[inline]
+fn kinds(age: Span, outdated: bool, budget: Option<Span>) -> [bool; 3] {
+    [true, outdated, budget.is_some_and(|it| age > it)]
 }

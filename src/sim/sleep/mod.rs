@@ -230,9 +230,8 @@ impl Sleep {
         let Some(group) = &mut self.groups[place.key.group()] else {
             return;
         };
-        let rank = place.key.id - group.first_key;
+        let (rank, position) = group.rank_and_stream(place);
         let plain = outlook.filter(|it| now < it.plain_until);
-        let position = group.streams_of(rank).start + place.copy as usize;
         if plain.is_none() && self.streams[position].state == StreamState::Awake {
             return;
         }

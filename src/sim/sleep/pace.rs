@@ -25,8 +25,12 @@ const LEAST_GAIN: f64 = 3.0;
 /// By group. Nothing here may depend on `duration`, or a longer run would begin differently.
 pub(in crate::sim) fn choose_paces<'a>(
     scenario: &'a Scenario,
+    every_request: bool,
     popularity: impl Fn(usize) -> Popularity<'a>,
 ) -> Vec<Pace> {
+    if every_request {
+        return vec![Pace::EveryRequest("--every-request was given"); scenario.groups().len()];
+    }
     let exact = |index| {
         obstacle(scenario, index, popularity(index)).map_or(Pace::FastForward, Pace::EveryRequest)
     };
@@ -230,7 +234,9 @@ mod tests {
             );
             let file = ScenarioFile::parse("test", &text).unwrap();
             let scenario = file.resolve("base", &[]).unwrap();
-            let pace = choose_paces(&scenario, |_| scenario.groups()[0].traffic.popularity())[0];
+            let pace = choose_paces(&scenario, false, |_| {
+                scenario.groups()[0].traffic.popularity()
+            })[0];
             assert_eq!(pace == Pace::FastForward, sleeps, "{text}");
         }
     }

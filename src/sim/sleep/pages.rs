@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::count::{SHARE_UNIT, units};
 use super::group::{SleepingGroup, Stream};
-use crate::fact::{Fact, Observer};
+use crate::fact::Observer;
 use crate::sim::random::{Concern, Draw, Rng, Seed};
 use crate::sim::traffic::{KeyTable, PageKeys};
 use crate::time::{Instant, Span};
@@ -230,15 +230,13 @@ impl SleepingGroup {
                 page.filter(|it| next > Instant::START && self.frame.counts(it.arrived))
             {
                 let age = next + self.lookup_time - page.born;
-                // It may be the oldest, and it stands for others.
-                for hits in [0, weight] {
-                    observer.observe(now, Fact::SleptAge(self.index, age, hits));
-                }
-                let kinds = [true, page.outdated, self.budget.is_some_and(|it| age > it)];
-                counts
-                    .iter_mut()
-                    .zip(kinds)
-                    .for_each(|(count, is)| *count += u64::from(is));
+                (self.ledger).report_sampled(
+                    (age, page.outdated),
+                    weight,
+                    &mut counts,
+                    now,
+                    observer,
+                );
             }
             next = self.rate.after(
                 next,

@@ -64,10 +64,7 @@ impl<'a, O: Observer> System<'a, O> {
     ) -> std::io::Result<Self> {
         let keys = Keyspace::new(scenario.groups());
         let heat = Heat::new(scenario, keys.len());
-        let paces = match every_request {
-            true => vec![Pace::EveryRequest("--every-request was given"); scenario.groups().len()],
-            false => choose_paces(scenario, |group| heat.popularity(group)),
-        };
+        let paces = choose_paces(scenario, every_request, |group| heat.popularity(group));
         let layer = |level| {
             let mut groups = scenario.groups().iter().zip(&paces);
             let is_slept_on = groups

@@ -143,17 +143,13 @@ impl CatchUp<'_> {
                 let ends = self.ends(&held);
                 let until = ends.min(last).max(at);
                 while at < until.min(held.used + self.idle_limit) {
-                    let to = if can_idle {
-                        until.min(held.used + self.idle_limit)
-                    } else {
-                        until
-                    };
-                    let hit = if can_idle {
-                        self.last_request(at, to, rng)
-                    } else {
-                        Some(to)
-                    };
-                    (held.used, at) = (hit.unwrap_or(held.used), to);
+                    if !can_idle {
+                        (held.used, at) = (until, until);
+                        break;
+                    }
+                    let to = until.min(held.used + self.idle_limit);
+                    held.used = self.last_request(at, to, rng).unwrap_or(held.used);
+                    at = to;
                 }
                 if last < ends.min(held.used + self.idle_limit) {
                     return Entry { used: last, ..held };

@@ -178,6 +178,11 @@ impl Sleep {
         self.groups[group].as_ref()?.locals.as_deref()
     }
 
+    #[inline]
+    fn locals_mut(&mut self, group: usize) -> Option<&mut Locals> {
+        self.groups[group].as_mut()?.locals.as_deref_mut()
+    }
+
     /// `None` unless the group sleeps through the local layers.
     #[inline]
     pub fn first_drawn(&self, group: usize) -> Option<u32> {
@@ -187,7 +192,7 @@ impl Sleep {
     /// The instance of a request that the streams stand for, where that cannot be the witness.
     #[inline]
     pub(super) fn draw_instance(&mut self, group: usize) -> Option<u32> {
-        let locals = self.groups[group].as_mut()?.locals.as_mut()?;
+        let locals = self.locals_mut(group)?;
         Some(locals.first + locals.rng.one_of(locals.count()))
     }
 
@@ -211,19 +216,18 @@ impl Sleep {
     }
 
     pub fn fill_local(&mut self, place: Place, born: Instant, outdated: bool, now: Instant) {
-        if let Some(locals) =
-            (self.groups[place.key.group()].as_mut()).and_then(|it| it.locals.as_mut())
-        {
+        let rank = self.keys.rank(place.key);
+        if let Some(locals) = self.locals_mut(place.key.group()) {
             let entry = locals.retention.entry(now, born, outdated, &mut locals.rng);
-            locals.remember(self.keys.rank(place.key), place.copy, Some(entry), now);
+            locals.remember(rank, place.copy, Some(entry), now);
         }
     }
 
     pub fn flush_locals(&mut self, key: Key, now: Instant) {
-        if let Some(locals) = (self.groups[key.group()].as_mut()).and_then(|it| it.locals.as_mut())
-        {
+        let rank = self.keys.rank(key);
+        if let Some(locals) = self.locals_mut(key.group()) {
             locals.flushed.resize(locals.keys, LONG_AGO);
-            locals.flushed[self.keys.rank(key) as usize] = just_after(now);
+            locals.flushed[rank as usize] = just_after(now);
         }
     }
 

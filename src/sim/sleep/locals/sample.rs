@@ -4,7 +4,7 @@
 use rand::Rng as _;
 
 use super::{Lookup, Witness};
-use crate::fact::{Fact, Key, Observer};
+use crate::fact::{Key, Observer};
 use crate::sim::random::{Concern, Draw, Rng, Seed};
 use crate::sim::sleep::Sleep;
 use crate::sim::sleep::group::{SleepingGroup, Stream};
@@ -100,7 +100,7 @@ impl Sleep {
         let instance = locals.first + rng.one_of(locals.count());
         let entry = (locals.draw(lookup, instance, &mut rng))
             .filter(|_| has_row(self.keys.key(index, rank)));
-        let (age, outdated) = match entry {
+        let answer = match entry {
             Some(entry) => (now + locals.latency - entry.born, entry.outdated),
             None => (now + group.lookup_time - stream.born, stream.outdated),
         };
@@ -108,12 +108,7 @@ impl Sleep {
         sample.rng = rng;
         sample.add(entry.is_some());
         if group.frame.counts(arrived) {
-            // It may be the oldest, and it stands for others.
-            for hits in [0, sample.weight] {
-                observer.observe(now, Fact::SleptAge(index, age, hits));
-            }
-            let kinds = [true, outdated, group.budget.is_some_and(|it| age > it)];
-            (sample.counts.iter_mut().zip(kinds)).for_each(|(count, is)| *count += u64::from(is));
+            (group.ledger).report_sampled(answer, sample.weight, &mut sample.counts, now, observer);
         }
         Some(())
     }
